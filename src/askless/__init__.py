@@ -1,0 +1,1 @@
+"""Same answers, fewer questions."""

@@ -1,0 +1,36 @@
+"""How askless refuses bad input: one error type, whose message names the cause and the fix."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class InputError(ValueError):
+    """A rule, file or option that askless cannot use."""
+
+
+def suggest(name: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, or lists a few.
+
+    >>> suggest("toxc", ["long", "toxic"])
+    'Did you mean "toxic"?'
+    """
+    names = list(choices)
+    if nearest := difflib.get_close_matches(name, names, n=1):
+        return f'Did you mean "{nearest[0]}"?'
+    if not names:
+        return "There are none to choose from."
+    return f"Choose from: {', '.join(names[:12])}{', ...' if len(names) > 12 else '.'}"
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install the extra that brings it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            f"This needs {error.name}, from askless's {extra} extra. "
+            f'In the askless checkout, run: pip install ".[{extra}]"',
+            name=error.name,
+        ) from error

@@ -1,0 +1,1 @@
+"""Expressions, three-valued evaluation and certificates. Knows nothing of cost."""

@@ -1,0 +1,1 @@
+"""What was asked, spent and saved, as data and as views."""

@@ -1,0 +1,1 @@
+"""Checks, and thin executors over one decision core."""

@@ -1,0 +1,1 @@
+"""Online learners that pick plans. They never see users' functions."""

@@ -1,0 +1,50 @@
+"""Write a file so that its name never holds half of it."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from askless.errors import InputError
+
+# /dev/stdout looks like a regular file when the shell has redirected it to one.
+_DEVICE_FOLDERS = {Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd")}
+
+
+def is_special(path: Path) -> bool:
+    """Whether `path` is a device or a pipe, which can be written to but not replaced."""
+    if path.is_dir() or not path.exists():
+        return False
+    return not path.is_file() or path.absolute().parent in _DEVICE_FOLDERS
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """An empty sibling file, with the same suffixes, that replaces `path` on success.
+
+    A device or a pipe is given as it is, and a symbolic link is followed.
+    """
+    if is_special(path):
+        yield path
+        return
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file to write.")
+    target = Path(os.path.realpath(path))
+    if not target.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {target.parent}. Create it first.")
+    draft = target.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
+    try:
+        draft.touch(exist_ok=False)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write here: {error.strerror}.") from error
+    try:
+        if target.exists():
+            shutil.copymode(target, draft)
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())  # Or a power cut could leave the new name empty.
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

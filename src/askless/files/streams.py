@@ -1,0 +1,109 @@
+"""From a path to bytes or lines of text, and back: compression, encodings and `-`."""
+
+import io
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from xopen import xopen
+
+from askless.errors import InputError
+from askless.files.atomic import atomic_path
+
+STANDARD_STREAM = Path("-")
+_COMPRESSIONS = {".gz", ".bz2", ".xz", ".zst"}
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+_SAMPLE_BYTES = 1 << 20
+
+
+def input_name(path: Path) -> str:
+    """What messages call an input."""
+    return "standard input" if path == STANDARD_STREAM else str(path)
+
+
+def line_error(path: Path, line: int, message: str) -> InputError:
+    return InputError(f"{input_name(path)}, line {line}: {message}")
+
+
+def is_compressed(path: Path) -> bool:
+    return path.suffix.lower() in _COMPRESSIONS
+
+
+def format_suffix(path: Path) -> str:
+    """The suffix that names the format.
+
+    >>> format_suffix(Path("pages.v2.CSV.gz"))
+    '.csv'
+    """
+    return (path.with_suffix("") if is_compressed(path) else path).suffix.lower()
+
+
+def detect_encoding(sample: bytes) -> str:
+    """UTF-8, UTF-16 or Windows-1252, judged from the start of a file."""
+    if sample.isascii():
+        return "utf-8"  # If what follows is not, decoding fails rather than garbling it.
+    import chardet
+
+    found = chardet.detect(sample, max_bytes=len(sample), include_encodings=_ENCODINGS)
+    return found["encoding"] or "utf-8"
+
+
+@contextmanager
+def open_input(path: Path) -> Iterator[BinaryIO]:
+    """The decompressed bytes of a file, or of standard input for `-`."""
+    with _open_raw(path) as raw:
+        try:
+            with xopen(raw, "rb", threads=0) as stream:
+                yield stream
+        except InputError:
+            raise
+        except Exception as error:  # Each decompressor and parser has error types of its own.
+            raise InputError(
+                f"{input_name(path)}: the file is damaged, or not what its name says ({error})."
+            ) from error
+
+
+def read_lines(path: Path, *, is_json: bool = False) -> Iterator[str]:
+    """The lines of a text file, each with the ending that it came with."""
+    with open_input(path) as stream:
+        encoding: str
+        if is_json:  # Four bytes tell its encoding, so a slow pipe is not held up.
+            buffered = cast(io.BufferedReader, stream)
+            encoding = json.detect_encoding(buffered.peek(4))
+        else:
+            buffered = io.BufferedReader(cast(io.RawIOBase, stream), _SAMPLE_BYTES)
+            encoding = detect_encoding(buffered.peek())
+        lines_read = 0
+        with io.TextIOWrapper(buffered, encoding, newline="") as text:
+            try:
+                for line in text:
+                    lines_read += 1
+                    yield line
+            except UnicodeDecodeError as error:
+                bad_line = lines_read + error.object.count(b"\n", 0, error.start) + 1
+                message = f"this is not {encoding} text. Save the file as UTF-8."
+                raise line_error(path, bad_line, message) from error
+
+
+@contextmanager
+def open_output(path: Path) -> Iterator[BinaryIO]:
+    """A file that appears once it is complete, compressed as its suffix says."""
+    compression = path.suffix.lower()[1:] if is_compressed(path) else None
+    with (
+        atomic_path(path) as draft,
+        draft.open("ab") as raw,  # Appending spares what a redirected /dev/stdout holds already.
+        xopen(raw, "wb", threads=0, format=compression) as stream,
+    ):
+        yield stream
+
+
+def _open_raw(path: Path) -> BinaryIO:
+    if path == STANDARD_STREAM:
+        return open(sys.stdin.fileno(), "rb", closefd=False)
+    try:
+        return path.open("rb")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from error

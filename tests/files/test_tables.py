@@ -1,0 +1,153 @@
+import bz2
+import datetime
+import gzip
+import lzma
+
+import openpyxl
+import pytest
+
+from askless.errors import InputError
+from askless.files.tables import read_table
+
+CLEAN = "check,cost\ncafé,007\nb,2\n"
+CELLS = [["café", "007"], ["b", "2"]]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, expected=(), name="t.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(path, expected)
+
+    return read
+
+
+def cells(table):
+    return [row.cells for row in table]
+
+
+@pytest.mark.parametrize("expected", [(), ("check", "cost")])
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace("\n", "\n,\n \n\n"),
+        CLEAN.replace("check,", " check , "),
+        "Prices\n\n" + CLEAN,
+        "Prices,\n" + CLEAN,
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        "Prices, March\n\n" + CLEAN.replace(",", ";"),
+        *(CLEAN.encode(encoding) for encoding in ["utf-8-sig", "utf-16", "cp1252"]),
+        *(module.compress(CLEAN.encode()) for module in [gzip, bz2, lzma]),
+    ],
+    ids=lambda _: "",
+)
+def test_a_saved_table_reads_as_the_clean_one(read, content, expected):
+    table = read(content, expected)
+    assert table.columns == ["check", "cost"]
+    assert cells(table) == CELLS
+
+
+def test_expected_names_find_and_spell_the_header(read):
+    table = read("Prices\nBy,me\nCHECK,Cost ,Note\na,1,\n", ["check", "cost", "needs"])
+    assert table.columns == ["check", "cost", "Note"]
+    assert list(table) == [(4, ["a", "1", ""])]
+
+
+def test_exact_names_come_first(read):
+    assert read("A,a\n1,0\n", ["a", "A"]).columns == ["A", "a"]
+
+
+def test_one_column(read):
+    table = read('text\nplain\n"a, b"\n\nc; d\nlast\n')
+    assert table.columns == ["text"]
+    assert cells(table) == [["plain"], ["a, b"], ["c; d"], ["last"]]
+
+
+def test_commas_inside_a_semicolon_table(read):
+    assert read("name;cost, net, EUR\na;1,5\n").columns == ["name", "cost, net, EUR"]
+
+
+def test_long_cells_keep_their_text_and_lines(read):
+    text = "word, word\r\n" * 20_000
+    assert list(read(f'a,b\n1,"{text}"\n2, x \n')) == [(2, ["1", text]), (20_003, ["2", " x "])]
+
+
+def test_an_accent_far_down_is_never_garbled(read):
+    start = "a,b\n" + f"1,{'x' * 1000}\n" * 1100
+    assert cells(read(start + "2,é\n"))[-1] == ["2", "é"]
+    with pytest.raises(InputError, match="line 1102: this is not utf-8"):
+        cells(read((start + "2,é\n").encode("cp1252")))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "t.csv: the table is empty"),
+        ("a,b\n1,2\n3\n", "t.csv, line 3: this row has 1 cell"),
+        ("a,b\n1,2\n3,4,5\n", "line 3: this row has 3 cell"),
+        ("a,b,\n1,2,3\n", "line 2: this row has 3 cell"),
+        ("Title\na;b\n1;2\n", "line 2: .* header on line 1 has 1"),
+        ("a,b,a \n", "line 1: 2 columns are named 'a'"),
+        ('a,b\n1,"open\n2,3\n', "line 2: a quoted cell"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-10], "t.csv: the file is damaged"),
+    ],
+)
+def test_faults_are_named(read, content, message):
+    with pytest.raises(InputError, match=message):
+        cells(read(content))
+
+
+def test_a_missing_file(tmp_path):
+    with pytest.raises(InputError, match=r"gone\.csv: No such file"):
+        read_table(tmp_path / "gone.csv")
+
+
+def test_numbers(read):
+    table = read("check;cost\na;1,5 €\nb;1,234\nc;1.234\n")
+    plain, ambiguous, other_mark = table
+    assert table.number(plain, 1) == 1.5
+    with pytest.raises(InputError, match="line 3: in column 'cost', '1,234' is ambiguous"):
+        table.number(ambiguous, 1)
+    with pytest.raises(InputError, match=r"line 4: .* but ',' on line 2"):
+        table.number(other_mark, 1)
+
+
+def save_workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_a_workbook_reads_as_text(tmp_path):
+    rows = [["Title"], ["a", "b"], ["007", 7], [], [True, 1.5], [datetime.date(2024, 2, 1)]]
+    table = read_table(save_workbook(tmp_path / "t.xlsx", data=[*rows, ["#DIV/0!", 0]]))
+    assert table.columns == ["a", "b"]
+    assert list(table) == [
+        (3, ["007", "7"]),
+        (5, ["TRUE", "1.5"]),
+        (6, ["2024-02-01", ""]),
+        (7, ["#DIV/0!", "0"]),
+    ]
+
+
+def test_several_sheets_need_expected_names(tmp_path):
+    path = save_workbook(tmp_path / "t.xlsx", notes=[["Hello"]], costs=[["Cost"], [2]])
+    assert cells(read_table(path, ["cost"])) == [["2"]]
+    with pytest.raises(InputError, match="'notes', 'costs' all hold data"):
+        read_table(path)
+
+
+def test_a_false_workbook(read):
+    with pytest.raises(InputError, match=r"t\.xlsx: the file is damaged"):
+        read(CLEAN, name="t.xlsx")

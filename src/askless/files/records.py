@@ -1,0 +1,155 @@
+"""Stream the records of a file, a folder or standard input, each as a mapping."""
+
+import enum
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from askless.errors import InputError
+from askless.files import parquet
+from askless.files.streams import (
+    STANDARD_STREAM,
+    detect_encoding,
+    format_suffix,
+    input_name,
+    line_error,
+    open_input,
+    read_lines,
+)
+from askless.files.tables import Table, read_table, read_workbook
+
+Fields = dict[str, Any]
+
+
+class Format(enum.StrEnum):
+    JSONL = "jsonl"
+    CSV = "csv"
+    TSV = "tsv"
+    PARQUET = "parquet"
+    XLSX = "xlsx"
+
+
+_SUFFIXES = {f".{each}": each for each in Format} | {
+    ".ndjson": Format.JSONL,
+    ".json": Format.JSONL,
+    ".pq": Format.PARQUET,
+}
+
+
+class Record(NamedTuple):
+    position: str
+    """Where to find it in the input, such as "line 3"."""
+    fields: Fields
+    """What checks see, and are free to change."""
+    original: Any
+    """What was read, in its format's own terms, out of the checks' reach."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """An open input: its records, to be read once, and what it takes to write them again."""
+
+    name: str
+    format: Format | None
+    """None for a folder."""
+    records: Iterator[Record]
+    restore: Callable[[Any], Fields]
+    """Gives the fields of a record's `original`, as they were before any check saw them."""
+    columns: list[str] | None = None
+    separator: str | None = None
+    schema: Any = None
+
+
+def format_of(path: Path) -> Format | None:
+    return _SUFFIXES.get(format_suffix(path))
+
+
+def read_items(path: Path, format: Format | None = None) -> Iterator[Fields]:
+    """An input's records as checks see them."""
+    return (record.fields for record in read_records(path, format).records)
+
+
+def read_records(path: Path, format: Format | None = None) -> Source:
+    """Open a file, a folder of text files, or standard input for `-`.
+
+    Without a `format`, a file's suffix gives it, and standard input is JSON Lines.
+    """
+    if path == STANDARD_STREAM:
+        format = format or Format.JSONL
+    elif path.is_dir():
+        if format:
+            raise InputError(f"{path} is a folder, which is read as text files. Drop --format.")
+        return Source(str(path), None, _text_files(path), dict, columns=["path", "text"])
+    elif not path.exists():
+        raise InputError(f"{path}: there is no such file or folder.")
+
+    match format := format or format_of(path):
+        case Format.JSONL:
+            return Source(input_name(path), format, _json_lines(path), json.loads)
+        case Format.CSV | Format.TSV:
+            return _table_source(read_table(path), format)
+        case Format.XLSX:
+            return _table_source(read_workbook(path), format)
+        case Format.PARQUET:
+            return _parquet_source(path)
+        case _:
+            raise InputError(
+                f"{path}: its suffix names no format. Give --format: {', '.join(Format)}."
+            )
+
+
+def _json_lines(path: Path) -> Iterator[Record]:
+    fix = "Each line must hold one JSON object, in braces."
+    for number, line in enumerate(read_lines(path, is_json=True), start=1):
+        if line.isspace():
+            continue
+        try:
+            # Faster parsers refuse the NaN and the lone surrogates that Python itself writes.
+            fields = json.loads(line)
+        except (ValueError, RecursionError) as error:
+            cause = getattr(error, "msg", error)
+            raise line_error(path, number, f"this is not JSON ({cause}). {fix}") from error
+        if not isinstance(fields, dict):
+            raise line_error(path, number, f"this is not a record. {fix}")
+        yield Record(f"line {number}", fields, line)
+
+
+def _table_source(table: Table, format: Format) -> Source:
+    def fields(cells: list[str]) -> Fields:
+        return dict(zip(table.columns, cells, strict=True))
+
+    records = (Record(f"line {line}", fields(cells), cells) for line, cells in table)
+    return Source(input_name(table.path), format, records, fields, table.columns, table.separator)
+
+
+def _parquet_source(path: Path) -> Source:
+    schema, rows = parquet.read_rows(path)
+    records = (
+        Record(f"row {number}", fields, row) for number, (fields, row) in enumerate(rows, start=1)
+    )
+    return Source(
+        input_name(path), Format.PARQUET, records, parquet.Row.fields, schema.names, schema=schema
+    )
+
+
+def _text_files(folder: Path) -> Iterator[Record]:
+    for path in _visible_files(folder):
+        with open_input(path) as stream:
+            content = stream.read()
+        try:
+            text = content.decode(detect_encoding(content))
+        except UnicodeDecodeError:
+            text = None
+        if text is None or "\0" in text:
+            raise InputError(f"{path} is not text. Move it out of the folder, or save it as UTF-8.")
+        fields = {"path": path.relative_to(folder).as_posix(), "text": text}
+        yield Record(f"file {fields['path']}", dict(fields), fields)
+
+
+def _visible_files(folder: Path) -> Iterator[Path]:
+    """Unlike a glob, this holds one folder at a time, and fails at one that it cannot read."""
+    for path in sorted(folder.iterdir()):
+        if not path.name.startswith("."):
+            yield from _visible_files(path) if path.is_dir() else [path]

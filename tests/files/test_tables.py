@@ -79,6 +79,11 @@ def test_long_cells_keep_their_text_and_lines(read):
     assert list(read(f'a,b\n1,"{text}"\n2, x \n')) == [(2, ["1", text]), (20_003, ["2", " x "])]
 
 
+def test_prose_in_a_first_cell_does_not_pick_the_separator(read):
+    text = "Dear all\n\n" + "one, two\n" * 50
+    assert cells(read(f'text;id\n"{text}";1\n')) == [[text, "1"]]
+
+
 def test_an_accent_far_down_is_never_garbled(read):
     start = "a,b\n" + f"1,{'x' * 1000}\n" * 1100
     assert cells(read(start + "2,é\n"))[-1] == ["2", "é"]

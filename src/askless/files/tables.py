@@ -3,18 +3,18 @@
 import csv
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, tee
 from pathlib import Path
 from typing import NamedTuple
 
 from askless.errors import InputError
-from askless.files.headers import Cells, filled_width, find_header, name_columns
+from askless.files.headers import Header, filled_width, find_header, name_columns
 from askless.files.numerals import parse_numeral
 from askless.files.streams import format_suffix, input_name, line_error, read_lines
 from askless.files.workbooks import read_sheets
 
 _SEPARATORS = "\t;,"  # A tie goes to the one that is rarer inside a cell.
-_HEAD_LINES = 30
+_HEAD_ROWS = 30
 _LONGEST_CELL = 2**31 - 1
 
 
@@ -95,14 +95,13 @@ def read_table(path: Path, expected: Collection[str] = ()) -> Table:
     if format_suffix(path) == ".xlsx":
         return read_workbook(path, expected)
     csv.field_size_limit(_LONGEST_CELL)
-    lines = read_lines(path)
-    head = list(islice(lines, _HEAD_LINES))
-    headers = {
-        separator: find_header(list(csv.reader(head, delimiter=separator)), expected)
-        for separator in _SEPARATORS
-    }
+    lines, *trials = tee(read_lines(path), 1 + len(_SEPARATORS))
+    headers: dict[str, Header] = {}
+    for separator, trial in zip(_SEPARATORS, trials, strict=True):
+        head = list(islice(csv.reader(trial, delimiter=separator), _HEAD_ROWS))
+        headers[separator] = find_header(head, expected)
     separator = max(headers, key=headers.__getitem__)
-    rows = _split(path, chain(head, lines), separator)
+    rows = _split(path, lines, separator)
     return Table(path, islice(rows, headers[separator].position, None), expected, separator)
 
 
@@ -111,7 +110,7 @@ def read_workbook(path: Path, expected: Collection[str] = ()) -> Table:
     matches: dict[str, int] = {}
     rows: dict[str, Iterator[Row]] = {}
     for name, sheet in read_sheets(path).items():
-        head: list[Cells] = list(islice(sheet, _HEAD_LINES))
+        head = list(islice(sheet, _HEAD_ROWS))
         # An empty cell at the end is how a lone cell is known for a title.
         header = find_header([[*cells, ""] for cells in head], expected)
         if header.width:

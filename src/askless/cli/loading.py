@@ -1,0 +1,73 @@
+"""Load a rule from the Python file that defines it."""
+
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+
+from askless import Rule
+from askless.errors import InputError, suggest
+from askless.logic.expression import Expression
+
+
+def split_reference(reference: str) -> tuple[Path, str]:
+    """The file and the name in FILE.py:RULE."""
+    file, _, name = reference.rpartition(":")
+    if not file or not name.isidentifier():
+        raise InputError(f"{reference}: name a file and a rule in it, as in rules.py:keep.")
+    return Path(file), name
+
+
+def load_rule(reference: str) -> Rule:
+    """Run FILE.py and give its RULE, which may also be a bare expression or check."""
+    path, name = split_reference(reference)
+    names = vars(_run_file(path))
+    if name not in names:
+        rules = [each for each, value in names.items() if isinstance(value, Rule | Expression)]
+        raise InputError(f'{path} has no rule named "{name}". {suggest(name, rules)}')
+    found = names[name]
+    if isinstance(found, Rule):
+        return found
+    if isinstance(found, Expression):
+        return Rule(found)
+    raise InputError(
+        f'{path}: "{name}" has the type {type(found).__name__}, and is not a rule. '
+        "Mark functions with @askless.check, and combine them with &, | and ~."
+    )
+
+
+def describe(error: BaseException) -> str:
+    """An exception from a user's code, on one line."""
+    message = " ".join(str(error).split())
+    if isinstance(error, InputError):
+        return message
+    return f"{type(error).__name__}: {message}" if message else type(error).__name__
+
+
+def last_line_in(path: Path, error: BaseException) -> str:
+    """The file, with the last of its lines that ran before `error`."""
+    frames = traceback.walk_tb(error.__traceback__)
+    lines = [line for frame, line in frames if frame.f_code.co_filename == str(path.resolve())]
+    return f"{path}, line {lines[-1]}" if lines else str(path)
+
+
+def _run_file(path: Path) -> ModuleType:
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file.")
+    file = path.resolve()
+    try:
+        code = compile(file.read_bytes(), file, "exec")
+    except (SyntaxError, ValueError) as error:
+        line, cause = getattr(error, "lineno", None) or 1, getattr(error, "msg", error)
+        raise InputError(f"{path}, line {line}: this is not valid Python: {cause}.") from error
+
+    # Dataclasses and pickle look a module up by name, but select.py must not displace `select`.
+    module = ModuleType(f"_askless_{path.stem}" if path.stem in sys.modules else path.stem)
+    module.__file__ = str(file)
+    sys.modules[module.__name__] = module
+    sys.path.insert(0, str(file.parent))
+    try:
+        exec(code, vars(module))
+    except Exception as error:
+        raise InputError(f"{last_line_in(path, error)}: {describe(error)}") from error
+    return module

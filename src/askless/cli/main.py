@@ -1,0 +1,56 @@
+"""The `askless` command: its subcommands, and how it ends when something is wrong."""
+
+import signal
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from askless.cli.run import run
+from askless.cli.terminal import say
+from askless.errors import InputError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(run)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"askless {version('askless')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _askless(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Same answers, fewer questions: evaluate a rule over costly checks at least cost."""
+
+
+def main() -> None:
+    """Run the command line. Typer itself ends quietly on Ctrl-C and on a broken pipe."""
+    # Unwinding, where the default is to die at once, removes drafts and saves what was learned.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app(prog_name="askless")
+    except (InputError, ModuleNotFoundError) as error:
+        _fail(str(error))
+    except OSError as error:
+        cause = error.strerror or str(error)
+        _fail(f"{error.filename}: {cause}." if error.filename else f"{cause}.")
+
+
+def _fail(message: str) -> NoReturn:
+    say(f"askless: {message}")
+    sys.exit(1)

@@ -1,0 +1,125 @@
+"""`askless run`: stream records through a rule."""
+
+import enum
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+from rich.console import Console
+from typer import Argument, Option
+
+from askless import Rule
+from askless.cli.deciding import decide_records
+from askless.cli.loading import load_rule, split_reference
+from askless.cli.overwrites import refuse_overwrites
+from askless.cli.sorting import Sorter
+from askless.cli.terminal import claim_stdout, live_status, say
+from askless.errors import InputError
+from askless.files.records import Format, read_records
+from askless.files.streams import STANDARD_STREAM
+from askless.files.values import to_json
+
+
+class OnError(enum.StrEnum):
+    RAISE = "raise"
+    UNKNOWN = "unknown"
+
+
+def run(
+    reference: Annotated[
+        str, Argument(metavar="FILE.py:RULE", help="A Python file, and the name of a rule in it.")
+    ],
+    input: Annotated[
+        Path, Argument(metavar="INPUT", help="A file, a folder of text files, or - for a pipe.")
+    ],
+    output: Annotated[
+        Path | None, Option(help="Write kept records here, not to standard output.")
+    ] = None,
+    rejected: Annotated[
+        Path | None, Option(help="Write the other records here, with their deciding checks.")
+    ] = None,
+    state: Annotated[
+        Path | None, Option(help="Load what was learned from here, and save it at the end.")
+    ] = None,
+    values: Annotated[bool, Option("--values", help="Add what the checks returned.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Give the report as JSON.")] = False,
+    format: Annotated[
+        Format | None, Option(help="The input's format, where its suffix does not say.")
+    ] = None,
+    strategy: Annotated[
+        str | None, Option(metavar="NAME", help="Use this strategy instead of the rule's.")
+    ] = None,
+    on_error: Annotated[
+        OnError | None, Option(help="Stop when a failed check matters, or go on.")
+    ] = None,
+    failures: Annotated[Path | None, Option(help="Write failed records here, and go on.")] = None,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="Use this seed instead of the rule's.")
+    ] = None,
+) -> None:
+    """Stream records through a rule, and keep those for which it is true."""
+    if failures and on_error is OnError.RAISE:
+        raise InputError("--on-error raise stops at the first failure. Drop it, or --failures.")
+    if state == STANDARD_STREAM:
+        raise InputError("--state is read and then written, so it must be a file.")
+    script, _ = split_reference(reference)
+    kept = _or_dash(output) or STANDARD_STREAM
+    rejected, failures = _or_dash(rejected), _or_dash(failures)
+    writes = {"--output": kept, "--rejected": rejected, "--failures": failures, "--state": state}
+    refuse_overwrites({"FILE.py": script, "INPUT": input}, writes)
+
+    with claim_stdout() as stdout:
+        on_error = OnError.UNKNOWN if failures else on_error
+        rule = _with_options(
+            load_rule(reference), strategy=strategy, on_error=on_error and on_error.value, seed=seed
+        )
+        source = read_records(input, format)
+        sorter = Sorter(rule, source, stdout)
+        piped = STANDARD_STREAM in writes.values()
+        with (
+            _remembering(rule, state),
+            sorter.outputs(kept, rejected, failures, values=values) as send,
+            live_status(sorter.tally, enabled=not (piped and stdout.isatty())),
+        ):
+            for record, decision in decide_records(rule, source, script):
+                send(record, decision)
+
+        if as_json:
+            report = to_json(rule.report().to_dict() | {"records": asdict(sorter.tally)})
+            if piped:
+                print(report, file=sys.stderr)
+            else:
+                stdout.write(f"{report}\n".encode())
+        else:
+            Console(stderr=True).print(rule.report())
+            say(str(sorter.tally))
+
+
+def _or_dash(path: Path | None) -> Path | None:
+    """Standard output under its one name: the others lead elsewhere once it is claimed."""
+    return STANDARD_STREAM if path in (Path("/dev/stdout"), Path("/dev/fd/1")) else path
+
+
+def _with_options(rule: Rule, **options: Any) -> Rule:
+    given = {name: value for name, value in options.items() if value is not None}
+    # The merge keeps anything that the file itself has loaded into its rule.
+    return rule.replace(**given).merge(rule) if given else rule
+
+
+@contextmanager
+def _remembering(rule: Rule, state: Path | None) -> Iterator[None]:
+    """Load and save what is learned. It was paid for, so it is saved after a failure too."""
+    if state is None:
+        yield
+        return
+    if state.exists():
+        rule.load(state)
+    else:
+        rule.save(state)  # A place that cannot be written is better found before the run.
+    try:
+        yield
+    finally:
+        rule.save(state)

@@ -1,0 +1,43 @@
+"""Keep standard output for results, and standard error for people."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def claim_stdout() -> BinaryIO:
+    """Take standard output, and send whatever else is printed to standard error.
+
+    This works on descriptors and is never undone, because checks also print through child
+    processes, and through C libraries that flush only at exit.
+    """
+    sys.stdout.flush()
+    claimed = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return claimed
+
+
+def say(message: str) -> None:
+    """One line on standard error. Control characters in users' text are shown, not obeyed."""
+    print(_CONTROL.sub(lambda match: repr(match[0])[1:-1], message), file=sys.stderr)
+
+
+@contextmanager
+def live_status(status: object, *, enabled: bool = True) -> Iterator[None]:
+    """Show `str(status)` as it changes, if standard error is a terminal."""
+    if not (enabled and sys.stderr.isatty()):
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.fields[status]}")
+    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
+        progress.add_task("", total=None, status=status)
+        yield

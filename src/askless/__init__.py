@@ -1,1 +1,29 @@
-"""Same answers, fewer questions."""
+"""Same answers, fewer questions: evaluate a Boolean rule over costly checks at least cost."""
+
+from askless.api.rule import Rule
+from askless.errors import InputError
+from askless.logic.expression import Expression, all_of, any_of, at_least
+from askless.logic.outcomes import UNKNOWN
+from askless.logic.parsing import parse
+from askless.reports.report import Report
+from askless.runtime.billing import charge
+from askless.runtime.checks import Check, Resource, check, resource
+from askless.runtime.decision import Decision
+
+__all__ = [
+    "UNKNOWN",
+    "Check",
+    "Decision",
+    "Expression",
+    "InputError",
+    "Report",
+    "Resource",
+    "Rule",
+    "all_of",
+    "any_of",
+    "at_least",
+    "charge",
+    "check",
+    "parse",
+    "resource",
+]

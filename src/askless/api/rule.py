@@ -1,0 +1,164 @@
+"""`Rule`: an expression, with what has been learned about it."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from numbers import Integral
+from pathlib import Path
+from typing import Any, Literal, Self, TypeVar
+
+from askless.api.pickling import dump_expression, load_expression
+from askless.api.reporting import report_on
+from askless.api.strategies import resolve
+from askless.errors import InputError
+from askless.files.saved import read_saved, write_saved
+from askless.logic.expression import Expression
+from askless.reports.report import Report
+from askless.runtime import memory
+from askless.runtime.books import archived
+from askless.runtime.checks import Check, amount
+from askless.runtime.core import Core
+from askless.runtime.decision import Decision
+from askless.runtime.program import Program
+from askless.runtime.rows import Rows
+from askless.runtime.source import Mode
+from askless.runtime.state import State
+
+Item = TypeVar("Item")
+
+
+class Rule:
+    """Gives an expression's answers, and learns the cheapest way to get them as it runs.
+
+    Args:
+        expression: Checks combined with `&`, `|`, `~` and `at_least`.
+        strategy: How to choose what to ask. `"written"` switches all cleverness off.
+        on_error: What a failure that matters does: `"raise"`, or give an `"unknown"` answer.
+        price_per_second: Converts measured time when some checks have prices. 0.00001 by default.
+        seed: With a price on everything, runs with one seed are identical.
+    """
+
+    def __init__(
+        self,
+        expression: Expression,
+        *,
+        strategy: str = "adaptive",
+        on_error: Literal["raise", "unknown"] = "raise",
+        price_per_second: float | None = None,
+        seed: int | None = None,
+    ) -> None:
+        if not isinstance(expression, Expression):
+            raise TypeError(
+                f"Rule takes checks combined with &, | and ~, not {expression!r}. "
+                "Wrap a function with askless.check, and read text with askless.parse."
+            )
+        if on_error not in ("raise", "unknown"):
+            raise InputError(f'on_error must be "raise" or "unknown", not {on_error!r}.')
+        if price_per_second is not None:
+            price_per_second = amount(price_per_second, "price_per_second")
+        if seed is not None and (not isinstance(seed, Integral) or seed < 0):
+            raise InputError(f"seed must be a whole number from 0 up, not {seed!r}.")
+        self._options: dict[str, Any] = {
+            "strategy": strategy,
+            "on_error": on_error,
+            "price_per_second": price_per_second,
+            "seed": seed,
+        }
+        self._program = Program(expression)
+        self._strategy, self._make_strategy = resolve(strategy, seed)
+        self._start(self._new_core())
+
+    @property
+    def expression(self) -> Expression:
+        return self._program.formula.expression
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        """Every check once, guards included, in written order."""
+        return tuple(self._program.checks)
+
+    @property
+    def on_error(self) -> str:
+        return str(self._options["on_error"])
+
+    def __call__(self, item: Any) -> bool:
+        """Whether the answer is true. An unknown answer is not, as in SQL's `WHERE`."""
+        return self._rows.is_true(item)
+
+    def decide(self, item: Any, known: Mapping[str, Any] | None = None) -> Decision:
+        """The answer, why, and what it cost. `known` reuses results, by check or resource name."""
+        return self._rows.finish(self._core.open(item, known)).decision()
+
+    def decisions(self, items: Iterable[Any]) -> Iterator[Decision]:
+        """A decision for each item, lazily and in order."""
+        return (self.decide(item) for item in items)
+
+    def map(self, items: Iterable[Any]) -> Iterator[bool | None]:
+        """Each item's answer, lazily and in order, with `None` for unknown."""
+        return self._rows.stream(items, Mode.MAP)
+
+    def filter(self, items: Iterable[Item]) -> Iterator[Item]:
+        """The items whose answer is true, lazily and in order."""
+        return self._rows.stream(items, Mode.FILTER)
+
+    def report(self) -> Report:
+        """What has been asked, spent and saved so far."""
+        return report_on(self._core, self._strategy)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write what has been learned and counted, as JSON. The checks themselves are not saved."""
+        state = self._state()
+        state.tallies = archived(state.tallies)
+        write_saved(Path(path), state)
+
+    def load(self, path: str | os.PathLike[str]) -> Self:
+        """Resume from a saved file, in place. Checks are matched by name and version."""
+        core = self._new_core()
+        memory.absorb(core, read_saved(Path(path), State), self._strategy)
+        self._start(core)
+        return self
+
+    def merge(self, other: "Rule") -> Self:
+        """Add what a copy has learned and counted, in place. Shared history counts once."""
+        if not isinstance(other, Rule):
+            raise TypeError(f"merge takes a Rule, not {other!r}. To read a file, use load.")
+        memory.absorb(self._core, other._state(), self._strategy)
+        return self
+
+    def replace(self, **options: Any) -> "Rule":
+        """A rule for the same expression with some options changed, and nothing learned yet."""
+        return Rule(self.expression, **self._options | options)
+
+    def __repr__(self) -> str:
+        return f"<Rule {self.expression}>"
+
+    def __str__(self) -> str:
+        return str(self.expression)
+
+    def __copy__(self) -> "Rule":
+        return self.replace().merge(self)
+
+    def __deepcopy__(self, memo: object) -> "Rule":
+        return self.__copy__()
+
+    def __reduce__(self) -> tuple[Callable[..., "Rule"], tuple[Any, ...]]:
+        return _unpickle, (dump_expression(self._program), self._options, self._state())
+
+    def _new_core(self) -> Core:
+        return Core(
+            self._program,
+            self._make_strategy,
+            raises=self.on_error == "raise",
+            price_per_second=self._options["price_per_second"],
+        )
+
+    def _start(self, core: Core) -> None:
+        self._core, self._rows = core, Rows(core)
+
+    def _state(self) -> State:
+        return memory.remember(self._core, self._strategy)
+
+
+def _unpickle(expression: bytes, options: dict[str, Any], state: State) -> Rule:
+    rule = Rule(load_expression(expression), **options)
+    memory.absorb(rule._core, state, rule._strategy)
+    return rule

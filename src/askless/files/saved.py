@@ -1,0 +1,42 @@
+"""askless's own files: versioned JSON, written atomically and checked when read."""
+
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from askless.errors import InputError
+from askless.files.atomic import atomic_path
+
+Saved = TypeVar("Saved", bound=msgspec.Struct)
+
+VERSION = 1
+
+
+class _Label(msgspec.Struct):
+    format: str
+    version: int
+
+
+def write_saved(path: Path, content: msgspec.Struct) -> None:
+    with atomic_path(path) as draft:
+        draft.write_bytes(msgspec.json.format(msgspec.json.encode(content), indent=1) + b"\n")
+
+
+def read_saved(path: Path, kind: type[Saved]) -> Saved:
+    """Read a file of the format that `kind` is tagged with, or refuse it by name."""
+    expected = kind.__struct_config__.tag
+    data = path.read_bytes()
+    try:
+        label = msgspec.json.decode(data, type=_Label)
+        if label.format != expected:
+            raise InputError(f'{path} is an "{label.format}" file, not "{expected}". Name another.')
+        if label.version > VERSION:
+            raise InputError(
+                f"{path} has format version {label.version}, from a newer askless. Upgrade askless."
+            )
+        return msgspec.json.decode(data, type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(
+            f'{path} is not a whole "{expected}" file ({error}). Restore it, or name another.'
+        ) from None

@@ -1,0 +1,178 @@
+"""Immutable Boolean expressions over named checks."""
+
+import json
+import re
+from collections.abc import Iterable
+from numbers import Integral
+from typing import NoReturn
+
+from askless.errors import InputError
+from askless.logic.outcomes import UNKNOWN, Unknown
+
+MAX_DEPTH = 100
+MAX_SIZE = 100_000
+
+KEYWORDS = frozenset({"and", "or", "not", "at_least", "true", "false"})
+BARE_NAME = r"""[^\s(),"'&|~!#<>=]+"""
+
+
+class Expression:
+    """Checks combined with `&`, `|`, `~`, `all_of`, `any_of` and `at_least`."""
+
+    def __init__(self, parts: Iterable["Expression"]) -> None:
+        self.depth: int = 0
+        self.size: int = 0
+        for part in parts:
+            self.depth = max(self.depth, part.depth + 1)
+            self.size += part.size
+        if self.depth > MAX_DEPTH:
+            raise too_deep()
+        if self.size > MAX_SIZE:
+            raise InputError(f"The rule mentions checks over {MAX_SIZE:,} times. Split it up.")
+
+    def __and__(self, other: "Expression") -> "Expression":
+        return all_of(self, other)
+
+    def __or__(self, other: "Expression") -> "Expression":
+        return any_of(self, other)
+
+    def __invert__(self) -> "Expression":
+        return Not(self)
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            "Python's `and`, `or` and `not` cannot combine checks. Use &, | and ~ instead."
+        )
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self}>"
+
+
+class Atom(Expression):
+    """A check as logic sees it: a name, and perhaps a guard."""
+
+    def __init__(
+        self,
+        name: str,
+        when: Expression | None = None,
+        otherwise: bool | Unknown | None = None,
+        always: bool = False,
+        exact: bool = False,
+    ) -> None:
+        if not (otherwise is None or otherwise is UNKNOWN or isinstance(otherwise, bool)):
+            raise InputError(
+                f'Check "{name}": otherwise must be True, False or UNKNOWN, not {otherwise!r}.'
+            )
+        if when is None and otherwise is not None:
+            raise InputError(f'Check "{name}" has `otherwise` but no guard. Add `when`.')
+        super().__init__(() if when is None else [_operand(when)])
+        self.size += 1
+        self.name = name
+        self.when = when
+        self.otherwise = otherwise
+        self.always = always
+        self.exact = exact
+
+    def __str__(self) -> str:
+        return quote(self.name)
+
+
+class Not(Expression):
+    """True where its operand is false."""
+
+    def __init__(self, operand: Expression) -> None:
+        super().__init__([operand])
+        self.operand = operand
+
+    def __str__(self) -> str:
+        return f"not {_bracketed(self.operand)}"
+
+
+class AtLeast(Expression):
+    """True where `count` operands are true. `and` and `or` are its two extremes."""
+
+    def __init__(self, count: int, operands: tuple[Expression, ...]) -> None:
+        super().__init__(operands)
+        self.count = count
+        self.operands = operands
+
+    @property
+    def connective(self) -> str | None:
+        """The word that can join the operands, if there is one."""
+        if self.count == len(self.operands):
+            return "and"
+        return "or" if self.count == 1 else None
+
+    def __str__(self) -> str:
+        if not self.operands:
+            return "false" if self.count else "true"
+        if self.connective:
+            return f" {self.connective} ".join(map(_bracketed, self.operands))
+        return f"at_least({self.count}, {', '.join(map(str, self.operands))})"
+
+
+def all_of(*operands: Expression | Iterable[Expression]) -> Expression:
+    """True where every operand is true. Takes expressions, or iterables of them."""
+    joined = _join("and", operands)
+    return joined[0] if len(joined) == 1 else AtLeast(len(joined), joined)
+
+
+def any_of(*operands: Expression | Iterable[Expression]) -> Expression:
+    """True where some operand is true. Takes expressions, or iterables of them."""
+    joined = _join("or", operands)
+    return joined[0] if len(joined) == 1 else AtLeast(1, joined)
+
+
+def at_least(k: int, *operands: Expression | Iterable[Expression]) -> Expression:
+    """True where `k` or more operands are true. Takes expressions, or iterables of them."""
+    if isinstance(k, bool) or not isinstance(k, Integral):
+        raise TypeError(f"at_least takes a whole number first, as in at_least(2, a, b, c): {k!r}")
+    listed = _listed(operands)
+    if not 0 <= k <= len(listed):
+        raise InputError(f"at_least({k}, ...) has {len(listed)} operands: k must be 0 to that.")
+    return AtLeast(int(k), listed)
+
+
+def quote(name: str) -> str:
+    """A name as rule text spells it.
+
+    >>> print(quote("größe"), quote("age > 40"))
+    größe "age > 40"
+    """
+    if re.fullmatch(BARE_NAME, name) and name.lower() not in KEYWORDS:
+        return name
+    return json.dumps(name, ensure_ascii=False)
+
+
+def too_deep() -> InputError:
+    return InputError(f"The rule nests over {MAX_DEPTH} deep. Flatten it with all_of and any_of.")
+
+
+def _operand(value: object) -> Expression:
+    if not isinstance(value, Expression):
+        raise TypeError(f"{value!r} is not a check. Wrap a function with askless.check first.")
+    return value
+
+
+def _listed(operands: Iterable[object]) -> tuple[Expression, ...]:
+    groups = (
+        each if isinstance(each, Iterable) and not isinstance(each, str) else [each]
+        for each in operands
+    )
+    return tuple(_operand(each) for group in groups for each in group)
+
+
+def _join(connective: str, operands: Iterable[object]) -> tuple[Expression, ...]:
+    """The operands of a flat chain, so that `a & b & c` does not nest."""
+    joined: list[Expression] = []
+    for operand in _listed(operands):
+        if isinstance(operand, AtLeast) and operand.connective == connective:
+            joined.extend(operand.operands)
+        else:
+            joined.append(operand)
+    return tuple(joined)
+
+
+def _bracketed(expression: Expression) -> str:
+    chain = isinstance(expression, AtLeast) and expression.operands and expression.connective
+    return f"({expression})" if chain else str(expression)

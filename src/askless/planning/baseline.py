@@ -1,0 +1,28 @@
+"""What the written order would have asked, on items that were decided in another order."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from askless.logic.formula import Formula
+from askless.planning.costs import Costs
+from askless.planning.evidence import Evidence
+from askless.planning.mixture import Mixture
+from askless.planning.plans import written
+from askless.planning.problem import Problem
+from askless.planning.sample import Floats
+
+
+def written_calls(
+    formula: Formula, needs: Sequence[int], evidence: Evidence, prior: Floats
+) -> list[float]:
+    """An estimate of the calls of each unit. It is exact if the items ran in written order."""
+    checks, items = len(formula.checks), evidence.total
+    if not (checks and items):
+        return [0.0] * len(needs)
+    # A whole number of copies of each item keeps the patterns' proportions exactly.
+    rows = min(round(items) * math.ceil(1024 / items), 16_384, (1 << 22) // checks)
+    sample = Mixture(*evidence.table(checks), prior).sample(rows, np.random.default_rng(0))
+    one_each = Costs([items] * len(needs), needs[:checks])
+    return Problem(formula, one_each, sample).spending(written(formula))

@@ -1,0 +1,114 @@
+"""`logic.status` for every row of a sample at once, in bitwise operations."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from askless.logic.formula import Formula, Gate, Guarded, Literal, Node
+from askless.logic.outcomes import FALSE, MAYBE, TRUE
+from askless.planning.sample import Sample
+
+
+class Range(NamedTuple):
+    """The rows in which each statement about a node is certain."""
+
+    true: int
+    false: int
+    not_false: int
+    not_true: int
+
+    @property
+    def settled(self) -> int:
+        return self.true | self.false | (self.not_false & self.not_true)
+
+
+class Ranges:
+    """A formula evaluated on a sample, where `seen` holds the rows that asked each check."""
+
+    def __init__(self, formula: Formula, sample: Sample, seen: Sequence[int]) -> None:
+        self._formula = formula
+        self._sample = sample
+        self._seen = seen
+        self._ranges: dict[Node, Range] = {}
+        for node in formula.nodes:
+            self._ranges[node] = self._gate(node) if isinstance(node, Gate) else self._guarded(node)
+
+    def __getitem__(self, part: Literal | Node) -> Range:
+        if not isinstance(part, Literal):
+            return self._ranges[part]
+        check, negated = part
+        sample, seen = self._sample, self._seen[check]
+        if not seen:
+            return _OPEN
+        true, false = sample.true[check] & seen, sample.false[check] & seen
+        if negated:
+            true, false = false, true
+        if unknown := sample.unknown[check] & seen:
+            return Range(true, false, true | unknown, false | unknown)
+        return Range(true, false, true, false)
+
+    def allowed(self, check: int) -> int:
+        """The rows in which a check's guard is true."""
+        guard = self._formula.guards.get(check)
+        return self._sample.rows if guard is None else self._ranges[guard].true
+
+    def mattering(self) -> list[int]:
+        """For each check, the rows in which it matters or is wanted."""
+        formula = self._formula
+        matters = [0] * len(formula.checks)
+        reach = dict.fromkeys([formula.root, *formula.always], self._sample.rows)
+        for node in reversed(formula.nodes):
+            rows = reach.get(node, 0)
+            rows ^= rows & self._ranges[node].settled
+            if not rows:
+                continue
+            for part in node.operands if isinstance(node, Gate) else (node.guard, node.literal):
+                if isinstance(part, Literal):
+                    matters[part.check] |= rows
+                else:
+                    reach[part] = reach.get(part, 0) | rows
+        return matters
+
+    def _gate(self, gate: Gate) -> Range:
+        parts = [part for part in map(self.__getitem__, gate.operands) if part is not _OPEN]
+        rows = self._sample.rows
+        trues, falses, not_falses, not_trues = zip(*parts, strict=True) if parts else [()] * 4
+        true, false = at_least(gate.count, trues, rows), at_least(gate.refuting, falses, rows)
+        return Range(
+            true,
+            false,
+            true if not_falses == trues else at_least(gate.count, not_falses, rows),
+            false if not_trues == falses else at_least(gate.refuting, not_trues, rows),
+        )
+
+    def _guarded(self, node: Guarded) -> Range:
+        guard, own = self._ranges[node.guard], self[node.literal]
+
+        def certain(given_true: int, *values: int) -> int:
+            """The rows in which every value that the guard could have leads to one of `values`."""
+            rows = guard.not_true | given_true
+            if MAYBE not in values:
+                rows &= guard.true | guard.false
+            return rows if node.otherwise in values else rows & guard.not_false
+
+        return Range(
+            certain(own.true, TRUE),
+            certain(own.false, FALSE),
+            certain(own.not_false, TRUE, MAYBE),
+            certain(own.not_true, FALSE, MAYBE),
+        )
+
+
+_OPEN = Range(0, 0, 0, 0)
+
+
+def at_least(count: int, sets: Sequence[int], rows: int) -> int:
+    """Those of `rows` that lie in `count` or more of `sets`."""
+    spare = len(sets) - count
+    if spare < 0:
+        return 0
+    reached = [rows] + [0] * count
+    for seen, each in enumerate(sets):
+        # Only levels that are reachable so far, and from which `count` still is.
+        for level in range(min(seen + 1, count), max(seen - spare, 0), -1):
+            reached[level] |= reached[level - 1] & each
+    return reached[count]

@@ -1,0 +1,84 @@
+"""What a rule has asked, spent and saved."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from askless.reports.views import Block, Grid, View, abridged, duration, figure
+
+_MOST_ROWS = 60
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckReport:
+    """`true`, `false`, `unknown`, `failed` and `skipped` add up to the rule's items."""
+
+    asked: int
+    true: int
+    false: int
+    unknown: int
+    failed: int
+    skipped: int
+    decided: int
+    """How many certificates it was part of."""
+    cost: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResourceReport:
+    fetched: int
+    failed: int
+    cost: float
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Report(View):
+    """Print it, show it in a notebook, or take `to_dict()`."""
+
+    items: int
+    answers: dict[str, int]
+    """How many items were true, false, unknown and failed."""
+    strategy: str
+    order: list[str]
+    unit: Literal["seconds", "price"]
+    spent: float
+    estimated_written_cost: float
+    estimated_saving: float | None
+    """The written order's cost over `spent`. None until something is spent."""
+    checks: dict[str, CheckReport]
+    resources: dict[str, ResourceReport]
+
+    def blocks(self) -> Iterator[Block]:
+        answers = ", ".join(f"{count:,} {kind}" for kind, count in self.answers.items() if count)
+        yield f"{self.items:,} item{'s' * (self.items != 1)}{': ' * bool(answers)}{answers}"
+        yield from self._tables()
+        yield f"Order ({self.strategy}): {abridged(self.order)}"
+        each = f", {self._cost(self.spent / self.items)} an item" if self.items else ""
+        yield f"Spent {self._cost(self.spent)}{each}."
+        if self.estimated_saving is not None:
+            yield (
+                f"Estimated saving over the written order: {self.estimated_saving:.2f}× "
+                f"(it would have spent about {self._cost(self.estimated_written_cost)})."
+            )
+
+    def _tables(self) -> Iterator[Block]:
+        counts = ["asked", "true", "false", "unknown", "failed", "skipped", "decided"]
+        dearest = sorted(self.order, key=lambda name: -self.checks[name].cost)
+        shown = set(dearest[:_MOST_ROWS])
+        rows = [
+            [name, *(f"{getattr(check, count):,}" for count in counts), self._cost(check.cost)]
+            for name in self.order
+            if name in shown and (check := self.checks[name])
+        ]
+        yield Grid(["check", *counts, "cost"], rows)
+        if len(dearest) > len(shown):
+            yield f"The {len(dearest) - len(shown):,} checks that cost least are not shown."
+        if self.resources:
+            rows = [
+                [name, f"{each.fetched:,}", f"{each.failed:,}", self._cost(each.cost)]
+                for name, each in self.resources.items()
+            ]
+            yield Grid(["resource", "fetched", "failed", "cost"], rows)
+
+    def _cost(self, cost: float) -> str:
+        return duration(cost) if self.unit == "seconds" else figure(cost)

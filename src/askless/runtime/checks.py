@@ -1,0 +1,157 @@
+"""Checks and resources: users' functions, with what askless must know to call them."""
+
+import functools
+import math
+import sys
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from numbers import Real
+from typing import Any, SupportsIndex, TypedDict, Unpack, overload
+
+from askless.errors import InputError
+from askless.logic.expression import MAX_DEPTH, Atom, Expression
+from askless.logic.outcomes import Unknown
+
+Function = Callable[..., Any]
+
+
+class ResourceOptions(TypedDict, total=False):
+    name: str | None
+    cost: float | None
+    needs: "Iterable[Resource]"
+    version: str | int | None
+
+
+class CheckOptions(ResourceOptions, total=False):
+    when: Expression | None
+    otherwise: bool | Unknown | None
+    always: bool
+    exact: bool
+
+
+class Unit:
+    """Work that is done at most once for an item: a check or a resource."""
+
+    def __init__(
+        self,
+        function: Function,
+        *,
+        name: str | None = None,
+        cost: float | None = None,
+        needs: "Iterable[Resource]" = (),
+        version: str | int | None = None,
+    ) -> None:
+        if not callable(function):
+            raise TypeError(f"Expected a function, not {function!r}. Options go by keyword.")
+        functools.update_wrapper(self, function, updated=())
+        self.function = function
+        self.name: str = _name_of(function) if name is None else name
+        if not isinstance(self.name, str) or not self.name.strip():
+            raise InputError(f"A name must be text and not blank, but got {name!r}.")
+        self.cost = None if cost is None else amount(cost, f'The cost of "{self.name}"')
+        self.needs = _resources(self.name, needs)
+        self.chain: int = 1 + max((resource.chain for resource in self.needs), default=0)
+        if self.chain > MAX_DEPTH:
+            raise InputError(f'"{self.name}" needs a chain of over {MAX_DEPTH} resources.')
+        self.version = None if version is None else str(version)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        # As a decorator this takes its function's place in the module, so it pickles as one would.
+        name = getattr(self, "__qualname__", "")
+        if (
+            self.__module__ != "__main__"
+            and getattr(sys.modules.get(self.__module__), name, 0) is self
+        ):
+            return name
+        return super().__reduce_ex__(protocol)
+
+
+class Resource(Unit):
+    """Work that checks share. Make one with `askless.resource`."""
+
+    def __repr__(self) -> str:
+        return f"<Resource {self.name}>"
+
+
+class Check(Unit, Atom):
+    """A question about an item. Make one with `askless.check`."""
+
+    def __init__(
+        self,
+        function: Function,
+        *,
+        when: Expression | None = None,
+        otherwise: bool | Unknown | None = None,
+        always: bool = False,
+        exact: bool = False,
+        **options: Unpack[ResourceOptions],
+    ) -> None:
+        Unit.__init__(self, function, **options)
+        Atom.__init__(self, self.name, when, otherwise, always, exact)
+
+
+@overload
+def check(fn: Function, **options: Unpack[CheckOptions]) -> Check: ...
+@overload
+def check(fn: None = None, **options: Unpack[CheckOptions]) -> Callable[[Function], Check]: ...
+def check(
+    fn: Function | None = None, **options: Unpack[CheckOptions]
+) -> Check | Callable[[Function], Check]:
+    """Make a check from a function of an item. Works as a call and as a decorator.
+
+    Args:
+        name: How rules, reports and saved state know it. The function's name by default.
+        cost: The price for one item. With none, its time is measured.
+        needs: Resources, which arrive as arguments after the item.
+        when: A guard. The check is never called unless this expression is true.
+        otherwise: The outcome where the guard is false. Required under `~`.
+        always: Ask it on every item, because its value is wanted.
+        exact: Never assume its outcome under an error budget.
+        version: A new value discards what was learned about it.
+    """
+    return functools.partial(Check, **options) if fn is None else Check(fn, **options)
+
+
+@overload
+def resource(fn: Function, **options: Unpack[ResourceOptions]) -> Resource: ...
+@overload
+def resource(
+    fn: None = None, **options: Unpack[ResourceOptions]
+) -> Callable[[Function], Resource]: ...
+def resource(
+    fn: Function | None = None, **options: Unpack[ResourceOptions]
+) -> Resource | Callable[[Function], Resource]:
+    """Make a resource: work done once for an item, and only if a check that is asked needs it.
+
+    It takes the options of `check` that are not about outcomes.
+    """
+    return functools.partial(Resource, **options) if fn is None else Resource(fn, **options)
+
+
+def amount(value: object, what: str) -> float:
+    """A cost as a float, or an error that says what is wrong with it."""
+    if isinstance(value, bool) or not isinstance(value, Real | Decimal):
+        raise TypeError(f"{what} must be a number, not {value!r}.")
+    if not 0 <= (number := float(value)) < math.inf:
+        raise InputError(f"{what} must be finite and not negative, but is {value!r}.")
+    return number
+
+
+def _name_of(function: Function) -> str:
+    if isinstance(function, functools.partial):
+        return _name_of(function.func)
+    return str(getattr(function, "__name__", type(function).__name__))
+
+
+def _resources(name: str, needs: object) -> tuple[Resource, ...]:
+    listed = (*needs,) if isinstance(needs, Iterable) and not isinstance(needs, str) else (needs,)
+    for each in listed:
+        if not isinstance(each, Resource):
+            raise TypeError(
+                f'"{name}" needs {each!r}, which is not a resource. '
+                "Make one with askless.resource; to depend on a check, use when=."
+            )
+    return listed

@@ -1,0 +1,168 @@
+"""The decision core that every executor shares: it opens cases, accounts for them, and learns."""
+
+import os
+import threading
+import weakref
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from typing import Any, Protocol
+
+from askless.logic.formula import Formula
+from askless.logic.outcomes import Outcomes
+from askless.planning.costs import Costs
+from askless.runtime.books import Books
+from askless.runtime.case import Case
+from askless.runtime.meter import Meter
+from askless.runtime.program import Program
+from askless.runtime.steps import Step, Tree
+from askless.strategies.strategy import Strategy
+
+StrategyMaker = Callable[[Formula, Costs], Strategy]
+
+
+class Counters(Protocol):
+    """Items that were decided without a case, and are still to be accounted for."""
+
+    @property
+    def finished(self) -> bool: ...
+
+    def take(self) -> Iterator[tuple[Step, tuple[int, ...], int]]:
+        """Each last step since the previous call, the units called for it, and how many items."""
+
+
+class Core:
+    """Safe to use from several threads. Users' functions never run under its lock."""
+
+    def __init__(
+        self,
+        program: Program,
+        make_strategy: StrategyMaker,
+        *,
+        raises: bool,
+        price_per_second: float | None,
+    ) -> None:
+        self.program = program
+        self.raises = raises
+        self.lock = threading.RLock()
+        self.meter = Meter(program, price_per_second)
+        self.books = Books(program)
+        self.items = 0
+        self.spent = 0.0
+        self.strategy = make_strategy(program.formula, self.costs())
+        self.tree = Tree(program.formula, self.strategy.plan)
+        self._earlier_tree = self.tree
+        self._unobserved: Counter[Outcomes] = Counter()
+        self._observed_items = 0
+        self._counters: list[Counters] = []
+        self._last_surcharged = (0, -1)
+        _CORES.add(self)
+
+    def open(self, item: Any, known: Mapping[str, Any] | None = None) -> Case:
+        case = Case(self.program, item, self.tree.root)
+        if known:
+            case.recall(known)
+        return case
+
+    def close(self, case: Case) -> Case:
+        """Account for a finished case, and raise its failure if the answer depends on one."""
+        with self.lock:
+            self.pay(case)
+            self.count(case.step, 1)
+            self.review()
+        if self.raises and case.step.failures:
+            raise case.failure()
+        return case
+
+    def pay(self, case: Case) -> None:
+        """Account for the calls that a case has made so far."""
+        with self.lock:
+            for unit, result in case.calls:
+                money, seconds = self.meter.read(unit, result)
+                case.cost += self._spend(unit, 1, money, seconds, result.error is not None)
+            case.calls.clear()
+
+    def count(self, step: Step, items: int) -> None:
+        """Account for items that ended at a step. The caller holds the lock."""
+        self.items += items
+        self.books.count(step, items)
+        self._unobserved[step.outcomes] += items
+
+    def add_unmeasured(self, units: Iterable[int], calls: int, failed: Container[int] = ()) -> None:
+        """Account for calls that nobody watched, at their usual cost."""
+        with self.lock:
+            for unit in units:
+                money, seconds = self.meter.expected(unit)
+                self._spend(unit, calls, calls * money, calls * seconds, unit in failed)
+
+    def surcharge(self, unit: int, price: float) -> None:
+        """Account for a charge by an unmeasured call, in place of its usual cost."""
+        with self.lock:
+            self.collect()
+            first_of_its_call = self._last_surcharged != (unit, self.items)
+            self._last_surcharged = (unit, self.items)
+            usual = self.meter.expected(unit)[0] if first_of_its_call else 0.0
+            self.meter.gauges[unit].charges = self.meter.priced = True
+            self._spend(unit, 0, price - usual, 0.0, failed=False)
+
+    def watch(self, counters: Counters) -> None:
+        with self.lock:
+            self._counters.append(counters)
+
+    def collect(self) -> None:
+        """Bring the accounts up to date with every lane."""
+        with self.lock:
+            for counters in self._counters.copy():
+                if counters.finished:
+                    self._counters.remove(counters)
+                for step, called, items in counters.take():
+                    self.add_unmeasured(called, items)
+                    self.count(step, items)
+
+    @property
+    def until_review(self) -> int:
+        """How many more items the strategy can wait for."""
+        return self._observed_items + self.strategy.patience - self.items
+
+    def review(self) -> None:
+        """Show the strategy the latest outcomes if it is time to. The caller holds the lock."""
+        if self.until_review > 0:
+            return
+        counts, self._unobserved = self._unobserved, Counter()
+        self._observed_items = self.items
+        if self.strategy.observe(counts, self.costs()):
+            self.books.close_stretch()
+        self.follow_strategy()
+
+    def follow_strategy(self) -> None:
+        plan = self.strategy.plan
+        if plan is not self.tree.plan and plan != self.tree.plan:
+            # After a trial, a strategy often goes back to the plan that it had.
+            earlier, self._earlier_tree = self._earlier_tree, self.tree
+            self.tree = earlier if earlier.plan == plan else Tree(self.program.formula, plan)
+
+    def costs(self) -> Costs:
+        return self.meter.costs(self.items, self.spent)
+
+    def forked(self) -> None:
+        """Become a copy in its own right, in a child process."""
+        self.lock = threading.RLock()
+        self.collect()
+        self.books.branch()
+
+    def _spend(self, unit: int, calls: int, money: float, seconds: float, failed: bool) -> float:
+        self.books.spend(unit, calls, money, seconds, failed)
+        cost = self.meter.value(money, seconds)
+        self.spent += cost
+        return cost
+
+
+_CORES: weakref.WeakSet[Core] = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    for core in list(_CORES):
+        core.forked()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

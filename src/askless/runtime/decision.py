@@ -1,0 +1,27 @@
+"""What a rule says about one item."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Decision:
+    """An answer, why it holds, and what it cost. It is truthy only when the answer is `True`."""
+
+    item: Any
+    value: bool | None
+    """The answer, with `None` for unknown."""
+    because: dict[str, bool | None]
+    """The certificate: outcomes that settle the answer. It may change with the learned order."""
+    asked: tuple[str, ...]
+    """The checks that were asked, in order."""
+    values: dict[str, Any]
+    """What the checks and resources returned."""
+    errors: dict[str, Exception]
+    """What they raised, whether or not it mattered."""
+    cost: float
+    exact: bool = True
+    """False for a shortcut, taken under an error budget."""
+
+    def __bool__(self) -> bool:
+        return self.value is True

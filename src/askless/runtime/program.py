@@ -1,0 +1,53 @@
+"""An expression's formula, joined to the functions that it calls."""
+
+from askless.errors import InputError
+from askless.logic.expression import Expression
+from askless.logic.formula import Formula
+from askless.logic.outcomes import members
+from askless.runtime.checks import Check, Unit
+
+
+class Program:
+    """Numbers the units: the formula's checks first, then the resources that they need."""
+
+    def __init__(self, expression: Expression) -> None:
+        self.formula = Formula(expression)
+        self.checks: list[Check] = []
+        for atom in self.formula.checks:
+            if not isinstance(atom, Check):
+                raise InputError(f'"{atom.name}" has no function. Make it with askless.check.')
+            self.checks.append(atom)
+        self.units: list[Unit] = [*self.checks]
+        self.index = dict(self.formula.index)
+        self.arguments: list[tuple[int, ...]] = []
+        """For each unit, the resources that it is called with."""
+        while len(self.arguments) < len(self.units):
+            self.arguments.append(tuple(map(self._number, self.units[len(self.arguments)].needs)))
+        self.names = [unit.name for unit in self.units]
+
+        self.needs = [0] * len(self.units)
+        """For each unit, a mask of the resources that it needs, directly or through others."""
+        for unit in sorted(range(len(self.units)), key=lambda unit: self.units[unit].chain):
+            for resource in self.arguments[unit]:
+                self.needs[unit] |= 1 << resource | self.needs[resource]
+
+    def is_check(self, unit: int) -> bool:
+        return unit < len(self.checks)
+
+    def calls_for(self, check: int) -> list[int]:
+        """A check's resources, each after those that it needs, and then the check."""
+        units = members(self.needs[check] | 1 << check)
+        return sorted(units, key=lambda unit: self.units[unit].chain)
+
+    def describe(self, unit: int) -> str:
+        return f'{"check" if self.is_check(unit) else "resource"} "{self.names[unit]}"'
+
+    def _number(self, resource: Unit) -> int:
+        number = self.index.setdefault(resource.name, len(self.units))
+        if number == len(self.units):
+            self.units.append(resource)
+        elif self.units[number] is not resource:
+            raise InputError(
+                f'Two checks or resources are named "{resource.name}". Give one another name=.'
+            )
+        return number

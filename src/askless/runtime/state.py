@@ -1,0 +1,75 @@
+"""Everything that a rule has learned, keyed by name: what is saved, pickled and merged."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+Kind = Literal["false", "unknown", "true", "failed"]
+Count = Annotated[int, Meta(ge=0, le=1 << 62)]
+Amount = Annotated[float, Meta(ge=0, le=1e150)]
+
+
+class Counted(Struct, omit_defaults=True):
+    """One check's or resource's totals. A resource's calls count as `true` or `failed`."""
+
+    false: Count = 0
+    unknown: Count = 0
+    true: Count = 0
+    failed: Count = 0
+    decided: Count = 0
+    money: Amount = 0.0
+    seconds: Amount = 0.0
+    """Time in calls that had no price."""
+    written_calls: Amount = 0.0
+    """An estimate of how often the written order would have called it."""
+
+    @property
+    def asked(self) -> int:
+        return self.false + self.unknown + self.true + self.failed
+
+
+class Tally(Struct):
+    """What one copy of a rule has counted by itself."""
+
+    answers: dict[Kind, Count] = field(default_factory=dict)
+    units: dict[str, Counted] = field(default_factory=dict)
+
+    @property
+    def items(self) -> int:
+        return sum(self.answers.values())
+
+
+class Gauge(Struct, omit_defaults=True):
+    """The recent mean cost of one call, where it is not simply the declared price."""
+
+    calls: Count = 0
+    money: Amount = 0.0
+    seconds: Amount = 0.0
+    charges: bool = False
+
+
+class Learned(Struct):
+    """A strategy's lesson. A pattern has a character for each of `checks`: see `SYMBOLS`."""
+
+    checks: list[str]
+    order: list[str]
+    patterns: dict[Annotated[str, Meta(pattern=r"^[01?!-]*\Z")], Amount]
+
+    def __post_init__(self) -> None:
+        if any(len(pattern) != len(self.checks) for pattern in self.patterns):
+            raise ValueError("a pattern does not have one character for each check")
+
+
+SYMBOLS = "0?1!-"
+"""False, unknown, true, failed and unasked."""
+
+
+class State(Struct, tag_field="format", tag="askless-state"):
+    """The content of a state file."""
+
+    version: Literal[1]
+    versions: dict[str, str | None]
+    tallies: dict[str, Tally]
+    gauges: dict[str, Gauge]
+    strategy: str
+    learned: Learned

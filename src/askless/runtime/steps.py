@@ -1,0 +1,65 @@
+"""A plan unfolded into a tree as items walk it, so that each choice is made once."""
+
+from functools import cached_property
+
+from askless.logic.formula import Formula
+from askless.logic.outcomes import Outcomes
+from askless.logic.status import Status
+from askless.planning.plans import Plan, next_check
+
+_MOST_STEPS = 20_000
+
+
+class Step:
+    """Where items with the same outcomes so far stand, and the check that they ask next."""
+
+    def __init__(self, tree: "Tree", outcomes: Outcomes, known: int) -> None:
+        self.tree = tree
+        self.outcomes = outcomes
+        self.known = known
+        """The checks whose outcomes the caller supplied."""
+        status = Status(tree.formula, outcomes)
+        self.check = next_check(tree.plan, status)
+        self.value = status.value
+        self.failures = status.matters & outcomes.failed
+        """The failed checks that keep the rule from being settled."""
+        self._next: list[Step | None] = [None] * len(outcomes)
+
+    def after(self, outcome: int) -> "Step":
+        """Where an item stands once `check` has given an outcome."""
+        step = self._next[outcome]
+        if step is None:
+            assert self.check is not None
+            outcomes = self.outcomes.after(self.check, outcome)
+            step = self._next[outcome] = self.tree.grow(outcomes, self.known)
+        return step
+
+    @cached_property
+    def certificate(self) -> int:
+        return Status(self.tree.formula, self.outcomes).certificate()
+
+
+class Tree:
+    """The steps of one plan. A tree that grows too large starts afresh."""
+
+    def __init__(self, formula: Formula, plan: Plan) -> None:
+        self.formula = formula
+        self.plan = plan
+        self._clear()
+
+    def start(self, known: Outcomes) -> Step:
+        """The first step for an item of which some outcomes are known."""
+        if (step := self._starts.get(known)) is None:
+            step = self._starts[known] = self.grow(known, known.asked)
+        return step
+
+    def grow(self, outcomes: Outcomes, known: int) -> Step:
+        self._size += 1
+        if self._size > _MOST_STEPS:
+            self._clear()
+        return Step(self, outcomes, known)
+
+    def _clear(self) -> None:
+        self._size = 0
+        self.root = Step(self, Outcomes(), 0)
+        self._starts: dict[Outcomes, Step] = {}

@@ -1,0 +1,135 @@
+"""The default strategy: model the items seen so far, and plan for the model.
+
+It never asks a check that cannot matter. It explores by order alone: now and then it plans for a
+random draw from the model's posterior, and follows that plan while a small allowance lasts.
+"""
+
+import math
+
+import numpy as np
+
+from askless.logic.formula import Formula
+from askless.planning.costs import Costs, cheapest_first
+from askless.planning.evidence import Evidence
+from askless.planning.mixture import Mixture
+from askless.planning.plans import Order, Plan, arrange
+from askless.planning.problem import Problem
+from askless.planning.search import local_search
+from askless.strategies.strategy import Counts, Lesson, Strategy
+from askless.strategies.watch import Watch
+
+_GROWTH = 0.1  # replan when the evidence has grown by this share
+_SLOWEST_GROWTH = 7.0  # and at this share at the latest, however cheap the checks are
+_MEMORY = 50_000.0  # items of evidence to keep
+_KEPT_AFTER_CHANGE = 4.0
+_EXPLORATION = 0.004  # the share of spending that trials may waste
+_OVERHEAD = 0.01  # the share of spending that planning aims to stay under
+_REVIEW_SECONDS = 5e-5
+_REPLAN_SECONDS = 3e-3
+_SEARCH_EFFORT = 40_000
+
+
+class Adaptive(Strategy):
+    """Learns correlations, costs and changes in the stream while it runs."""
+
+    def __init__(self, formula: Formula, costs: Costs, seed: int | None = None) -> None:
+        self._best: Plan = Order(arrange(formula, cheapest_first(costs)))
+        super().__init__(self._best)
+        self.patience = 1
+        self._formula = formula
+        self._random = np.random.default_rng(seed or 0)
+        self._evidence = Evidence()
+        self._watch: Watch | None = None
+        self._planned_for = costs
+        self._age = 0  # items since the stream last changed
+        self._until_replan = 1
+        self._until_trial_ends = 0
+        self._allowance = 0.0  # what trials may still waste, in items' worth of cost
+        self._items_a_second = 0.0  # how many items cost as much as a second of planning
+
+    @property
+    def order(self) -> tuple[int, ...]:
+        return self._best.order
+
+    def observe(self, counts: Counts, costs: Costs) -> bool:
+        items = sum(counts.values())
+        on_trial = self._until_trial_ends > 0
+        changed = not on_trial and self._watch is not None and self._watch.surprised_by(counts)
+        if changed:
+            self._evidence.shrink(_KEPT_AFTER_CHANGE)
+            self._age = 0
+        self._evidence.add(counts)
+        self._age += items
+        self._allowance += _EXPLORATION * items
+        self._until_replan -= items
+        self._until_trial_ends -= items
+        if changed or self._until_replan <= 0 or self._repriced(costs):
+            self._replan(costs)
+        elif self._until_trial_ends <= 0:
+            self.plan = self._best
+        self._pace()
+        return changed
+
+    def lesson(self) -> Lesson:
+        return Lesson(self.order, self._evidence)
+
+    def absorb(self, lesson: Lesson, costs: Costs) -> None:
+        if not self._age and lesson.order:
+            self.plan = self._best = Order(arrange(self._formula, lesson.order))
+        self._evidence.add(lesson.evidence.weights)
+        self._age += int(lesson.evidence.total)
+        if self._age:
+            self._replan(costs)
+            self._pace()
+
+    def _repriced(self, costs: Costs) -> bool:
+        """Whether some cost has moved by enough to matter, and to be worth a new plan."""
+        if costs.prices == self._planned_for.prices:
+            return False
+        worth = costs.second * _REPLAN_SECONDS / _OVERHEAD / max(self._until_replan, 1)
+        pairs = zip(costs.prices, self._planned_for.prices, strict=True)
+        return any(abs(new - old) > min(new, old) + worth for new, old in pairs)
+
+    def _replan(self, costs: Costs) -> None:
+        checks = len(self._formula.checks)
+        if checks < 2:
+            self._until_replan = Strategy.patience
+            return
+        self._evidence.shrink(_MEMORY)
+        model = Mixture(*self._evidence.table(checks))
+        self._watch = Watch(model, checks, self._evidence.total)
+        self._planned_for = costs
+        rows = min(max(4 * self._age, 256), 8192, max((1 << 19) // checks, 256))
+
+        problem = Problem(self._formula, costs, model.sample(rows, self._random))
+        self.plan = self._best = self._search(problem)
+        cost = problem.cost(self._best)
+        self._items_a_second = min(costs.second / cost, 1e8) if cost else 1e8
+        affordable = self._items_a_second * _REPLAN_SECONDS / _OVERHEAD
+        gap = max(_GROWTH * min(self._age, _MEMORY), min(affordable, _SLOWEST_GROWTH * self._age))
+        self._until_replan = math.ceil(gap)
+
+        self._until_trial_ends = 0
+        if cost and self._allowance > 0 and gap >= affordable:
+            doubted = model.sample(rows, self._random, doubt=True)
+            trial = self._search(Problem(self._formula, costs, doubted))
+            self._try(trial, waste=problem.cost(trial) / cost - 1)
+
+    def _search(self, problem: Problem) -> Plan:
+        effort = _SEARCH_EFFORT if problem.settles is None or self._formula.guards else 0
+        return local_search(problem, effort, [self._best.order])
+
+    def _try(self, trial: Plan, waste: float) -> None:
+        """Follow a plan for as many items as the allowance covers its expected waste."""
+        waste = max(waste, _EXPLORATION)
+        items = min(int(self._allowance / waste), math.ceil(self._until_replan / 2))
+        if items and trial != self._best:
+            self.plan = trial
+            self._until_trial_ends = items
+            self._allowance -= items * waste
+
+    def _pace(self) -> None:
+        """Look less often as the stream proves steady, and where looking costs more than asking."""
+        affordable = self._items_a_second * _REVIEW_SECONDS / _OVERHEAD
+        deadline = self._until_trial_ends if self._until_trial_ends > 0 else self._until_replan
+        self.patience = int(min(max(8, min(self._age / 512, 4096), affordable), deadline))

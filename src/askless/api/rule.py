@@ -8,7 +8,7 @@ from typing import Any, Literal, Self, TypeVar
 
 from askless.api.pickling import dump_expression, load_expression
 from askless.api.reporting import report_on
-from askless.api.strategies import resolve
+from askless.api.strategies import Recipe, resolve
 from askless.errors import InputError
 from askless.files.saved import read_saved, write_saved
 from askless.logic.expression import Expression
@@ -41,7 +41,7 @@ class Rule:
         self,
         expression: Expression,
         *,
-        strategy: str = "adaptive",
+        strategy: str | Recipe = "adaptive",
         on_error: Literal["raise", "unknown"] = "raise",
         price_per_second: float | None = None,
         seed: int | None = None,
@@ -79,6 +79,11 @@ class Rule:
     @property
     def on_error(self) -> str:
         return str(self._options["on_error"])
+
+    @property
+    def price_per_second(self) -> float | None:
+        price: float | None = self._options["price_per_second"]
+        return price
 
     def __call__(self, item: Any) -> bool:
         """Whether the answer is true. An unknown answer is not, as in SQL's `WHERE`."""

@@ -1,6 +1,7 @@
 """Strategies by name."""
 
 from collections.abc import Callable
+from typing import Protocol, runtime_checkable
 
 from askless.errors import InputError, suggest
 from askless.logic.formula import Formula
@@ -17,8 +18,20 @@ STRATEGIES: dict[str, Callable[[Formula, Costs, int | None], Strategy]] = {
 }
 
 
+@runtime_checkable
+class Recipe(Protocol):
+    """A strategy that takes more than a name to describe, such as a plan. It must pickle."""
+
+    @property
+    def name(self) -> str: ...
+
+    def start(self, formula: Formula, costs: Costs, seed: int | None) -> Strategy: ...
+
+
 def resolve(strategy: object, seed: int | None) -> tuple[str, StrategyMaker]:
     """A strategy's name, and the function that starts it."""
+    if isinstance(strategy, Recipe):
+        return strategy.name, lambda formula, costs: strategy.start(formula, costs, seed)
     if not isinstance(strategy, str) or strategy not in STRATEGIES:
         raise InputError(f'No strategy is named "{strategy}". {suggest(str(strategy), STRATEGIES)}')
     return strategy, lambda formula, costs: STRATEGIES[strategy](formula, costs, seed)

@@ -45,7 +45,7 @@ def record(
     report = report_on(core, "every check")
     totals = [(each.cost, each.asked) for each in report.checks.values()]
     totals += [(each.cost, each.fetched) for each in report.resources.values()]
-    prices = []
+    prices: list[float] = []
     for unit, (cost, calls), warm_up in zip(program.units, totals, core.meter.warm_up, strict=True):
         fixed = unit.cost is not None and not core.meter.gauges[len(prices)].charges
         steady = max(cost - core.meter.value(0, warm_up), 0)

@@ -6,6 +6,8 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from askless.cli.record import record
+from askless.cli.replay import replay
 from askless.cli.run import run
 from askless.cli.terminal import say
 from askless.errors import InputError
@@ -18,6 +20,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(run)
+app.command()(record)
+app.command()(replay)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,13 +1,13 @@
 """Keep standard output for results, and standard error for people."""
 
 import os
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+from askless.files.values import to_json
+from askless.reports.views import View, visible
 
 
 def claim_stdout() -> BinaryIO:
@@ -25,7 +25,17 @@ def claim_stdout() -> BinaryIO:
 
 def say(message: str) -> None:
     """One line on standard error. Control characters in users' text are shown, not obeyed."""
-    print(_CONTROL.sub(lambda match: repr(match[0])[1:-1], message), file=sys.stderr)
+    print(visible(message), file=sys.stderr)
+
+
+def show(result: View, *, as_json: bool) -> None:
+    """A command's result on standard output."""
+    from rich.console import Console
+
+    if as_json:
+        print(to_json(result.to_dict()))
+    else:
+        Console().print(result)
 
 
 @contextmanager

@@ -85,6 +85,16 @@ def price_formula(formula: Formula, rows: dict[str, CostRow], costs: Path) -> Pr
     return PricedRule(formula, list(index), Costs([rows[name].cost for name in index], needs))
 
 
+def prepare_folder(folder: Path) -> None:
+    """Make a folder for a trace. Recording is dear, so it pays to try this first."""
+    if folder.is_file():
+        raise InputError(f"{folder} is a file, and a trace is a folder. Choose another name.")
+    held = [name for name in (RULE, COSTS, "outcomes.csv") if (folder / name).exists()]
+    if held and not (folder / OUTCOMES).exists():
+        raise InputError(f"{folder} holds a {held[0]} that is not from a recording. Name another.")
+    folder.mkdir(parents=True, exist_ok=True)
+
+
 def write_trace(folder: Path, trace: Trace) -> None:
     rule = trace.rule
     rows = [
@@ -98,7 +108,7 @@ def write_trace(folder: Path, trace: Trace) -> None:
         row["always"], row["exact"] = "1" * atom.always, "1" * atom.exact
     columns = [column for column in COLUMNS if any(row.get(column) for row in rows)]
 
-    folder.mkdir(parents=True, exist_ok=True)
+    prepare_folder(folder)
     with atomic_path(folder / RULE) as text, atomic_path(folder / COSTS) as costs:
         text.write_text(f"{rule.formula.expression}\n", "utf-8")
         with costs.open("w", encoding="utf-8", newline="") as stream:

@@ -58,7 +58,8 @@ class Report(View):
         if self.estimated_saving is not None:
             yield (
                 f"Estimated saving over the written order: {self.estimated_saving:.2f}× "
-                f"(it would have spent about {self._cost(self.estimated_written_cost)})."
+                f"(about {self._cost(self.estimated_written_cost)}, if skipped checks would have "
+                "behaved as they did when asked)."
             )
 
     def _tables(self) -> Iterator[Block]:

@@ -1,0 +1,52 @@
+"""`askless record`: write a trace from a rule and a sample."""
+
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+from rich.console import Console
+from typer import Argument, Option
+
+from askless.api import traces
+from askless.cli.loading import load_rule
+from askless.cli.terminal import claim_stdout, live_status, say
+from askless.errors import InputError
+from askless.files.records import Format, read_items
+from askless.files.traces import OUTCOMES, prepare_folder, write_trace
+from askless.files.values import to_json
+
+
+def record(
+    reference: Annotated[
+        str, Argument(metavar="FILE.py:RULE", help="A Python file, and the name of a rule in it.")
+    ],
+    input: Annotated[
+        Path, Argument(metavar="INPUT", help="A file, a folder of text files, or - for a pipe.")
+    ],
+    folder: Annotated[
+        Path | None, Argument(metavar="[TRACE]", help="The folder to write.", show_default=False)
+    ] = None,
+    output: Annotated[Path | None, Option(help="Another way to name that folder.")] = None,
+    items: Annotated[
+        int | None, Option(metavar="N", min=1, help="Record only the first N records.")
+    ] = None,
+    format: Annotated[
+        Format | None, Option(help="The input's format, where its suffix does not say.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Give the report as JSON.")] = False,
+) -> None:
+    """Ask every check on a sample, and write the outcomes and costs as a trace."""
+    if (folder and output) or not (folder := folder or output):
+        raise InputError("Name one folder for the trace, as in: --output trace")
+    with claim_stdout() as stdout:
+        rule = load_rule(reference)
+        sample = islice(read_items(input, format), items)
+        prepare_folder(folder)
+        with live_status(f"Asking every check on {input}"):
+            trace, report = traces.record(rule.expression, sample, rule.price_per_second)
+        write_trace(folder, trace)
+        if as_json:
+            stdout.write(f"{to_json(report.to_dict() | {'trace': str(folder)})}\n".encode())
+        else:
+            Console(stderr=True).print(report)
+            say(f"Wrote {folder / OUTCOMES}. Next: askless replay {folder}")

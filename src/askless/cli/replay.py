@@ -1,0 +1,31 @@
+"""`askless replay`: compare strategies on a trace."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from askless.api.replay import compare
+from askless.cli.terminal import live_status, show
+from askless.files.traces import read_trace
+
+_USUAL = ["written", "cheapest", "adaptive"]
+
+
+def replay(
+    trace: Annotated[Path, Argument(metavar="TRACE", help="A folder made by askless record.")],
+    strategy: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help=f"Give it once for each. [default: {', '.join(_USUAL)}]"),
+    ] = None,
+    items: Annotated[
+        int | None, Option(metavar="N", min=1, help="Cut or cycle the trace to this length.")
+    ] = None,
+    seed: Annotated[int | None, Option(metavar="N", min=0, help="The strategies' seed.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Give the result as JSON.")] = False,
+) -> None:
+    """Run strategies over a trace from a cold start, and charge each for what it asks."""
+    names = [name.strip() for given in strategy or _USUAL for name in given.split(",")]
+    with live_status(f"Replaying {trace}"):
+        comparison = compare(read_trace(trace), names, items, seed)
+    show(comparison, as_json=as_json)

@@ -27,7 +27,7 @@ class Sample:
 
     @classmethod
     def of(cls, table: Table, weights: Floats | None = None) -> "Sample":
-        true, false, unknown = (bitsets(kind == table.T) for kind in (TRUE, FALSE, MAYBE))
+        true, false, unknown = (bitsets(table.T == kind) for kind in (TRUE, FALSE, MAYBE))
         shares = None if weights is None else weights / weights.sum()
         return cls(len(table), true, false, unknown, shares)
 

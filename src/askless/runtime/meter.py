@@ -74,7 +74,7 @@ class Meter:
         )
 
     def costs(self, items: int, spent: float) -> Costs:
-        """Costs to plan with. One that is barely known falls as the run goes on, to get it tried."""
+        """Costs to plan with. A barely known one falls as the run goes on, to get it tried."""
         prices = [self.value(*self.expected(unit)) for unit in range(len(self.gauges))]
         doubtful = [
             unit

@@ -1,0 +1,200 @@
+"""Seeded rules and items for property tests.
+
+An item carries a script of what each check and resource gives for it, and a log of the calls that
+it received. So the right answer and the right bill can be worked out without running askless.
+"""
+
+import random
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import askless
+from askless import UNKNOWN, Check, Expression, Resource
+from askless.logic.expression import AtLeast, Not
+from askless.logic.reference import evaluate
+
+TRUTHY = (True, True, 1, "text", [0], 0.5)
+FALSY = (False, False, None, 0, "", [])
+PRICES = (0, 0.5, 1, 2, 3, 10, 40)
+
+
+class Failure(Exception):
+    """What a scripted check or resource raises."""
+
+
+class Call(NamedTuple):
+    name: str
+    arguments: tuple[Any, ...]
+    """What came after the item."""
+    compiled: bool
+    """Whether the caller was a plan compiled to Python."""
+
+
+@dataclass(eq=False)
+class Item:
+    number: int
+    script: dict[str, Any]
+    """What each check and resource returns, or the `Failure` that it raises."""
+    charges: dict[str, float] = field(default_factory=dict)
+    calls: list[Call] = field(default_factory=list)
+
+    @property
+    def called(self) -> list[str]:
+        return [call.name for call in self.calls]
+
+
+def scripted(name: str) -> Callable[..., Any]:
+    """A function that logs its call, and does as the item's script says."""
+
+    def function(item: Item, *resources: Any) -> Any:
+        compiled = sys._getframe(1).f_code.co_filename == "<askless plan>"
+        item.calls.append(Call(name, resources, compiled))
+        if name in item.charges:
+            askless.charge(item.charges[name])
+        if isinstance(value := item.script[name], Failure):
+            raise value
+        return value
+
+    function.__name__ = name
+    return function
+
+
+def result_of(unit: Check | Resource, item: Item) -> Any:
+    """What a unit would give, without calling it. A resource's failure becomes its own."""
+    for resource in unit.needs:
+        result_of(resource, item)
+    if isinstance(value := item.script[unit.name], Failure):
+        raise value
+    return value
+
+
+def expected(expression: Expression, item: Item) -> bool | Failure | None:
+    """The reference evaluator's answer, or the failure that it raises."""
+    try:
+        return evaluate(expression, lambda check: result_of(check, item))
+    except Failure as failure:
+        return failure
+
+
+def in_python(expression: Expression, ask: Callable[[Check], Any]) -> bool:
+    """The rule as Python runs `and`, `or` and `not`. It raises where it meets an unknown."""
+    if isinstance(expression, Not):
+        return not in_python(expression.operand, ask)
+    if isinstance(expression, AtLeast):
+        wanted, left = expression.count, list(expression.operands)
+        while 0 < wanted <= len(left):
+            wanted -= in_python(left.pop(0), ask)
+        return wanted == 0
+    if expression.when is None or in_python(expression.when, ask):
+        return bool(ask(expression))
+    return bool(expression.otherwise)
+
+
+def checks_in(expression: Expression) -> list[Check]:
+    """Every check once, in written order, each after its guard's."""
+    if isinstance(expression, Not):
+        return checks_in(expression.operand)
+    if isinstance(expression, AtLeast):
+        return list(dict.fromkeys(c for operand in expression.operands for c in checks_in(operand)))
+    return [*([] if expression.when is None else checks_in(expression.when)), expression]
+
+
+def with_resources(units: Sequence[Check | Resource]) -> list[Check | Resource]:
+    """Some units, and every resource that they need, directly or through others."""
+    needed = [each for unit in units for each in with_resources(unit.needs)]
+    return list(dict.fromkeys([*units, *needed]))
+
+
+class Scenario:
+    """A random rule, and a source of items for it. One seed always gives the same ones.
+
+    Args:
+        priced: The share of checks and resources that have a price. The rest are measured.
+        trouble: The chance that a check is unknown, and that a check or resource fails.
+        wrap: Applied to each check's function, to make it take batches or be async.
+        options: Given to `askless.check` for every check.
+        wrap_resource, resource_options: The same for resources.
+    """
+
+    def __init__(
+        self,
+        seed: int,
+        *,
+        checks: int = 6,
+        priced: float = 1.0,
+        trouble: float = 0.1,
+        guards: bool = True,
+        always: bool = True,
+        wrap: Callable[..., Any] = lambda function: function,
+        options: Mapping[str, Any] | None = None,
+        wrap_resource: Callable[..., Any] = lambda function: function,
+        resource_options: Mapping[str, Any] | None = None,
+    ) -> None:
+        self._random = rng = random.Random(seed)
+        self._trouble = trouble
+        self._made = 0
+        resources: list[Resource] = []
+
+        def basics(name: str) -> dict[str, Any]:
+            cost = rng.choice(PRICES) if rng.random() < priced else None
+            needs = rng.sample(resources, min(rng.choice((0, 0, 1, 2)), len(resources)))
+            return {"name": name, "cost": cost, "needs": needs}
+
+        for name in (f"r{number}" for number in range(rng.randint(0, 3))):
+            settings = basics(name) | dict(resource_options or {})
+            resources.append(askless.resource(wrap_resource(scripted(name)), **settings))
+
+        pool: list[Check] = []
+        for name in (f"c{number}" for number in range(checks)):
+            settings = basics(name) | {"always": always and rng.random() < 0.08}
+            if guards and pool and rng.random() < 0.3:
+                settings["when"] = self._expression(pool, depth=rng.choice((0, 0, 1)))
+                settings["otherwise"] = rng.choice((None, False, True, UNKNOWN))
+            pool.append(askless.check(wrap(scripted(name)), **settings | dict(options or {})))
+
+        self.expression = self._expression(pool, depth=rng.randint(1, 3))
+        self.checks = checks_in(self.expression)
+        self.units = {unit.name: unit for unit in with_resources(self.checks)}
+        self._rates = {check.name: rng.uniform(0.1, 0.9) for check in self.checks}
+
+    def items(self, count: int, *, charging: float = 0.0) -> list[Item]:
+        """The next items. `charging` is the chance that a call ends in `askless.charge`."""
+        rng, items = self._random, []
+        for number in range(self._made, self._made + count):
+            script = {name: self._result(name, number) for name in self.units}
+            charges = {name: rng.choice(PRICES) for name in self.units if rng.random() < charging}
+            items.append(Item(number, script, charges))
+        self._made += count
+        return items
+
+    def bill(self, item: Item, name: str | None = None) -> float:
+        """The price of an item's logged calls, or of those to one unit."""
+        names = [each for each in item.called if name in (None, each)]
+        return sum(item.charges.get(each, self.units[each].cost or 0) for each in names)
+
+    def _result(self, name: str, number: int) -> Any:
+        rng = self._random
+        if rng.random() < self._trouble:
+            return Failure(name, number)
+        if name not in self._rates:
+            return (name, number)
+        if rng.random() < self._trouble:
+            return UNKNOWN
+        return rng.choice(TRUTHY if rng.random() < self._rates[name] else FALSY)
+
+    def _expression(self, pool: list[Check], depth: int, negated: bool = False) -> Expression:
+        rng = self._random
+        flip = rng.random() < 0.25
+        negated ^= flip
+        if depth == 0:
+            # A guarded check may stand under `~` only if it states its `otherwise`.
+            usable = [c for c in pool if not negated or c.when is None or c.otherwise is not None]
+            result: Expression = rng.choice(usable)
+        else:
+            depths = [rng.randrange(depth) for _ in range(rng.randint(2, 4))]
+            operands = [self._expression(pool, each, negated) for each in depths]
+            some = askless.at_least(rng.randint(1, len(operands)), operands)
+            result = rng.choice((askless.all_of(operands), askless.any_of(operands), some))
+        return ~result if flip else result

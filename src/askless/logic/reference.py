@@ -5,7 +5,6 @@ Every strategy and executor is tested against it.
 
 from collections.abc import Callable
 from functools import cache
-from itertools import product
 from typing import NamedTuple
 
 from askless.logic.expression import AtLeast, Atom, Expression, Not
@@ -31,9 +30,7 @@ def evaluate(expression: Expression, ask: Callable[[Atom], object]) -> bool | No
             return _Result(frozenset(TRUE - value for value in inner.possible), inner.failures)
         if isinstance(node, AtLeast):
             parts = [visit(operand) for operand in node.operands]
-            possible = {
-                _kleene(node.count, values) for values in product(*(p.possible for p in parts))
-            }
+            possible = _at_least(node.count, [part.possible for part in parts])
         else:
             assert isinstance(node, Atom)
             guard = _Result(frozenset({TRUE}), []) if node.when is None else visit(node.when)
@@ -58,7 +55,16 @@ def evaluate(expression: Expression, ask: Callable[[Atom], object]) -> bool | No
     return ANSWERS[min(result.possible)]
 
 
-def _kleene(count: int, values: tuple[int, ...]) -> int:
-    if values.count(TRUE) >= count:
-        return TRUE
-    return MAYBE if values.count(TRUE) + values.count(MAYBE) >= count else FALSE
+def _at_least(count: int, operands: list[frozenset[int]]) -> set[int]:
+    """Kleene's value for every number of true and of unknown operands that there could be."""
+    tallies = {(0, 0)}
+    for possible in operands:
+        tallies = {
+            (true + (value == TRUE), unknown + (value == MAYBE))
+            for true, unknown in tallies
+            for value in possible
+        }
+    return {
+        TRUE if true >= count else MAYBE if true + unknown >= count else FALSE
+        for true, unknown in tallies
+    }

@@ -1,5 +1,6 @@
 """askless's own files: versioned JSON, written atomically and checked when read."""
 
+import codecs
 from pathlib import Path
 from typing import TypeVar
 
@@ -26,7 +27,7 @@ def write_saved(path: Path, content: msgspec.Struct) -> None:
 def read_saved(path: Path, kind: type[Saved]) -> Saved:
     """Read a file of the format that `kind` is tagged with, or refuse it by name."""
     expected = kind.__struct_config__.tag
-    data = path.read_bytes()
+    data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
     try:
         label = msgspec.json.decode(data, type=_Label)
         if label.format != expected:

@@ -1,0 +1,55 @@
+"""Recording a trace and replaying it, through the command."""
+
+import gzip
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+RULES = """\
+import askless
+
+dear = askless.check(lambda record: record["n"] % 2 == 0, name="dear", cost=10)
+cheap = askless.check(lambda record: record["n"] % 4 == 0, name="cheap", cost=1)
+keep = dear & cheap
+"""
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("rules.py").write_text(RULES)
+    Path("in.jsonl").write_text("".join(f'{{"n": {n}}}\n' for n in range(100)))
+
+
+def askless(arguments):
+    command = [sys.executable, "-m", "askless", *arguments.split()]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_a_recorded_trace_replays_at_the_costs_worked_out_by_hand():
+    recorded = json.loads(askless("record rules.py:keep in.jsonl trace --items 4 --json").stdout)
+    assert (recorded["items"], recorded["spent"]) == (4, 44)
+    assert Path("trace/rule.txt").read_text() == "dear and cheap\n"
+    outcomes = gzip.decompress(Path("trace/outcomes.csv.gz").read_bytes())
+    assert outcomes == b"dear,cheap\n1,1\n0,0\n1,0\n0,0\n"
+
+    replayed = json.loads(askless("replay trace --items 400 --json").stdout)
+    costs = {each["strategy"]: each["mean_cost"] for each in replayed["strategies"]}
+    assert replayed["items"] == 400
+    assert (costs["written"], costs["cheapest"]) == (10 + 1 / 2, 1 + 10 / 4)
+    assert costs["adaptive"] == pytest.approx(3.5, rel=0.02)
+
+    misspelt = askless("replay trace --strategy chepest")
+    assert (misspelt.returncode, misspelt.stdout) == (1, "")
+    assert 'Did you mean "cheapest"?' in misspelt.stderr
+
+
+def test_bad_input_leaves_no_trace():
+    Path("in.jsonl").write_text('{"n": 1}\n{"n": \n')
+    result = askless("record rules.py:keep in.jsonl trace")
+    assert result.returncode == 1
+    assert "in.jsonl, line 2" in result.stderr
+    assert not list(Path().glob("trace/*"))

@@ -1,0 +1,53 @@
+"""Outcome logs."""
+
+import pytest
+
+from askless import InputError
+from askless.files.logs import read_log, write_log
+from askless.logic.outcomes import FAILED, FALSE, MAYBE, TRUE, UNASKED
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, names="ab"):
+        (tmp_path / "log.csv").write_text(text, "utf-8")
+        return read_log(tmp_path / "log.csv", list(names))
+
+    return read
+
+
+def test_columns_are_found_by_name_in_any_spelling_of_outcomes(read):
+    table, weights = read("id,b,a\n7, TRUE ,no\n8,1.0,Unknown\n9,failed,\n")
+    assert table.tolist() == [[FALSE, TRUE], [MAYBE, TRUE], [UNASKED, FAILED]]
+    assert weights is None
+
+
+def test_a_weight_column_gives_weights_unless_it_is_a_check(read):
+    text = "a,weight\n1,0\n0,1\n"
+    assert read(text, ["a"])[1].tolist() == [0, 1]
+    assert read(text, ["a", "weight"])[1] is None
+
+
+@pytest.mark.parametrize("file", ["log.csv", "log.csv.gz"])
+@pytest.mark.parametrize(
+    "names", [["a", "b"], ["x; y", 'größe, "net"'], ["a", "A"], ["a b", "a_b"]]
+)
+def test_what_is_written_is_read_back(tmp_path, file, names):
+    rows = [[TRUE, FALSE], [MAYBE, FAILED], [UNASKED, TRUE]]
+    write_log(tmp_path / file, names, rows)
+    assert read_log(tmp_path / file, names)[0].tolist() == rows
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a,bb\n1,1\n", 'line 1: there is no column for "b". Did you mean "bb"'),
+        ("a,b\n1,1\n1,0.7\n", "line 3: in column 'b', '0.7' is not an outcome"),
+        ("a,b\n", "no items"),
+        ("a,b,weight\n1,1,0\n", "no items"),
+        ("a,b,weight\n1,1,-2\n", "line 2: a weight cannot be negative"),
+    ],
+)
+def test_a_bad_log_is_refused_at_its_line(read, text, message):
+    with pytest.raises(InputError, match=f"log.csv.*{message}"):
+        read(text)

@@ -1,0 +1,72 @@
+"""A report as plain data, as text and as HTML."""
+
+import io
+import json
+
+import pytest
+from rich.console import Console
+
+import askless
+from askless import Rule
+from askless.reports.views import duration, figure
+
+
+def report_on(name="odd"):
+    half = askless.resource(lambda number: number / 2, name="half", cost=10)
+    odd = askless.check(lambda number: number % 2, name=name, cost=1)
+    big = askless.check(lambda number, half: half > 2, name="big", cost=3, needs=[half])
+    rule = Rule(odd & big, strategy="written", on_error="unknown")
+    list(rule.map([1, 2, 5, 7, None]))
+    return rule.report()
+
+
+def test_plain_data_holds_the_counts_and_survives_json():
+    data = report_on().to_dict()
+    assert json.loads(json.dumps(data)) == data
+    assert data["answers"] == {"true": 2, "false": 2, "unknown": 0, "failed": 1}
+    assert (data["unit"], data["spent"], data["order"]) == ("price", 54, ["odd", "big"])
+    assert data["resources"]["half"] == {"fetched": 4, "failed": 1, "cost": 40}
+    counts = {"asked": 4, "true": 2, "false": 1, "unknown": 0, "failed": 1, "skipped": 1}
+    assert data["checks"]["big"] == counts | {"decided": 3, "cost": 9}
+
+
+def test_text_shows_the_counts_and_calls_the_saving_an_estimate():
+    lines = [" ".join(line.split()) for line in str(report_on()).splitlines()]
+    assert lines[0] == "5 items: 2 true, 2 false, 1 failed"
+    assert {"big 4 2 1 0 1 1 3 9", "half 4 1 40", "Spent 54, 10.8 an item."} <= set(lines)
+    assert any(line.startswith("Estimated saving") for line in lines)
+
+
+def test_a_rule_that_has_seen_nothing_claims_no_saving():
+    report = Rule(askless.check(bool)).report()
+    assert (report.items, report.spent, report.estimated_saving) == (0, 0, None)
+    assert "saving" not in str(report)
+
+
+def test_html_escapes_names():
+    html = report_on("<script>&")._repr_html_()
+    assert "<script>" not in html
+    assert "<td>&lt;script&gt;&amp;</td>" in html
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"), [("[/red] [b]x :cat:", "[/red] [b]x :cat:"), ("\x1b[2J\n", r"\x1b[2J\n")]
+)
+def test_a_terminal_shows_markup_and_control_characters_as_text(name, shown):
+    console = Console(file=io.StringIO(), width=120, color_system=None)
+    console.print(report_on(name))
+    assert console.file.getvalue().count(shown) == 2  # in the table, and in the order
+
+
+def test_a_wide_rule_shows_its_dearest_checks_and_says_so():
+    rule = Rule(askless.all_of(askless.check(bool, name=f"c{n}", cost=n) for n in range(70)))
+    rule(1)
+    text = str(rule.report())
+    assert " c69 " in text
+    assert " c9 " not in text
+    assert "The 10 checks that cost least are not shown." in text
+
+
+def test_figures_and_durations():
+    assert list(map(figure, [1000, 0.5, 1234567.8, 2e-7])) == ["1,000", "0.5", "1,234,568", "2e-07"]
+    assert list(map(duration, [0, 5e-8, 2.5e-5, 90])) == ["0", "50 ns", "25 µs", "90 s"]

@@ -1,5 +1,7 @@
 """Same answers, fewer questions: evaluate a Boolean rule over costly checks at least cost."""
 
+from askless.api.adversary import adversary
+from askless.api.learning import GreedyLearning, NaiveLearning
 from askless.api.rule import Rule
 from askless.errors import InputError
 from askless.logic.expression import Expression, all_of, any_of, at_least
@@ -15,10 +17,13 @@ __all__ = [
     "Check",
     "Decision",
     "Expression",
+    "GreedyLearning",
     "InputError",
+    "NaiveLearning",
     "Report",
     "Resource",
     "Rule",
+    "adversary",
     "all_of",
     "any_of",
     "at_least",

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
+from askless.api.learning import GreedyLearning, NaiveLearning
 from askless.errors import InputError, suggest
 from askless.logic.formula import Formula
 from askless.planning.costs import Costs
@@ -15,6 +16,10 @@ STRATEGIES: dict[str, Callable[[Formula, Costs, int | None], Strategy]] = {
     "adaptive": Adaptive,
     "written": lambda formula, costs, seed: Strategy(written(formula)),
     "cheapest": lambda formula, costs, seed: Cheapest(formula, costs),
+    "naive-learning": NaiveLearning().start,
+    "greedy-learning": GreedyLearning().start,
+    "naive-learning-paper": NaiveLearning(epsilon=0.2, gamma=0.1, delta=0.05).start,
+    "greedy-learning-paper": GreedyLearning(epsilon=0.2, gamma=0.1, delta=0.05).start,
 }
 
 

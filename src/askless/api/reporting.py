@@ -1,6 +1,14 @@
 """Turns a core's books into a report."""
 
-from askless.reports.report import CheckReport, Report, ResourceReport
+from dataclasses import asdict
+from functools import reduce
+from operator import or_
+
+from askless.budget.governor import Governor
+from askless.logic.formula import Formula
+from askless.logic.outcomes import members
+from askless.logic.status import Status
+from askless.reports.report import BudgetReport, CheckReport, Report, ResourceReport
 from askless.runtime.books import total
 from askless.runtime.core import Core
 from askless.runtime.state import Counted
@@ -12,6 +20,7 @@ def report_on(core: Core, strategy: str) -> Report:
         core.collect()
         tally = total(core.books.tallies().values())
         order = core.strategy.order
+        budget = _budget_report(core.governor, program.formula) if core.governor else None
 
     checks, resources = {}, {}
     spent = written = 0.0
@@ -48,4 +57,22 @@ def report_on(core: Core, strategy: str) -> Report:
         estimated_saving=written / spent if spent else None,
         checks=checks,
         resources=resources,
+        budget=budget,
+    )
+
+
+def _budget_report(governor: Governor, formula: Formula) -> BudgetReport:
+    totals, choice = governor.ledger.totals, governor.choice
+    stops = choice.option.stops if choice else {}
+    skipping = reduce(or_, (Status(formula, stop).matters & ~stop.asked for stop in stops), 0)
+    return BudgetReport(
+        **asdict(governor.budget),
+        answers=int(totals.answers),
+        shortcuts=int(totals.shortcuts),
+        audits=int(totals.audits),
+        catches=int(totals.catches),
+        mistakes_bound=int(totals.mistakes.get("max_error", sum(totals.mistakes.values()))),
+        audit_rate=choice.audit_rate if choice else None,
+        skipping=[formula.names[check] for check in members(skipping)],
+        warning=governor.warning,
     )

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import asdict
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
@@ -9,12 +10,15 @@ from typing import Any, Literal, Self, TypeVar
 from askless.api.pickling import dump_expression, load_expression
 from askless.api.reporting import report_on
 from askless.api.strategies import Recipe, resolve
+from askless.budget.governor import Governor
+from askless.budget.ledger import coins_from
+from askless.budget.terms import Budget
 from askless.errors import InputError
 from askless.files.saved import read_saved, write_saved
 from askless.logic.expression import Expression
 from askless.reports.report import Report
 from askless.runtime import memory
-from askless.runtime.books import archived
+from askless.runtime.books import archived, total
 from askless.runtime.checks import Check, amount
 from askless.runtime.core import Core
 from askless.runtime.decision import Decision
@@ -34,6 +38,10 @@ class Rule:
         strategy: How to choose what to ask. `"written"` switches all cleverness off.
         on_error: What a failure that matters does: `"raise"`, or give an `"unknown"` answer.
         price_per_second: Converts measured time when some checks have prices. 0.00001 by default.
+        max_error: The share of the answers so far that may differ from the exact ones.
+        min_precision: The least share of true answers that must be right.
+        min_recall: The least share of truly true items that must be answered true.
+        confidence: The probability that those limits hold, at every point of the stream.
         seed: With a price on everything, runs with one seed are identical.
     """
 
@@ -44,6 +52,10 @@ class Rule:
         strategy: str | Recipe = "adaptive",
         on_error: Literal["raise", "unknown"] = "raise",
         price_per_second: float | None = None,
+        max_error: float | None = None,
+        min_precision: float | None = None,
+        min_recall: float | None = None,
+        confidence: float = 0.95,
         seed: int | None = None,
     ) -> None:
         if not isinstance(expression, Expression):
@@ -57,10 +69,12 @@ class Rule:
             price_per_second = amount(price_per_second, "price_per_second")
         if seed is not None and (not isinstance(seed, Integral) or seed < 0):
             raise InputError(f"seed must be a whole number from 0 up, not {seed!r}.")
+        self._budget = Budget(max_error, min_precision, min_recall, confidence)
         self._options: dict[str, Any] = {
             "strategy": strategy,
             "on_error": on_error,
             "price_per_second": price_per_second,
+            **asdict(self._budget),
             "seed": seed,
         }
         self._program = Program(expression)
@@ -117,8 +131,11 @@ class Rule:
 
     def load(self, path: str | os.PathLike[str]) -> Self:
         """Resume from a saved file, in place. Checks are matched by name and version."""
-        core = self._new_core()
-        memory.absorb(core, read_saved(Path(path), State), self._strategy)
+        state = read_saved(Path(path), State)
+        # A ledger that cannot be continued must not replay the coins that shaped this state.
+        core = self._new_core(total(state.tallies.values()).items)
+        memory.absorb(core, state, self._strategy)
+        memory.resume_ledger(core, state)
         self._start(core)
         return self
 
@@ -140,7 +157,7 @@ class Rule:
         return str(self.expression)
 
     def __copy__(self) -> "Rule":
-        return self.replace().merge(self)
+        return self.replace()._become_copy(self._state())
 
     def __deepcopy__(self, memo: object) -> "Rule":
         return self.__copy__()
@@ -148,12 +165,23 @@ class Rule:
     def __reduce__(self) -> tuple[Callable[..., "Rule"], tuple[Any, ...]]:
         return _unpickle, (dump_expression(self._program), self._options, self._state())
 
-    def _new_core(self) -> Core:
+    def _become_copy(self, state: State) -> Self:
+        memory.absorb(self._core, state, self._strategy)
+        if self._core.governor:
+            self._core.governor.start_new_ledger()
+        return self
+
+    def _new_core(self, earlier_items: int = 0) -> Core:
+        governor = None
+        if self._budget.terms:
+            coins = coins_from(self._options["seed"], earlier_items)
+            governor = Governor(self._program.formula, self._budget, coins)
         return Core(
             self._program,
             self._make_strategy,
             raises=self.on_error == "raise",
             price_per_second=self._options["price_per_second"],
+            governor=governor,
         )
 
     def _start(self, core: Core) -> None:
@@ -164,6 +192,4 @@ class Rule:
 
 
 def _unpickle(expression: bytes, options: dict[str, Any], state: State) -> Rule:
-    rule = Rule(load_expression(expression), **options)
-    memory.absorb(rule._core, state, rule._strategy)
-    return rule
+    return Rule(load_expression(expression), **options)._become_copy(state)

@@ -56,6 +56,11 @@ class Problem:
 
     def spending(self, plan: Plan) -> list[float]:
         """A plan's mean cost for an item, on each check and resource."""
+        prices, mass = self.costs.prices, self.sample.mass
+        return [price * mass(rows) for price, rows in zip(prices, self.calls(plan), strict=True)]
+
+    def calls(self, plan: Plan) -> list[int]:
+        """The rows in which a plan calls each check and resource."""
         if type(plan) is Order and plan.order == arrange(self.formula, plan.order):
             asked = self._ask_in_order(plan.order)
         elif isinstance(plan, Written):
@@ -67,8 +72,7 @@ class Problem:
             for resource in members(needs):
                 called[resource] |= asked[check]
         self.effort += 4 * len(called)
-        mass = self.sample.mass
-        return [price * mass(rows) for price, rows in zip(self.costs.prices, called, strict=True)]
+        return called
 
     def split(self, rows: int, check: int) -> list[tuple[int, int]]:
         """Each outcome that a check has within some rows, with the rows that have it."""

@@ -31,6 +31,49 @@ class ResourceReport:
     cost: float
 
 
+@dataclass(frozen=True, kw_only=True)
+class BudgetReport:
+    """The ledger of this rule's own stream."""
+
+    max_error: float | None
+    min_precision: float | None
+    min_recall: float | None
+    confidence: float
+    answers: int
+    shortcuts: int
+    audits: int
+    catches: int
+    """Audits that found the shortcut wrong. Their items got the exact answer."""
+    mistakes_bound: int
+    """With the stated confidence, no more wrong answers than this have gone out."""
+    audit_rate: float | None
+    """None while every answer is exact."""
+    skipping: list[str]
+    warning: str | None
+
+    def blocks(self) -> Iterator[Block]:
+        terms = {
+            "at most {} wrong": self.max_error,
+            "precision at least {}": self.min_precision,
+            "recall at least {}": self.min_recall,
+        }
+        stated = [
+            text.format(f"{100 * share:g}%") for text, share in terms.items() if share is not None
+        ]
+        yield f"Error budget: {', '.join(stated)}, with {100 * self.confidence:g}% confidence."
+        yield (
+            f"{self.shortcuts:,} shortcuts, of which at most {self.mistakes_bound:,} are wrong "
+            f"({self.mistakes_bound / max(self.answers, 1):.2%} of {self.answers:,} answers). "
+            f"{self.audits:,} audits caught {self.catches:,}."
+        )
+        if self.audit_rate is None:
+            yield "Answering exactly, until the budget earned so far covers a shortcut."
+        else:
+            yield f"Skipping, with {self.audit_rate:.1%} audited: {abridged(self.skipping)}"
+        if self.warning:
+            yield f"Warning: {self.warning}"
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Report(View):
     """Print it, show it in a notebook, or take `to_dict()`."""
@@ -47,6 +90,7 @@ class Report(View):
     """The written order's cost over `spent`. None until something is spent."""
     checks: dict[str, CheckReport]
     resources: dict[str, ResourceReport]
+    budget: BudgetReport | None = None
 
     def blocks(self) -> Iterator[Block]:
         answers = ", ".join(f"{count:,} {kind}" for kind, count in self.answers.items() if count)
@@ -61,6 +105,8 @@ class Report(View):
                 f"(about {self._cost(self.estimated_written_cost)}, if skipped checks would have "
                 "behaved as they did when asked)."
             )
+        if self.budget:
+            yield from self.budget.blocks()
 
     def _tables(self) -> Iterator[Block]:
         counts = ["asked", "true", "false", "unknown", "failed", "skipped", "decided"]

@@ -1,8 +1,9 @@
 """One item on its way to an answer. Executors only make the calls that it asks for."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Protocol
 
+from askless.budget.ledger import Ticket
 from askless.errors import InputError, suggest
 from askless.logic.outcomes import ANSWERS, FAILED, Outcomes, members, truth
 from askless.runtime.billing import Result
@@ -11,10 +12,29 @@ from askless.runtime.program import Program
 from askless.runtime.steps import Step
 
 
+class Auditor(Protocol):
+    """The error budget, as a case sees it."""
+
+    def offer(self, outcomes: Outcomes) -> Ticket | None: ...
+
+    def resolve(self, ticket: Ticket, exact: bool | None) -> None: ...
+
+
 class Case:
     """Holds each result, so that nothing runs twice, and moves along the plan's steps."""
 
-    __slots__ = ("asked", "calls", "cost", "errors", "item", "program", "step", "values")
+    __slots__ = (
+        "asked",
+        "auditor",
+        "calls",
+        "cost",
+        "errors",
+        "item",
+        "program",
+        "step",
+        "ticket",
+        "values",
+    )
 
     def __init__(self, program: Program, item: Any, step: Step) -> None:
         self.program = program
@@ -25,6 +45,9 @@ class Case:
         self.asked: list[int] = []
         self.calls: list[tuple[int, Result]] = []
         self.cost = 0.0
+        self.auditor: Auditor | None = None
+        """Set while the case may still take a shortcut, or is auditing one."""
+        self.ticket: Ticket | None = None
 
     def recall(self, known: Mapping[str, Any]) -> None:
         """Start from results that were already paid for."""
@@ -41,11 +64,17 @@ class Case:
     def next_unit(self) -> int | None:
         """The check or resource to call now, or None when there is nothing more to ask."""
         while (check := self.step.check) is not None:
+            if self.auditor is not None:
+                self.ticket = self.ticket or self.auditor.offer(self.step.outcomes)
+                if self.ticket and not self.ticket.audited:
+                    return None
             unit = self.first_missing(check)
             if unit not in self.errors:
                 return unit
             self.errors[check] = self.errors[unit]
             self.advance(FAILED)
+        if self.auditor is not None and self.ticket:
+            self.auditor.resolve(self.ticket, self.answer)
         return None
 
     def first_missing(self, unit: int) -> int:
@@ -95,12 +124,14 @@ class Case:
 
     def decision(self) -> Decision:
         names, outcomes = self.program.names, self.step.outcomes
+        because = self.step.certificate if self.step.exact else outcomes.asked & ~outcomes.failed
         return Decision(
             item=self.item,
             value=self.answer,
-            because={names[i]: ANSWERS[outcomes.of(i)] for i in members(self.step.certificate)},
+            because={names[i]: ANSWERS[outcomes.of(i)] for i in members(because)},
             asked=tuple(names[check] for check in self.asked),
             values={names[unit]: value for unit, value in self.values.items()},
             errors={names[unit]: error for unit, error in self.errors.items()},
             cost=self.cost,
+            exact=self.step.exact,
         )

@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from typing import Any, Protocol
 
+from askless.budget.governor import Governor
+from askless.budget.ledger import Ticket
 from askless.logic.formula import Formula
 from askless.logic.outcomes import Outcomes
 from askless.planning.costs import Costs
@@ -40,9 +42,11 @@ class Core:
         *,
         raises: bool,
         price_per_second: float | None,
+        governor: Governor | None = None,
     ) -> None:
         self.program = program
         self.raises = raises
+        self.governor = governor
         self.lock = threading.RLock()
         self.meter = Meter(program, price_per_second)
         self.books = Books(program)
@@ -61,17 +65,40 @@ class Core:
         case = Case(self.program, item, self.tree.root)
         if known:
             case.recall(known)
+        if self.governor is not None:
+            case.auditor = self
         return case
 
-    def close(self, case: Case) -> Case:
-        """Account for a finished case, and raise its failure if the answer depends on one."""
+    def close(self, case: Case) -> bool:
+        """Deliver a case that has nothing to call, raising a failure that its answer depends on.
+
+        Returns False if the budget has no room for its shortcut, so that it must go on.
+        """
         with self.lock:
+            if self.governor is not None and not self._clear(self.governor, case):
+                return False
             self.pay(case)
             self.count(case.step, 1)
             self.review()
         if self.raises and case.step.failures:
             raise case.failure()
-        return case
+        return True
+
+    def abandon(self, case: Case) -> None:
+        """Account for a case that will give no answer. What it spent was still spent."""
+        self.pay(case)
+        if case.ticket:
+            self.resolve(case.ticket, None)
+
+    def offer(self, outcomes: Outcomes) -> Ticket | None:
+        assert self.governor is not None
+        with self.lock:
+            return self.governor.offer(outcomes)
+
+    def resolve(self, ticket: Ticket, exact: bool | None) -> None:
+        assert self.governor is not None
+        with self.lock:
+            self.governor.ledger.resolve(ticket, exact)
 
     def pay(self, case: Case) -> None:
         """Account for the calls that a case has made so far."""
@@ -91,7 +118,7 @@ class Core:
         """Account for calls that nobody watched, at their usual cost."""
         with self.lock:
             for unit in units:
-                money, seconds = self.meter.expected(unit)
+                money, seconds = self.meter.uncharged(unit)
                 self._spend(unit, calls, calls * money, calls * seconds, unit in failed)
 
     def surcharge(self, unit: int, price: float) -> None:
@@ -100,7 +127,7 @@ class Core:
             self.collect()
             first_of_its_call = self._last_surcharged != (unit, self.items)
             self._last_surcharged = (unit, self.items)
-            usual = self.meter.expected(unit)[0] if first_of_its_call else 0.0
+            usual = self.meter.uncharged(unit)[0] if first_of_its_call else 0.0
             self.meter.gauges[unit].charges = self.meter.priced = True
             self._spend(unit, 0, price - usual, 0.0, failed=False)
 
@@ -125,16 +152,20 @@ class Core:
 
     def review(self) -> None:
         """Show the strategy the latest outcomes if it is time to. The caller holds the lock."""
-        if self.until_review > 0:
-            return
-        counts, self._unobserved = self._unobserved, Counter()
-        self._observed_items = self.items
-        if self.strategy.observe(counts, self.costs()):
-            self.books.close_stretch()
-        self.follow_strategy()
+        if self.until_review <= 0:
+            counts, self._unobserved = self._unobserved, Counter()
+            self._observed_items = self.items
+            if self.strategy.observe(counts, self.costs()):
+                self.books.close_stretch()
+            self.follow_strategy()
+        if self.governor is not None and self.governor.due:
+            self.governor.review(self.strategy, self.costs())
+            self.follow_strategy()
 
     def follow_strategy(self) -> None:
         plan = self.strategy.plan
+        if self.governor and self.governor.choice and self.strategy.flexible:
+            plan = self.governor.choice.option.plan
         if plan is not self.tree.plan and plan != self.tree.plan:
             # After a trial, a strategy often goes back to the plan that it had.
             earlier, self._earlier_tree = self._earlier_tree, self.tree
@@ -148,6 +179,21 @@ class Core:
         self.lock = threading.RLock()
         self.collect()
         self.books.branch()
+        if self.governor is not None:
+            self.governor.start_new_ledger()
+
+    def _clear(self, governor: Governor, case: Case) -> bool:
+        """Put a case's answer through the ledger."""
+        ticket = case.ticket
+        if ticket and not ticket.audited and case.auditor is not None:
+            case.auditor = None
+            if not governor.ledger.release(ticket):
+                return False
+            case.step = case.step.cut(ticket.answer)
+        if not case.step.failures:
+            governor.ledger.deliver(case.answer)
+        governor.note(case.step.outcomes, ticket, case.answer)
+        return True
 
     def _spend(self, unit: int, calls: int, money: float, seconds: float, failed: bool) -> float:
         self.books.spend(unit, calls, money, seconds, failed)

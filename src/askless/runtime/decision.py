@@ -21,7 +21,7 @@ class Decision:
     """What they raised, whether or not it mattered."""
     cost: float
     exact: bool = True
-    """False for a shortcut, taken under an error budget."""
+    """False for a shortcut under an error budget. `because` then holds the outcomes seen."""
 
     def __bool__(self) -> bool:
         return self.value is True

@@ -61,7 +61,7 @@ class _Counters:
     """A lane's counts. They outlive it while a thread or a generator is still running its code."""
 
     def __init__(
-        self, exits: list[Place], read: Callable[[], tuple[int, ...]], run: weakref.ref[Any]
+        self, exits: list[Place], read: Callable[[], tuple[float, ...]], run: weakref.ref[Any]
     ) -> None:
         self._exits, self._read, self._run = exits, read, run
         self._taken = read()
@@ -75,7 +75,7 @@ class _Counters:
         before, self._taken = self._taken, self._read()
         for place, old, new in zip(self._exits, before, self._taken, strict=False):
             if new > old:
-                yield place.step, place.called, new - old
+                yield place.step, place.called, int(new - old)
 
 
 @functools.lru_cache(maxsize=64)

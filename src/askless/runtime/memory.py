@@ -1,8 +1,12 @@
 """Moves what a core has learned into a `State`, and out of one. Names are the only link."""
 
+import hashlib
+from dataclasses import astuple
+
 import numpy as np
 from msgspec.structs import replace
 
+from askless.budget.terms import Budget
 from askless.logic.outcomes import UNASKED, members
 from askless.planning.evidence import Evidence
 from askless.runtime.books import total
@@ -18,7 +22,7 @@ def remember(core: Core, strategy: str) -> State:
     with core.lock:
         core.collect()
         gauges = zip(program.names, core.meter.gauges, strict=True)
-        return State(
+        state = State(
             version=1,
             versions={unit.name: unit.version for unit in program.units},
             tallies=core.books.tallies(),
@@ -26,6 +30,10 @@ def remember(core: Core, strategy: str) -> State:
             strategy=strategy,
             learned=_by_name(core.strategy.lesson(), program.formula.names),
         )
+        if governor := core.governor:
+            state.exact_answers = _by_name(Lesson((), governor.evidence), program.formula.names)
+            state.ledger = governor.ledger.save(_subject(program, governor.budget))
+        return state
 
 
 def absorb(core: Core, state: State, strategy: str) -> None:
@@ -45,6 +53,23 @@ def absorb(core: Core, state: State, strategy: str) -> None:
         order = lesson.order if state.strategy == strategy else ()
         core.strategy.absorb(Lesson(order, lesson.evidence), core.costs())
         core.follow_strategy()
+        if core.governor and state.exact_answers:
+            exact = _by_number(state.exact_answers, program, valid, share)
+            core.governor.evidence.add(exact.evidence.weights)
+
+
+def resume_ledger(core: Core, state: State) -> None:
+    """Continue a saved ledger, unless the expression or the budget has changed."""
+    governor, saved = core.governor, state.ledger
+    if governor and saved and saved.subject == _subject(core.program, governor.budget):
+        governor.ledger.resume(saved)
+
+
+def _subject(program: Program, budget: Budget) -> str:
+    checks = [(str(check.when), check.otherwise, check.exact) for check in program.checks]
+    versions = [(unit.name, unit.version) for unit in program.units]
+    subject = (str(program.formula.expression), checks, versions, astuple(budget))
+    return hashlib.sha256(repr(subject).encode()).hexdigest()
 
 
 def _unchanged(program: Program, versions: dict[str, str | None]) -> set[str]:

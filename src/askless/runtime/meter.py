@@ -58,10 +58,13 @@ class Meter:
 
     def expected(self, unit: int) -> tuple[float, float]:
         """What `read` is likely to return for a unit's next call."""
-        gauge, price = self.gauges[unit], self._prices[unit]
-        if price is None or gauge.charges:
-            return gauge.money, gauge.seconds
-        return price, 0.0
+        gauge = self.gauges[unit]
+        return (gauge.money, gauge.seconds) if gauge.charges else self.uncharged(unit)
+
+    def uncharged(self, unit: int) -> tuple[float, float]:
+        """What `read` is likely to return for a call that makes no charge."""
+        price = self._prices[unit]
+        return (0.0, self.gauges[unit].seconds) if price is None else (price, 0.0)
 
     def value(self, money: float, seconds: float) -> float:
         return money + seconds * self.second

@@ -11,7 +11,8 @@ from askless.runtime.lane import Lane
 from askless.runtime.source import Mode, is_quick
 
 _SHORTEST_LEASE = 32
-_LONGEST_LEASE = 8192
+_LONGEST_LEASE = 1 << 16
+_MEASURED_RUN = 8  # the first calls after a lease find cold caches, so one would mislead
 
 
 class Rows:
@@ -21,6 +22,7 @@ class Rows:
         self._core = core
         self._lanes: dict[Mode, Lane] = {}
         self._next_look = _SHORTEST_LEASE
+        self._leased = False
         self.is_true: Callable[[Any], bool] = self._renew
         """Whether an item's answer is true."""
 
@@ -31,9 +33,9 @@ class Rows:
             while (unit := case.next_unit()) is not None:
                 case.receive(unit, invoke(units[unit].function, case.arguments(unit)))
         except BaseException:
-            self._core.pay(case)
+            self._core.abandon(case)
             raise
-        return self._core.close(case)
+        return case if self._core.close(case) else self.finish(case)
 
     def stream(self, items: Iterable[Any], mode: Mode) -> Iterator[Any]:
         """The answers, or the items that are true, as `mode` says."""
@@ -56,16 +58,20 @@ class Rows:
         return answer is True
 
     def _measured(self, item: Any) -> bool | None:
-        if self._lanes:
+        if self._leased:
+            self._leased = False
             self._core.collect()
+            self._next_look = self._core.items + _MEASURED_RUN
         return self.finish(self._core.open(item)).answer
 
     def _lease(self, mode: Mode) -> tuple[Lane, int] | None:
         """A lane for the present plan, and how many items it may take before the next look."""
         core = self._core
+        if core.items < self._next_look or core.governor is not None:
+            return None
         # The item that brings a review due is left to `finish`, so that reviews come on time.
-        items = min(core.until_review - 1, core.items // 2, _LONGEST_LEASE)
-        if items < _SHORTEST_LEASE or core.items < self._next_look:
+        items = min(core.until_review - 1, 2 * core.items, _LONGEST_LEASE)
+        if items < _SHORTEST_LEASE:
             return None
         quick = sum(core.meter.is_quick(unit) << unit for unit in range(len(core.program.units)))
         if not is_quick(core.program, core.tree.root, quick):
@@ -74,4 +80,5 @@ class Rows:
         lane = self._lanes.get(mode)
         if lane is None or lane.root is not core.tree.root or lane.quick != quick:
             lane = self._lanes[mode] = Lane(core, mode, quick, self._renew, self.finish)
+        self._leased = True
         return lane, items

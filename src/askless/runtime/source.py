@@ -48,7 +48,8 @@ def run(items):
 
 _BUILD = """\
 def build(renew, resume, {functions}):
-    left = {zeros} = 0
+    left = 0
+    {zeros} = 0.0
     def lease(items):
         nonlocal left
         left = items
@@ -96,7 +97,7 @@ class Source:
 
     def _lines(self, step: Step, called: tuple[int, ...]) -> Iterator[str]:
         if step.check is None and step.value is not None:
-            yield f"n{len(self.exits)} += 1"
+            yield f"n{len(self.exits)} += 1.0"  # CPython recycles floats, but not large ints
             self.exits.append(Place(step, called))
             yield self._deliver(ANSWERS[step.value])
         elif step.check is None or step not in self._written:

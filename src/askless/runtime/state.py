@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from askless.budget.ledger import SavedLedger
+
 Kind = Literal["false", "unknown", "true", "failed"]
 Count = Annotated[int, Meta(ge=0, le=1 << 62)]
 Amount = Annotated[float, Meta(ge=0, le=1e150)]
@@ -73,3 +75,6 @@ class State(Struct, tag_field="format", tag="askless-state"):
     gauges: dict[str, Gauge]
     strategy: str
     learned: Learned
+    exact_answers: Learned | None = None
+    """What an error budget chooses its shortcuts from."""
+    ledger: SavedLedger | None = None

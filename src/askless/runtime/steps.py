@@ -1,9 +1,10 @@
 """A plan unfolded into a tree as items walk it, so that each choice is made once."""
 
+from copy import copy
 from functools import cached_property
 
 from askless.logic.formula import Formula
-from askless.logic.outcomes import Outcomes
+from askless.logic.outcomes import Outcomes, truth
 from askless.logic.status import Status
 from askless.planning.plans import Plan, next_check
 
@@ -23,6 +24,8 @@ class Step:
         self.value = status.value
         self.failures = status.matters & outcomes.failed
         """The failed checks that keep the rule from being settled."""
+        self.exact = True
+        self._cuts: dict[bool, Step] = {}
         self._next: list[Step | None] = [None] * len(outcomes)
 
     def after(self, outcome: int) -> "Step":
@@ -33,6 +36,13 @@ class Step:
             outcomes = self.outcomes.after(self.check, outcome)
             step = self._next[outcome] = self.tree.grow(outcomes, self.known)
         return step
+
+    def cut(self, answer: bool) -> "Step":
+        """The last step of an item that takes a shortcut here."""
+        if answer not in self._cuts:
+            step = self._cuts[answer] = copy(self)
+            step.check, step.value, step.failures, step.exact = None, truth(answer), 0, False
+        return self._cuts[answer]
 
     @cached_property
     def certificate(self) -> int:

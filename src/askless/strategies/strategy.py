@@ -23,6 +23,8 @@ class Strategy:
     """Offers a plan, and is shown the outcomes every `patience` items. This one never learns."""
 
     patience = 1 << 16
+    flexible = False
+    """Whether an error budget may rearrange its order."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan

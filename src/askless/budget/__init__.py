@@ -1,0 +1,1 @@
+"""Error budgets: shortcuts, and the ledger that bounds their mistakes."""

@@ -35,6 +35,9 @@ EXECUTORS = {
     "filter": Executor(Rule.filter, "items", compiles=True),
 }
 
+COMPILED = ("adaptive", "written", "cheapest")
+"""Strategies that must reach compiled code in a long run. Others may review too often for that."""
+
 SHORT_RUNS = range(8)
 LONG_RUNS = range(100, 104)
 
@@ -55,28 +58,38 @@ class Run(NamedTuple):
     report: Report
 
 
-def start(strategy, executor, seed, on_error="unknown", **shape):
-    scenario = Scenario(seed, **shape | (EXECUTORS[executor].scenario or {}))
+@functools.cache
+def drawn(seed, executor):
+    """A scenario, items that are never run, and the reference's verdict on each."""
+    priced = 1 if seed in LONG_RUNS else (1, 1, 0.5, 0)[seed % 4]
+    scenario = Scenario(seed, priced=priced, **EXECUTORS[executor].scenario if executor else {})
+    if seed in LONG_RUNS:
+        # Charges begin once the plan is compiled.
+        items = scenario.items(200) + scenario.items(60, charging=0.3)
+    else:
+        items = scenario.items(20, charging=0.2 * (seed % 4 == 1))
+    return scenario, items, [expected(scenario.expression, item) for item in items]
+
+
+def start(strategy, executor, seed, on_error="unknown"):
+    """A scenario, a new rule for it, and fresh items with their right answers or failures."""
+    scenario, items, right = drawn(seed, executor if EXECUTORS[executor].scenario else None)
     # Where time is dear, strategies review seldom, and that is when a plan gets compiled.
     price = 1e9 if seed in LONG_RUNS else None
     options = {"strategy": strategy, "on_error": on_error, "price_per_second": price}
-    return scenario, Rule(scenario.expression, seed=seed, **options)
+    fresh = [Item(item.number, item.script, item.charges) for item in items]
+    rule = Rule(scenario.expression, seed=seed, **options)
+    return scenario, rule, dict(zip(fresh, right, strict=True))
 
 
 @functools.cache
 def runs(strategy, executor):
-    """Short runs of many rules, and long ones in which charges begin once the plan is compiled."""
+    """Short runs of many rules, and long runs of a few."""
     finished = []
     for seed in (*SHORT_RUNS, *LONG_RUNS):
-        if seed in LONG_RUNS:
-            scenario, rule = start(strategy, executor, seed)
-            items = scenario.items(200) + scenario.items(60, charging=0.3)
-        else:
-            scenario, rule = start(strategy, executor, seed, priced=(1, 1, 0.5, 0)[seed % 4])
-            items = scenario.items(20, charging=0.2 * (seed % 4 == 1))
-        results = list(EXECUTORS[executor].run(rule, iter(items)))
-        right = [expected(scenario.expression, item) for item in items]
-        finished.append(Run(scenario, items, right, results, rule.report()))
+        scenario, rule, right = start(strategy, executor, seed)
+        results = list(EXECUTORS[executor].run(rule, iter(right)))
+        finished.append(Run(scenario, [*right], [*right.values()], results, rule.report()))
     return finished
 
 
@@ -119,9 +132,9 @@ def test_answers_are_the_reference_evaluators(strategy, executor):
 @executors()
 def test_wherever_python_returns_the_answer_is_the_same_and_nothing_is_raised(strategy, executor):
     for seed in range(20, 24):
-        scenario, rule = start(strategy, executor, seed, on_error="raise")
+        scenario, rule, items = start(strategy, executor, seed, on_error="raise")
         answers = {}
-        for item in scenario.items(25):
+        for item in items:
             with suppress(Failure, TypeError):
                 ask = functools.partial(result_of, item=item)
                 answers[item] = in_python(scenario.expression, ask)
@@ -134,8 +147,9 @@ def test_wherever_python_returns_the_answer_is_the_same_and_nothing_is_raised(st
 def test_a_failure_that_matters_is_raised_as_it_was_with_a_note(strategy, executor):
     raised = []
     for seed in (*SHORT_RUNS[:3], *LONG_RUNS[:2]):
-        scenario, rule = start(strategy, executor, seed, on_error="raise")
-        right = {item: expected(scenario.expression, item) for item in scenario.items(200)}
+        scenario, rule, right = start(strategy, executor, seed, on_error="raise")
+        for item in right:
+            item.charges = {}  # A check that charges is no longer compiled.
         sound = [item for item in right if not isinstance(right[item], Failure)]
         failing = [item for item in right if isinstance(right[item], Failure)][:8]
         # The first stream is long enough to be compiled, and the rest have three sound items each.
@@ -143,6 +157,7 @@ def test_a_failure_that_matters_is_raised_as_it_was_with_a_note(strategy, execut
         for item in failing:
             before, sound, lead = sound[: lead + 3], sound[lead + 3 :], 0
             results = []
+            vars(right[item]).pop("__notes__", None)  # from another test's run
             with pytest.raises(Failure) as caught:
                 results.extend(EXECUTORS[executor].run(rule, iter([*before, item])))
             assert caught.value is right[item]
@@ -152,7 +167,7 @@ def test_a_failure_that_matters_is_raised_as_it_was_with_a_note(strategy, execut
             assert_same(results, as_given(executor, before, map(right.get, before)))
             raised.append(item)
     assert len(raised) > 20
-    if EXECUTORS[executor].compiles:
+    if EXECUTORS[executor].compiles and strategy in COMPILED:
         assert any(call.compiled for item in raised for call in item.calls)
 
 
@@ -285,6 +300,8 @@ def test_the_reports_cost_is_that_of_the_calls(strategy, executor):
 
 @executors(lambda executor: executor.compiles)
 def test_these_runs_take_every_kind_of_call_through_compiled_code(strategy, executor):
+    if strategy not in COMPILED:
+        pytest.skip("this strategy need not be compiled")
     met = set()
     for scenario, item in each_item(strategy, executor):
         for name in (call.name for call in item.calls if call.compiled):

@@ -27,5 +27,5 @@ lock: .venv/core
 	touch $@
 
 .venv/dev: .venv/core
-	$(INSTALL) --editable ".[files]" --group dev
+	$(INSTALL) --editable ".[files,plot]" --group dev
 	touch $@

@@ -3,6 +3,7 @@
 from askless.api.adversary import adversary
 from askless.api.learning import GreedyLearning, NaiveLearning
 from askless.api.rule import Rule
+from askless.budget.governor import RareAnswerWarning
 from askless.errors import InputError
 from askless.logic.expression import Expression, all_of, any_of, at_least
 from askless.logic.outcomes import UNKNOWN
@@ -20,6 +21,7 @@ __all__ = [
     "GreedyLearning",
     "InputError",
     "NaiveLearning",
+    "RareAnswerWarning",
     "Report",
     "Resource",
     "Rule",

@@ -2,9 +2,11 @@
 
 from collections import deque
 from collections.abc import Sequence
+from operator import is_not
 from typing import Any
 
 from askless.api.rule import Rule
+from askless.api.strategies import Recipe
 from askless.api.traces import rows_of, runnable
 from askless.planning.trace import Trace
 from askless.reports.comparison import Comparison, Replay
@@ -12,29 +14,37 @@ from askless.reports.comparison import Comparison, Replay
 
 def replay(trace: Trace, items: int | None = None, **options: Any) -> Rule:
     """A fresh rule with some options, after it has decided the trace's items."""
-    rule = Rule(runnable(trace.rule), on_error="unknown", **options)
+    rule = _fresh(trace, **options)
     deque(rule.map(rows_of(trace, items)), maxlen=0)
     return rule
 
 
 def compare(
-    trace: Trace, strategies: Sequence[str], items: int | None = None, seed: int | None = None
+    trace: Trace, strategies: Sequence[str | Recipe], items: int | None = None, **options: Any
 ) -> Comparison:
-    reports = {
-        strategy: replay(trace, items, strategy=strategy, seed=seed).report()
-        for strategy in dict.fromkeys([*strategies, "written"])
-    }
-    written = reports["written"]
-    replays = [
-        Replay(
-            strategy=strategy,
-            mean_cost=report.spent / report.items,
-            saving=written.spent / report.spent if report.spent else None,
-            order=report.order,
+    """Each strategy with `options`, such as a budget, against the exact written order."""
+    written = _fresh(trace, strategy="written")
+    rules = [_fresh(trace, strategy=strategy, **options) for strategy in strategies]
+    exact = list(written.map(rows_of(trace, items)))
+    written_cost = written.report().spent / len(exact)
+    replays = []
+    for rule in rules:
+        mistakes = sum(map(is_not, rule.map(rows_of(trace, items)), exact))
+        report = rule.report()
+        cost = report.spent / report.items
+        replays.append(
+            Replay(
+                strategy=report.strategy,
+                mean_cost=cost,
+                saving=written_cost / cost if cost else None,
+                mistakes=mistakes,
+                order=report.order,
+                budget=report.budget,
+            )
         )
-        for strategy, report in reports.items()
-        if strategy in strategies
-    ]
-    return Comparison(
-        items=written.items, written_cost=written.spent / written.items, strategies=replays
-    )
+    return Comparison(items=len(exact), written_cost=written_cost, strategies=replays)
+
+
+def _fresh(trace: Trace, **options: Any) -> Rule:
+    given = {name: value for name, value in options.items() if value is not None}
+    return Rule(runnable(trace.rule), on_error="unknown", **given)

@@ -1,13 +1,10 @@
 """Turns a core's books into a report."""
 
 from dataclasses import asdict
-from functools import reduce
-from operator import or_
 
 from askless.budget.governor import Governor
 from askless.logic.formula import Formula
 from askless.logic.outcomes import members
-from askless.logic.status import Status
 from askless.reports.report import BudgetReport, CheckReport, Report, ResourceReport
 from askless.runtime.books import total
 from askless.runtime.core import Core
@@ -63,8 +60,7 @@ def report_on(core: Core, strategy: str) -> Report:
 
 def _budget_report(governor: Governor, formula: Formula) -> BudgetReport:
     totals, choice = governor.ledger.totals, governor.choice
-    stops = choice.option.stops if choice else {}
-    skipping = reduce(or_, (Status(formula, stop).matters & ~stop.asked for stop in stops), 0)
+    skipping = choice.option.skipping if choice else 0
     return BudgetReport(
         **asdict(governor.budget),
         answers=int(totals.answers),

@@ -7,11 +7,13 @@ answer at once, and sweeping the prices traces the frontier.
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 
 import numpy as np
 from numpy.typing import NDArray
 
+from askless.budget.terms import Term
 from askless.logic.outcomes import Outcomes
 from askless.logic.status import Status
 from askless.planning.plans import Order, Plan, arrange, next_check
@@ -34,6 +36,7 @@ class _Node:
     rest: float  # the cost of finishing its items exactly
     wrong: tuple[float, float]  # the mistakes of answering false, and true, here
     may_stop: bool
+    skipping: int = 0
     children: "list[_Node]" = field(default_factory=list)
     choices: NDArray[np.intp] | None = None  # at each price: 0 goes on, 1 says false, 2 true
 
@@ -61,6 +64,14 @@ class Option:
     def share(self) -> float:
         """Of the items, those that reach a stop."""
         return sum(node.share for node, _ in self._stopping())
+
+    @property
+    def skipping(self) -> int:
+        """A mask of the checks that its shortcuts leave unasked."""
+        return reduce(or_, (node.skipping for node, _ in self._stopping()), 0)
+
+    def wrong_under(self, term: Term) -> float:
+        return sum(self.wrong[answer] for answer in term.answers)
 
     def _stopping(self) -> Iterator[tuple[_Node, bool]]:
         nodes = [self._root]
@@ -129,7 +140,8 @@ def _unfold(problem: Problem, plan: Plan, doubt: float) -> _Node:
         unsure = (outcomes.unknown | outcomes.failed) & status.matters
         at_stake = exact & status.matters & ~(outcomes.true | outcomes.false)
         may_stop = status.value is None and not (unsure or at_stake or status.wanted)
-        siblings.append(node := _Node(outcomes, sample.mass(rows), rest, wrong, may_stop))
+        skipping = status.matters & ~outcomes.asked
+        siblings.append(node := _Node(outcomes, sample.mass(rows), rest, wrong, may_stop, skipping))
         spent += costs.alone(check, paid)
         paid |= costs.needs[check]
         queue += [

@@ -9,7 +9,7 @@ from askless.budget.shortcuts import Option
 from askless.budget.terms import Term
 
 _AUDIT_RATES = [0.8 * 0.7**step for step in range(15)]
-_HORIZON = 0.5  # plan for the stream to grow by this share
+_HORIZON = 0.125  # plan for the stream to grow by this share
 _RESERVE = 1.0  # standard deviations of the number of catches, kept back to avoid stalling
 
 
@@ -37,10 +37,10 @@ def choose(ledger: Ledger, options: Sequence[Option], true_share: float) -> Choi
 
     choices = []
     for rate in _AUDIT_RATES:
-        room = [(term.answers, affordable(term, rate)) for term in ledger.terms]
+        room = [(term, affordable(term, rate)) for term in ledger.terms]
         choices += [
             Choice(option, rate)
             for option in options
-            if all(sum(option.wrong[a] for a in answers) <= share for answers, share in room)
+            if all(option.wrong_under(term) <= share for term, share in room)
         ]
     return min(choices, key=lambda choice: choice.cost, default=None)

@@ -2,10 +2,12 @@
 
 import signal
 import sys
+import warnings
 from typing import Annotated, NoReturn
 
 import typer
 
+from askless import RareAnswerWarning
 from askless.cli.record import record
 from askless.cli.replay import replay
 from askless.cli.run import run
@@ -46,6 +48,7 @@ def main() -> None:
     """Run the command line. Typer itself ends quietly on Ctrl-C and on a broken pipe."""
     # Unwinding, where the default is to die at once, removes drafts and saves what was learned.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    warnings.simplefilter("ignore", RareAnswerWarning)  # The report carries it.
     try:
         app(prog_name="askless")
     except (InputError, ModuleNotFoundError) as error:

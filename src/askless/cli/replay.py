@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from askless.api.replay import compare
+from askless.cli.budget import Confidence, MaxError, MinPrecision, MinRecall
 from askless.cli.terminal import live_status, show
 from askless.files.traces import read_trace
 
@@ -23,9 +24,22 @@ def replay(
     ] = None,
     seed: Annotated[int | None, Option(metavar="N", min=0, help="The strategies' seed.")] = None,
     as_json: Annotated[bool, Option("--json", help="Give the result as JSON.")] = False,
+    max_error: MaxError = None,
+    min_precision: MinPrecision = None,
+    min_recall: MinRecall = None,
+    confidence: Confidence = None,
 ) -> None:
     """Run strategies over a trace from a cold start, and charge each for what it asks."""
     names = [name.strip() for given in strategy or _USUAL for name in given.split(",")]
     with live_status(f"Replaying {trace}"):
-        comparison = compare(read_trace(trace), names, items, seed)
+        comparison = compare(
+            read_trace(trace),
+            names,
+            items,
+            seed=seed,
+            max_error=max_error,
+            min_precision=min_precision,
+            min_recall=min_recall,
+            confidence=confidence,
+        )
     show(comparison, as_json=as_json)

@@ -4,6 +4,7 @@ import enum
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,6 +13,7 @@ from rich.console import Console
 from typer import Argument, Option
 
 from askless import Rule
+from askless.cli.budget import Confidence, MaxError, MinPrecision, MinRecall
 from askless.cli.deciding import decide_records
 from askless.cli.loading import load_rule, split_reference
 from askless.cli.overwrites import refuse_overwrites
@@ -59,6 +61,10 @@ def run(
     seed: Annotated[
         int | None, Option(metavar="N", help="Use this seed instead of the rule's.")
     ] = None,
+    max_error: MaxError = None,
+    min_precision: MinPrecision = None,
+    min_recall: MinRecall = None,
+    confidence: Confidence = None,
 ) -> None:
     """Stream records through a rule, and keep those for which it is true."""
     if failures and on_error is OnError.RAISE:
@@ -74,7 +80,14 @@ def run(
     with claim_stdout() as stdout:
         on_error = OnError.UNKNOWN if failures else on_error
         rule = _with_options(
-            load_rule(reference), strategy=strategy, on_error=on_error and on_error.value, seed=seed
+            load_rule(reference),
+            strategy=strategy,
+            on_error=on_error and on_error.value,
+            seed=seed,
+            max_error=max_error,
+            min_precision=min_precision,
+            min_recall=min_recall,
+            confidence=confidence,
         )
         source = read_records(input, format)
         sorter = Sorter(rule, source, stdout)
@@ -121,5 +134,8 @@ def _remembering(rule: Rule, state: Path | None) -> Iterator[None]:
         rule.save(state)  # A place that cannot be written is better found before the run.
     try:
         yield
-    finally:
-        rule.save(state)
+    except BaseException:
+        # The outputs are discarded, so the budget that they earned must go too. A copy has none.
+        copy(rule).save(state)
+        raise
+    rule.save(state)

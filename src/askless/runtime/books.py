@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from operator import add
 
@@ -20,6 +20,7 @@ KINDS: tuple[Kind, ...] = ("false", "unknown", "true", "failed")
 
 _MOST_TALLIES = 256
 _MOST_EXITS = 1024
+_MOST_KNOWN_SETS = 64
 _ARCHIVE = "+"  # ends the name of a tally that sums every tally named up to it
 
 
@@ -52,8 +53,7 @@ class Books:
     def close_stretch(self) -> None:
         """Mark a change in the stream, so that no estimate mixes items from both sides of it."""
         self._post()
-        self._units = self._with_written_calls()
-        self._stretch = Evidence()
+        self._fold_stretch()
 
     def tallies(self) -> dict[str, Tally]:
         """Every copy's totals, this one's included."""
@@ -81,13 +81,13 @@ class Books:
     def _open(self) -> None:
         self._name = f"{time.time_ns():016x}{secrets.token_hex(6)}"
         self._exits: Counter[Step] = Counter()
-        self._stretch = Evidence()
+        self._stretch: defaultdict[int, Evidence] = defaultdict(Evidence)  # by the known checks
         self._answers = dict.fromkeys(KINDS, 0)
         self._units = [Counted() for _ in self._program.units]
 
     def _post(self) -> None:
         for step, items in self._exits.items():
-            self._stretch.add({step.outcomes: items})
+            self._stretch[step.known].add({step.outcomes: items})
             unsettled = FAILED if step.failures else KINDS.index("unknown")
             self._answers[KINDS[unsettled if step.value is None else step.value]] += items
             for kind, mask in zip(KINDS, step.outcomes, strict=True):
@@ -97,16 +97,24 @@ class Books:
             for check in members(step.certificate):
                 self._units[check].decided += items
         self._exits.clear()
+        if len(self._stretch) > _MOST_KNOWN_SETS:
+            self._fold_stretch()
+
+    def _fold_stretch(self) -> None:
+        self._units = self._with_written_calls()
+        self._stretch.clear()
 
     def _with_written_calls(self) -> list[Counted]:
         """The totals, with the calls that the written order would have made in this stretch."""
         program = self._program
         checks = self._units[: len(program.checks)]
         rates = np.array([(each.true + 0.5) / (each.true + each.false + 1) for each in checks])
-        calls = written_calls(program.formula, program.needs, self._stretch, rates)
+        calls = np.zeros(len(self._units))
+        for known, evidence in self._stretch.items():
+            calls += written_calls(program.formula, program.needs, evidence, rates, known)
         return [
             replace(counted, written_calls=counted.written_calls + more)
-            for counted, more in zip(self._units, calls, strict=True)
+            for counted, more in zip(self._units, calls.tolist(), strict=True)
         ]
 
 

@@ -118,8 +118,9 @@ class Case:
         error, unit = self.errors[check], self.first_missing(check)
         note = f"Raised by {self.program.describe(unit)}"
         note += "." if unit == check else f", which {self.program.describe(check)} needs."
-        if note not in getattr(error, "__notes__", ()):
-            error.add_note(note)
+        # Unlike add_note, this works on frozen exceptions too.
+        if note not in (notes := vars(error).setdefault("__notes__", [])):
+            notes.append(note)
         return error
 
     def decision(self) -> Decision:

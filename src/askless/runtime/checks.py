@@ -1,7 +1,6 @@
 """Checks and resources: users' functions, with what askless must know to call them."""
 
 import functools
-import math
 import sys
 from collections.abc import Callable, Iterable
 from decimal import Decimal
@@ -46,8 +45,8 @@ class Unit:
         functools.update_wrapper(self, function, updated=())
         self.function = function
         self.name: str = _name_of(function) if name is None else name
-        if not isinstance(self.name, str) or not self.name.strip():
-            raise InputError(f"A name must be text and not blank, but got {name!r}.")
+        if not isinstance(self.name, str) or not _is_tidy(self.name):
+            raise InputError(f"A name must be text with no blanks around it, but got {name!r}.")
         self.cost = None if cost is None else amount(cost, f'The cost of "{self.name}"')
         self.needs = _resources(self.name, needs)
         self.chain: int = 1 + max((resource.chain for resource in self.needs), default=0)
@@ -135,9 +134,14 @@ def amount(value: object, what: str) -> float:
     """A cost as a float, or an error that says what is wrong with it."""
     if isinstance(value, bool) or not isinstance(value, Real | Decimal):
         raise TypeError(f"{what} must be a number, not {value!r}.")
-    if not 0 <= (number := float(value)) < math.inf:
-        raise InputError(f"{what} must be finite and not negative, but is {value!r}.")
+    if not 0 <= (number := float(value)) < 1e100:
+        raise InputError(f"{what} must be from 0 to 1e100, but is {value!r}.")
     return number
+
+
+def _is_tidy(name: str) -> bool:
+    """Whether a name comes back unchanged from a table or a JSON file."""
+    return bool(name) and name == name.strip().encode(errors="replace").decode()
 
 
 def _name_of(function: Function) -> str:

@@ -128,7 +128,7 @@ class Core:
             first_of_its_call = self._last_surcharged != (unit, self.items)
             self._last_surcharged = (unit, self.items)
             usual = self.meter.uncharged(unit)[0] if first_of_its_call else 0.0
-            self.meter.gauges[unit].charges = self.meter.priced = True
+            self.meter.note_charge(unit)
             self._spend(unit, 0, price - usual, 0.0, failed=False)
 
     def watch(self, counters: Counters) -> None:

@@ -45,10 +45,14 @@ def absorb(core: Core, state: State, strategy: str) -> None:
         new_items = core.books.absorb(state.tallies, valid)
         if not new_items:
             return
+        combined = total(state.tallies.values())
+        core.meter.priced |= any(
+            combined.units[name].money for name in valid & combined.units.keys()
+        )
         for name in valid & state.gauges.keys():
             core.meter.absorb(program.index[name], replace(state.gauges[name]))
         # Patterns do not say whose they are, so they count by the share of items that are new.
-        share = new_items / total(state.tallies.values()).items
+        share = new_items / combined.items
         lesson = _by_number(state.learned, program, valid, share)
         order = lesson.order if state.strategy == strategy else ()
         core.strategy.absorb(Lesson(order, lesson.evidence), core.costs())

@@ -37,10 +37,9 @@ class Meter:
         seconds, money = result.seconds, result.charged
         gauge = self.gauges[unit]
         if money is not None:
-            gauge.charges = self.priced = True
+            self.note_charge(unit)
         elif (money := self._prices[unit]) is not None and not gauge.charges:
             gauge.calls += 1
-            gauge.money = money
             return money, 0.0
         money, seconds = (0.0, seconds) if money is None else (money, 0.0)
 
@@ -55,6 +54,13 @@ class Meter:
             usual = min(seconds, _OUTLIER * gauge.seconds) if gauge.seconds else seconds
             gauge.seconds += (usual - gauge.seconds) / min(gauge.calls - 1, _MEMORY)
         return money, seconds
+
+    def note_charge(self, unit: int) -> None:
+        """From its first charge on, a unit's cost is estimated and no longer declared."""
+        gauge = self.gauges[unit]
+        if not gauge.charges:
+            gauge.money = self._prices[unit] or 0.0
+        gauge.charges = self.priced = True
 
     def expected(self, unit: int) -> tuple[float, float]:
         """What `read` is likely to return for a unit's next call."""
@@ -94,6 +100,7 @@ class Meter:
 
     def absorb(self, unit: int, gauge: Gauge) -> None:
         """Take another copy's estimate, if it rests on more calls."""
-        if gauge.calls > self.gauges[unit].calls:
+        was_priced = not (gauge.charges or gauge.seconds)
+        if gauge.calls > self.gauges[unit].calls and not was_priced:
             self.gauges[unit] = gauge
             self.priced |= gauge.charges

@@ -1,0 +1,77 @@
+"""What each error budget would save, as a table and a plot."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from askless.errors import require
+from askless.reports.views import Block, Grid, View, figure
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prospect:
+    """One budget. Savings are over the written order, with audits charged."""
+
+    max_error: float
+    pays_after: int | None
+    """The items before its first shortcut. None if it has none within the longest stream."""
+    savings: list[float]
+    """For each of the frontier's `items`."""
+    error: float
+    """The share of wrong answers to expect, in the longest stream."""
+    skipping: list[str]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Frontier(View):
+    items: list[int]
+    confidence: float
+    exact_saving: float
+    true_share: float
+    budgets: list[Prospect]
+
+    def blocks(self) -> Iterator[Block]:
+        yield (
+            "Estimated saving over the written order, by the length of the stream "
+            f"({100 * self.confidence:g}% confidence, audits charged):"
+        )
+        lengths = [f"{items:,} items" for items in self.items]
+        rows = [["exact", "-", *[f"{self.exact_saving:.2f}×"] * len(lengths), "0", "0"]]
+        rows += [
+            [
+                f"{100 * each.max_error:g}%",
+                "never" if each.pays_after is None else figure(float(f"{each.pays_after:.2g}")),
+                *(f"{saving:.2f}×" for saving in each.savings),
+                f"{each.error:.2%}",
+                str(len(each.skipping)),
+            ]
+            for each in self.budgets
+        ]
+        yield Grid(["budget", "pays after", *lengths, "wrong", "checks skipped"], rows)
+        yield "This assumes that items keep coming as in the trace. The guarantee does not."
+        rarer = min(self.true_share, 1 - self.true_share)
+        if any(each.max_error > rarer for each in self.budgets):
+            yield (
+                f"Only {rarer:.2%} of the answers are {self.true_share < 0.5}. A larger budget "
+                "does not protect them, so add min_recall or min_precision."
+            )
+
+    def plot(self, path: Path) -> None:
+        """Draw it in the format that the path's suffix names."""
+        canvas = require("matplotlib.figure", "plot").Figure(figsize=(7, 4.2), layout="constrained")
+        axes = canvas.subplots()
+        budgets = [100 * each.max_error for each in self.budgets]
+        for at, items in reversed(list(enumerate(self.items))):
+            savings = [each.savings[at] for each in self.budgets]
+            axes.plot(budgets, savings, marker="o", label=f"{items:,} items")
+        axes.axhline(self.exact_saving, color="0.4", linestyle="--", label="exact answers")
+        axes.set(xscale="log", xlabel="Error budget", ylabel="Saving over the written order")
+        axes.set_xticks(budgets, [f"{budget:g}%" for budget in budgets])
+        axes.set_ylim(bottom=0)
+        axes.minorticks_off()
+        axes.yaxis.set_major_formatter("{x:g}×")
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(axis="y", alpha=0.3)
+        axes.set_title("What each budget would save (estimated, audits charged)", loc="left")
+        axes.legend(frameon=False)
+        canvas.savefig(path, dpi=130)

@@ -2,6 +2,8 @@
 
 from askless.api.adversary import adversary
 from askless.api.learning import GreedyLearning, NaiveLearning
+from askless.api.plan import plan
+from askless.api.planned import Plan
 from askless.api.rule import Rule
 from askless.budget.governor import RareAnswerWarning
 from askless.errors import InputError
@@ -21,6 +23,7 @@ __all__ = [
     "GreedyLearning",
     "InputError",
     "NaiveLearning",
+    "Plan",
     "RareAnswerWarning",
     "Report",
     "Resource",
@@ -32,5 +35,6 @@ __all__ = [
     "charge",
     "check",
     "parse",
+    "plan",
     "resource",
 ]

@@ -8,6 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from askless import RareAnswerWarning
+from askless.cli.plan import plan
 from askless.cli.record import record
 from askless.cli.replay import replay
 from askless.cli.run import run
@@ -23,6 +24,7 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command()(record)
+app.command()(plan)
 app.command()(replay)
 
 

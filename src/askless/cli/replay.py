@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from askless.api.replay import compare
 from askless.cli.budget import Confidence, MaxError, MinPrecision, MinRecall
+from askless.cli.plan import strategy_named
 from askless.cli.terminal import live_status, show
 from askless.files.traces import read_trace
 
@@ -17,7 +18,7 @@ def replay(
     trace: Annotated[Path, Argument(metavar="TRACE", help="A folder made by askless record.")],
     strategy: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help=f"Give it once for each. [default: {', '.join(_USUAL)}]"),
+        Option(metavar="NAME", help=f"Names or saved plans. [default: {', '.join(_USUAL)}]"),
     ] = None,
     items: Annotated[
         int | None, Option(metavar="N", min=1, help="Cut or cycle the trace to this length.")
@@ -30,7 +31,7 @@ def replay(
     confidence: Confidence = None,
 ) -> None:
     """Run strategies over a trace from a cold start, and charge each for what it asks."""
-    names = [name.strip() for given in strategy or _USUAL for name in given.split(",")]
+    names = [strategy_named(n.strip()) for given in strategy or _USUAL for n in given.split(",")]
     with live_status(f"Replaying {trace}"):
         comparison = compare(
             read_trace(trace),

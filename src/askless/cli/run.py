@@ -17,6 +17,7 @@ from askless.cli.budget import Confidence, MaxError, MinPrecision, MinRecall
 from askless.cli.deciding import decide_records
 from askless.cli.loading import load_rule, split_reference
 from askless.cli.overwrites import refuse_overwrites
+from askless.cli.plan import strategy_named
 from askless.cli.sorting import Sorter
 from askless.cli.terminal import claim_stdout, live_status, say
 from askless.errors import InputError
@@ -52,7 +53,7 @@ def run(
         Format | None, Option(help="The input's format, where its suffix does not say.")
     ] = None,
     strategy: Annotated[
-        str | None, Option(metavar="NAME", help="Use this strategy instead of the rule's.")
+        str | None, Option(metavar="NAME", help="A strategy or a saved plan, over the rule's own.")
     ] = None,
     on_error: Annotated[
         OnError | None, Option(help="Stop when a failed check matters, or go on.")
@@ -81,7 +82,7 @@ def run(
         on_error = OnError.UNKNOWN if failures else on_error
         rule = _with_options(
             load_rule(reference),
-            strategy=strategy,
+            strategy=strategy and strategy_named(strategy),
             on_error=on_error and on_error.value,
             seed=seed,
             max_error=max_error,

@@ -1,0 +1,69 @@
+"""`askless plan`: find the best order from a log or from probabilities."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import askless
+from askless.api.planned import WarmStart
+from askless.api.strategies import STRATEGIES, Recipe
+from askless.cli.overwrites import refuse_overwrites
+from askless.cli.terminal import live_status, show
+from askless.errors import InputError
+from askless.files.streams import STANDARD_STREAM
+from askless.planning.methods import METHODS
+
+_WARM_START = "adaptive:"
+
+
+def plan(
+    rule: Annotated[
+        str,
+        Argument(metavar="TRACE|RULE", help="A trace folder, or a rule's file or text."),
+    ],
+    costs: Annotated[
+        Path | None,
+        Option(help="A rule's cost table. With no log, it needs a column of probability."),
+    ] = None,
+    log: Annotated[
+        Path | None, Option(help="A column of outcomes for each check, blank where unasked.")
+    ] = None,
+    method: Annotated[
+        str, Option(metavar="NAME", help=f"auto, or one of: {', '.join(METHODS)}.")
+    ] = "auto",
+    epsilon: Annotated[
+        float | None, Option(help="For greedy-prime: the probabilities' relative error.")
+    ] = None,
+    gamma: Annotated[
+        float | None, Option(help="For greedy-prime: n times the largest one given as zero.")
+    ] = None,
+    output: Annotated[
+        Path | None, Option(help="Save the plan here, for --strategy of run and replay.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Give the result as JSON.")] = False,
+) -> None:
+    """Find the cheapest way to ask, what it costs, and what no method can beat."""
+    if output == STANDARD_STREAM:
+        raise InputError("--output must be a file. To print the plan, use --json.")
+    if output and output.exists():
+        reads = {"RULE": Path(rule[:255]), "--costs": costs, "--log": log}
+        refuse_overwrites(
+            {role: path for role, path in reads.items() if path}, {"--output": output}
+        )
+    with live_status("Planning"):
+        result = askless.plan(
+            rule, costs=costs, log=log, method=method, epsilon=epsilon, gamma=gamma
+        )
+    if output:
+        result.save(output)
+    show(result, as_json=as_json)
+
+
+def strategy_named(text: str) -> str | Recipe:
+    """What `--strategy` means: a name, a saved plan, or `adaptive:` and a plan to start from."""
+    if text.startswith(_WARM_START):
+        return WarmStart(askless.Plan.load(text.removeprefix(_WARM_START)), name=text)
+    if text not in STRATEGIES and (text.endswith(".json") or Path(text).is_file()):
+        return askless.Plan.load(text)
+    return text

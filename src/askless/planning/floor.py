@@ -1,0 +1,98 @@
+"""The floor: the mean cost of each item's cheapest certificate, which no method can go below.
+
+Where each unit serves one place in the rule, costs add up the formula. So try each way of buying
+the units that serve several places. Past a limit, the cheaper ones are instead divided among
+their places, which can only lower the result.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+from askless.logic.formula import Formula, Guarded, Literal, Node
+from askless.logic.outcomes import FAILED, FALSE, MAYBE, TRUE, UNASKED, members
+from askless.planning.sample import Floats, Table
+from askless.planning.trace import Trace
+
+_CELLS_AT_ONCE = 1 << 22
+_EFFORT = 1 << 28  # in cells
+_CELLS_A_CALL = 4000  # what a call of NumPy costs beside its cells
+
+
+def certificate_floor(trace: Trace) -> float:
+    """A blank counts as whichever outcome is cheapest, and an item left unsettled as free."""
+    formula, costs = trace.rule.formula, trace.rule.costs
+    units = [costs.needs[check] | 1 << check for check in range(len(formula.checks))]
+    sure = 0
+    for check, atom in enumerate(formula.checks):
+        if atom.always and atom.when is None:
+            sure |= units[check]
+    places = list(_places(formula.root))
+    uses = Counter(unit for check in places for unit in members(units[check] & ~sure))
+    shared = [unit for unit, count in uses.items() if count > 1 and costs.prices[unit]]
+    shared.sort(key=costs.prices.__getitem__, reverse=True)
+    affordable = _EFFORT // ((len(trace.table) + _CELLS_A_CALL) * (len(places) + 1))
+    tried = shared[: max(affordable.bit_length() - 1, 0)]
+    whole = sure | sum(1 << unit for unit in tried)
+    shares = [sum(costs.prices[u] / max(uses[u], 1) for u in members(m & ~whole)) for m in units]
+
+    least = np.full(len(trace.table), np.inf)
+    step = _CELLS_AT_ONCE // (len(places) + 1)
+    for start in range(0, len(least), step):
+        columns = np.ascontiguousarray(trace.table[start : start + step].T)
+        part = least[start : start + step]
+        for bought in map(sum, product(*((0, 1 << unit) for unit in tried))):
+            lacking = whole & ~sure & ~bought
+            prices = [np.inf if m & lacking else s for m, s in zip(units, shares, strict=True)]
+            np.minimum(part, costs.total(bought) + _cheapest(formula, columns, prices), out=part)
+    least[np.isinf(least)] = 0.0
+    return costs.total(sure) + float(np.average(least, weights=trace.weights))
+
+
+def _places(part: Literal | Node) -> Iterator[int]:
+    """Each check, as often as the formula mentions it."""
+    if isinstance(part, Literal):
+        yield part.check
+    else:
+        for each in (part.guard, part.literal) if isinstance(part, Guarded) else part.operands:
+            yield from _places(each)
+
+
+def _cheapest(formula: Formula, columns: Table, prices: Sequence[float]) -> Floats:
+    """For each row, the least cost of settling the rule, if checks are paid for at each place."""
+    rows = columns.shape[1]
+
+    @cache
+    def proof(part: Literal | Node, value: int, or_unknown: bool = False) -> Floats:
+        """The cost of showing that a part is true or false, or else that it is that or unknown."""
+        if isinstance(part, Literal):
+            costs = np.full(UNASKED + 1, prices[part.check], np.float64)
+            costs[[value if part.negated else TRUE - value, FAILED]] = np.inf
+            costs[MAYBE] = costs[MAYBE] if or_unknown else np.inf
+            return costs.take(columns[part.check])
+        if isinstance(part, Guarded):
+            cost = proof(part.guard, TRUE) + proof(part.literal, value, or_unknown)
+            if part.otherwise == value or (or_unknown and part.otherwise == MAYBE):
+                cost = np.minimum(cost, proof(part.guard, FALSE, or_unknown))
+            return np.minimum(cost, unknown(part.guard)) if or_unknown else cost
+        count = part.count if value == TRUE else part.refuting
+        if not 0 < count <= len(part.operands):
+            return np.full(rows, np.inf if count > 0 else 0.0)
+        operands = np.stack([proof(each, value, or_unknown) for each in part.operands])
+        if 1 < count < len(operands):
+            operands = np.partition(operands, count - 1, axis=0)[:count]
+        total: Floats = operands.min(axis=0) if count == 1 else operands.sum(axis=0)
+        return total
+
+    def unknown(node: Node) -> Floats:
+        # The two halves of the proof may share checks, so only the dearer is certain.
+        return np.maximum(proof(node, TRUE, True), proof(node, FALSE, True))
+
+    cost = np.minimum(proof(formula.root, TRUE), proof(formula.root, FALSE))
+    if formula.guards or (columns == MAYBE).any():
+        cost = np.minimum(cost, unknown(formula.root))
+    proof.cache_clear()  # The closures form a cycle, which would keep these arrays alive.
+    return cost

@@ -1,0 +1,36 @@
+"""What a method's plans cost on items that it has not seen, by cross-validation."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from askless.planning.knowledge import Knowledge
+from askless.planning.methods import Choice
+from askless.planning.trace import Trace
+
+FOLDS = 5
+MOST_ITEMS = 5_000
+
+
+class HeldOut(NamedTuple):
+    order_cost: float
+    tree_cost: float
+    """A fold that gets no tree counts with its order."""
+
+
+def cross_validate(log: Trace, planner: Callable[[Knowledge], Choice]) -> HeldOut | None:
+    """Price each item by a plan made without it. Only a small, whole log of items has folds."""
+    counts = np.ones(len(log.table)) if log.weights is None else log.weights
+    if log.blanks or (counts % 1).any() or not 2 <= counts.sum() <= MOST_ITEMS:
+        return None
+    items = np.repeat(log.table, counts.astype(np.intp), axis=0)
+    folds = np.random.default_rng(0).permutation(len(items)) % FOLDS
+    order_cost = tree_cost = 0.0
+    for fold in range(min(FOLDS, len(items))):
+        held = folds == fold
+        choice = planner(Knowledge(Trace(log.rule, items[~held])))
+        unseen, share = Trace(log.rule, items[held]).problem, float(held.mean())
+        order_cost += share * unseen.cost(choice.order)
+        tree_cost += share * unseen.cost(choice.tree or choice.order)
+    return HeldOut(order_cost, tree_cost)

@@ -1,0 +1,92 @@
+"""A plan as people read it: what to ask, what that costs, and how far to trust the figures."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from askless.reports.views import Block, Grid, View, abridged, figure
+
+_MOST_LINES = 24
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A check, and the number of the branch that follows each outcome. None ends the tree."""
+
+    ask: str
+    if_false: int | None
+    if_true: int | None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class PlanReport(View):
+    """Every cost is a mean for one item."""
+
+    method: str
+    guarantee: str | None
+    """What is proven on the input, or None if nothing is."""
+    order: list[str]
+    """Every check once. Those that no longer matter are skipped when it runs."""
+    expected_cost: float
+    """The order's cost on the input."""
+    written_cost: float
+    lower_bound: float
+    """No method pays less on the input, since every answer needs a certificate."""
+    tree: list[Branch] | None = None
+    """If there is one, it runs from branch 0, and the order takes over wherever it ends."""
+    tree_cost: float | None = None
+    held_out_cost: float | None = None
+    """The cost of this method's orders on items that they were not planned on."""
+    held_out_tree_cost: float | None = None
+    cost_range: tuple[float, float] | None = None
+    """For a log with blanks, bounds on the order's cost whatever the blanks hide."""
+    estimated: bool = False
+    """Whether the plan's or the written order's cost comes from a model's random draws."""
+    basis: str
+    assumptions: list[str]
+
+    @property
+    def saving(self) -> float | None:
+        """The written order's cost over that of the plan as it runs. None if that is zero."""
+        return self._saving(self.expected_cost if self.tree_cost is None else self.tree_cost)
+
+    def blocks(self) -> Iterator[Block]:
+        yield f"Planned from {self.basis}, by the method {self.method}"
+        costs = {
+            "written order": self.written_cost,
+            "planned order": self.expected_cost,
+            "planned order, held out": self.held_out_cost,
+            "decision tree": self.tree_cost,
+            "decision tree, held out": self.held_out_tree_cost,
+            "lower bound": self.lower_bound,
+        }
+        rows = [
+            [label, figure(cost), f"{saving:.2f}×" if (saving := self._saving(cost)) else "-"]
+            for label, cost in costs.items()
+            if cost is not None
+        ]
+        title = "estimated cost an item" if self.estimated else "cost an item"
+        yield Grid(["", title, "saving over written"], rows)
+        yield f"Order: {abridged(self.order)}"
+        if self.tree:
+            yield from _tree_blocks(self.tree)
+        yield f"Guarantee: {self.guarantee or 'none applies.'}"
+        if self.cost_range:
+            low, high = map(figure, self.cost_range)
+            yield f"Whatever the blanks hide, the order costs from {low} to {high} on this log."
+        yield from (f"Assumed: {assumption}" for assumption in self.assumptions)
+
+    def _saving(self, cost: float) -> float | None:
+        return self.written_cost / cost if cost else None
+
+
+def _tree_blocks(tree: list[Branch]) -> Iterator[Block]:
+    def step(branch: int | None) -> str:
+        return "-" if branch is None else f"step {branch}"
+
+    rest = f" (the first {_MOST_LINES} of {len(tree):,} steps)" if len(tree) > _MOST_LINES else ""
+    yield f"The tree runs first{rest}. After a dash, the order asks whatever still matters."
+    rows = [
+        [f"{number}. {branch.ask}", step(branch.if_false), step(branch.if_true)]
+        for number, branch in enumerate(tree[:_MOST_LINES])
+    ]
+    yield Grid(["step", "if false", "if true"], rows)

@@ -2,6 +2,7 @@
 
 import argparse
 import gzip
+import itertools
 import json
 import time
 from pathlib import Path
@@ -31,21 +32,35 @@ def pipelines():
     }
 
 
-def timed(steps, pages):
+def stream(steps, pages):
     documents = (Document(page["text"], page["id"]) for page in pages)
-    start = time.process_time()
     for step in steps:
         documents = step(documents)
-    return list(documents), time.process_time() - start
+    return documents
+
+
+def race(streams):
+    """How many documents two streams keep, and each one's CPU seconds.
+
+    They take turns, a kept document at a time, so that a change in the machine's speed hits both.
+    """
+    seconds = [0.0, 0.0]
+    for kept in itertools.count():
+        documents = []
+        for side in (kept % 2, 1 - kept % 2):
+            start = time.process_time()
+            documents.append(next(streams[side], None))
+            seconds[side] += time.process_time() - start
+        assert documents[0] == documents[1], "The documents differ."
+        if documents[0] is None:
+            return kept, *seconds
 
 
 def rows(pages):
     for name, filters in pipelines().items():
-        timed(filters, pages[:5])  # loads the tokenizer, which neither side should pay for
-        expected, before = timed(filters, pages)
-        kept, after = timed([Reorder(filters)], pages)
-        assert kept == expected, f"{name}: the documents differ"
-        yield name, len(pages), len(kept), f"{before:.1f}", f"{after:.1f}", f"{before / after:.2f}×"
+        list(stream(filters, pages[:5]))  # loads the tokenizer, which neither side should pay for
+        kept, before, after = race([stream(filters, pages), stream([Reorder(filters)], pages)])
+        yield name, len(pages), kept, f"{before:.1f}", f"{after:.1f}", f"{before / after:.2f}×"
 
 
 def main():
@@ -57,7 +72,7 @@ def main():
         pages = [json.loads(line) for line in lines]
     pages = pages[:: max(len(pages) // arguments.pages, 1)][: arguments.pages]
     logger.disable("askless")
-    header = ["Filters", "Pages", "Kept by both", "datatrove, CPU s", "askless, CPU s", "Ratio"]
+    header = ["Filters", "Pages", "Kept by both", "datatrove, CPU s", "askless, CPU s", "Speed-up"]
     print_table(header, rows(pages))
 
 

@@ -82,7 +82,7 @@ def test_outputs_values_and_a_json_report():
         ["?", None, {"digits": None}, {"digits": "unknown"}],
     ]
     counts = json.loads(result.stdout)["records"]
-    assert counts == {"kept": 1, "rejected": 1, "unknown": 1, "failed": 0}
+    assert counts == {"kept": 1, "rejected": 1, "unknown": 1, "failed": 0, "undecided": 0}
 
 
 def test_a_failure_stops_the_run_and_saves_the_state():

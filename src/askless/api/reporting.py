@@ -59,16 +59,21 @@ def report_on(core: Core, strategy: str) -> Report:
 
 
 def _budget_report(governor: Governor, formula: Formula) -> BudgetReport:
-    totals, choice = governor.ledger.totals, governor.choice
-    skipping = choice.option.skipping if choice else 0
+    own = governor.standing()
+    streams = [*([[own]] if own.totals.answers else []), *governor.jobs] or [[own]]
+    standings = [standing for stream in streams for standing in stream]
+    totals = [standing.totals for standing in standings]
+    busiest = max(standings, key=lambda standing: standing.totals.answers)
+    bounds = [each.mistakes.get("max_error", sum(each.mistakes.values())) for each in totals]
     return BudgetReport(
         **asdict(governor.budget),
-        answers=int(totals.answers),
-        shortcuts=int(totals.shortcuts),
-        audits=int(totals.audits),
-        catches=int(totals.catches),
-        mistakes_bound=int(totals.mistakes.get("max_error", sum(totals.mistakes.values()))),
-        audit_rate=choice.audit_rate if choice else None,
-        skipping=[formula.names[check] for check in members(skipping)],
-        warning=governor.warning,
+        streams=len(streams),
+        answers=int(sum(each.answers for each in totals)),
+        shortcuts=int(sum(each.shortcuts for each in totals)),
+        audits=int(sum(each.audits for each in totals)),
+        catches=int(sum(each.catches for each in totals)),
+        mistakes_bound=int(sum(bounds)),
+        audit_rate=busiest.audit_rate,
+        skipping=[formula.names[check] for check in members(busiest.skipping)],
+        warning=next((each.warning for each in standings if each.warning), None),
     )

@@ -3,10 +3,12 @@
 import math
 import warnings
 from collections import Counter
+from copy import deepcopy
+from typing import NamedTuple
 
 import numpy as np
 
-from askless.budget.ledger import Ledger, Ticket, coins_from
+from askless.budget.ledger import Ledger, Ticket, Totals, coins_from
 from askless.budget.shortcuts import Option, options, rearranged
 from askless.budget.spending import Choice, choose
 from askless.budget.terms import Budget
@@ -26,6 +28,15 @@ _KEPT_AFTER_CHANGE = 16.0
 _ALARM = 10.0  # a log likelihood ratio
 
 
+class Standing(NamedTuple):
+    """What a report needs to know of one ledger and its governor."""
+
+    totals: Totals
+    audit_rate: float | None
+    skipping: int
+    warning: str | None
+
+
 class Governor:
     """Its choices affect only cost. The ledger alone decides what may go out."""
 
@@ -36,6 +47,8 @@ class Governor:
         self.warning: str | None = None
         self.evidence = Evidence()
         """Exact answers only. An audited one also stands for those that were not."""
+        self.jobs: list[list[Standing]] = []
+        """The workers of each job. They are reported, but earn this ledger nothing."""
         self._formula = formula
         self._options: list[Option] = []
         self._true_share = 0.0
@@ -49,7 +62,12 @@ class Governor:
     def start_new_ledger(self) -> None:
         """Keep what was learned, with nothing earned and fresh coins, as a copy must."""
         self.ledger = Ledger(self.budget, coins_from(None))
-        self.choice, self._until_choice = None, 0
+        self.choice, self._until_choice, self.jobs = None, 0, []
+
+    def standing(self) -> Standing:
+        choice = self.choice
+        rate, skipping = (choice.audit_rate, choice.option.skipping) if choice else (None, 0)
+        return Standing(deepcopy(self.ledger.totals), rate, skipping, self.warning)
 
     def offer(self, outcomes: Outcomes) -> Ticket | None:
         """A ticket for an item that stands where a shortcut starts, if there is room for it."""

@@ -1,17 +1,26 @@
-"""Feed an input's records to a rule, and say where a check failed."""
+"""Feed an input's records to a rule, here or in workers, and say where a check failed."""
 
 from collections import deque
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from functools import partial
+from itertools import islice
 
-from askless import Decision, Rule
-from askless.cli.loading import describe, last_line_in
+from askless import Rule
+from askless.api.driving import Driver, fewest_items
+from askless.api.jobs import Job, WorkersLostError
+from askless.cli.processes import LOST, Process
+from askless.cli.verdicts import Failure, Judge, Verdict
 from askless.errors import InputError, suggest
 from askless.files.records import Fields, Record, Source
 
+_MOST_RECORDS = 1024  # in a chunk
 
-def decide_records(rule: Rule, source: Source, script: Path) -> Iterator[tuple[Record, Decision]]:
-    """Each record with its decision. A failed check is an `InputError` that gives the position."""
+
+def decide_records(
+    rule: Rule, source: Source, judge: Judge, workers: int
+) -> Generator[tuple[Record, Verdict]]:
+    """Each record with its verdict. A failed check is an `InputError` that gives the position."""
     pending: deque[Record] = deque()  # The rule may read ahead.
     unreadable: list[Exception] = []
 
@@ -23,23 +32,41 @@ def decide_records(rule: Rule, source: Source, script: Path) -> Iterator[tuple[R
         except Exception as error:  # Held back, so that it is not taken for a check's.
             unreadable.append(error)
 
+    decide = _here if workers == 1 else partial(_in_workers, workers)
     try:
-        for decision in rule.decisions(items()):
-            yield pending.popleft(), decision
-    except Exception as error:
-        if not pending:
-            raise
-        raise InputError(_failure(error, source, pending[0], script)) from error
+        with closing(decide(rule, judge, items())) as verdicts:
+            for verdict in verdicts:
+                if isinstance(verdict, Failure):
+                    raise InputError(_explain(verdict, source, pending[0] if pending else None))
+                yield pending.popleft(), verdict
+    except WorkersLostError as error:
+        at = [record.fields is error.chunk[0] for record in pending].index(True)
+        span = dict.fromkeys(pending[n].position for n in (at, at + len(error.chunk) - 1))
+        raise InputError(f"{source.name}, {' to '.join(span)}: {error}") from error
     if unreadable:
         raise unreadable[0]
 
 
-def _failure(error: Exception, source: Source, record: Record, script: Path) -> str:
+def _here(rule: Rule, judge: Judge, items: Iterator[Fields]) -> Generator[Verdict | Failure]:
+    with closing(Driver(rule, judge.concurrency)) as driver:
+        yield from judge.verdicts(driver, items)
+
+
+def _in_workers(
+    workers: int, rule: Rule, judge: Judge, items: Iterator[Fields]
+) -> Generator[Verdict | Failure]:
+    sizes = fewest_items(rule, judge.concurrency), _MOST_RECORDS
+    job = Job[list[Fields]](rule, workers, partial(Process, judge), LOST, sizes)
+    with closing(job.run(lambda size: list(islice(items, size)))) as chunks:
+        for _, verdicts in chunks:
+            yield from verdicts
+
+
+def _explain(failure: Failure, source: Source, record: Record | None) -> str:
+    if record is None:
+        return failure.cause
     advice = "To set such records aside, add --failures FILE."
-    if isinstance(error, KeyError) and error.args and isinstance(error.args[0], str):
-        fields = source.restore(record.original)
-        if error.args[0] not in fields:
-            advice = f"The record has no such field. {suggest(error.args[0], fields)} {advice}"
-    notes = "".join(f"{note.rstrip('.')}. " for note in getattr(error, "__notes__", ()))
-    cause = f"{describe(error).rstrip('.')} ({last_line_in(script, error)})"
-    return f"{source.name}, {record.position}: {cause}. {notes}{advice}"
+    fields = source.restore(record.original)
+    if (key := failure.missing_key) is not None and key not in fields:
+        advice = f"The record has no such field. {suggest(key, fields)} {advice}"
+    return f"{source.name}, {record.position}: {failure.cause} {advice}"

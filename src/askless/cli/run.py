@@ -3,7 +3,7 @@
 import enum
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from copy import copy
 from dataclasses import asdict
 from pathlib import Path
@@ -13,6 +13,7 @@ from rich.console import Console
 from typer import Argument, Option
 
 from askless import Rule
+from askless.api.driving import CONCURRENCY, concurrency_for
 from askless.cli.budget import Confidence, MaxError, MinPrecision, MinRecall
 from askless.cli.deciding import decide_records
 from askless.cli.loading import load_rule, split_reference
@@ -20,6 +21,7 @@ from askless.cli.overwrites import refuse_overwrites
 from askless.cli.plan import strategy_named
 from askless.cli.sorting import Sorter
 from askless.cli.terminal import claim_stdout, live_status, say
+from askless.cli.verdicts import Judge
 from askless.errors import InputError
 from askless.files.records import Format, read_records
 from askless.files.streams import STANDARD_STREAM
@@ -62,6 +64,17 @@ def run(
     seed: Annotated[
         int | None, Option(metavar="N", help="Use this seed instead of the rule's.")
     ] = None,
+    workers: Annotated[
+        int, Option(metavar="N", min=1, help="Decide records in this many processes.")
+    ] = 1,
+    concurrency: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            min=1,
+            help=f"Run this many calls at once in each process; {CONCURRENCY} for an async rule.",
+        ),
+    ] = None,
     max_error: MaxError = None,
     min_precision: MinPrecision = None,
     min_recall: MinRecall = None,
@@ -92,14 +105,16 @@ def run(
         )
         source = read_records(input, format)
         sorter = Sorter(rule, source, stdout)
+        judge = Judge(reference, concurrency_for(rule, concurrency), values)
         piped = STANDARD_STREAM in writes.values()
         with (
             _remembering(rule, state),
             sorter.outputs(kept, rejected, failures, values=values) as send,
             live_status(sorter.tally, enabled=not (piped and stdout.isatty())),
+            closing(decide_records(rule, source, judge, workers)) as decided,
         ):
-            for record, decision in decide_records(rule, source, script):
-                send(record, decision)
+            for record, verdict in decided:
+                send(record, verdict)
 
         if as_json:
             report = to_json(rule.report().to_dict() | {"records": asdict(sorter.tally)})

@@ -6,16 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from askless import Decision, Rule
-from askless.cli.loading import describe
+from askless import Rule
 from askless.cli.terminal import say
+from askless.cli.verdicts import Verdict
 from askless.errors import InputError
 from askless.files.records import Format, Record, Source
 from askless.files.streams import STANDARD_STREAM, open_output
-from askless.files.values import writable
 from askless.files.writers import output_format, write_records
 
-Send = Callable[[Record, Decision], None]
+Send = Callable[[Record, Verdict], None]
 
 
 @dataclass
@@ -24,6 +23,8 @@ class Tally:
     rejected: int = 0
     unknown: int = 0
     failed: int = 0
+    undecided: int = 0
+    """Left unknown for a reason that is not the record's, such as the spending cap."""
 
     def __str__(self) -> str:
         counts = vars(self)
@@ -40,7 +41,11 @@ class Sorter:
         self._source = source
         self._stdout = stdout
         self._on_error = rule.on_error
-        self._checks = {check.name for check in rule.checks}
+        self._grounds = ["answer", "because"]
+        if rule.report().budget:
+            self._grounds.append("exact")
+        if rule._options.get("max_spend") is not None:
+            self._grounds.append("reason")
 
     @contextmanager
     def outputs(
@@ -50,23 +55,29 @@ class Sorter:
         extra = ["values"] if values else []
         with (
             self._output(kept, extra) as keep,
-            self._output(rejected, ["answer", "because", *extra]) as reject,
+            self._output(rejected, [*self._grounds, *extra]) as reject,
             self._output(failures, ["position", "errors", *extra]) as set_aside,
         ):
             fail = set_aside if failures else self._warn
 
-            def send(record: Record, decision: Decision) -> None:
-                if decision.value:
-                    keep(record, decision)
+            def send(record: Record, verdict: Verdict) -> None:
+                if verdict.answer:
+                    keep(record, verdict)
                     self.tally.kept += 1
-                elif decision.value is False:
-                    reject(record, decision)
+                elif verdict.answer is False:
+                    reject(record, verdict)
                     self.tally.rejected += 1
-                elif decision.errors and self._on_error == "unknown":
-                    fail(record, decision)
+                elif verdict.reason:
+                    if not self.tally.undecided:
+                        place = self._place(record)
+                        say(f"askless: {place} is the first left undecided: {verdict.reason}")
+                    reject(record, verdict)
+                    self.tally.undecided += 1
+                elif verdict.errors and self._on_error == "unknown":
+                    fail(record, verdict)
                     self.tally.failed += 1
                 else:
-                    reject(record, decision)
+                    reject(record, verdict)
                     self.tally.unknown += 1
 
             yield send
@@ -74,7 +85,7 @@ class Sorter:
     @contextmanager
     def _output(self, path: Path | None, added: list[str]) -> Iterator[Send]:
         if path is None:
-            yield lambda record, decision: None
+            yield lambda record, verdict: None
             return
         format = output_format(path, self._source)
         piped = path == STANDARD_STREAM
@@ -85,9 +96,9 @@ class Sorter:
             write_records(stream, format, self._source, [f"askless_{a}" for a in added]) as write,
         ):
 
-            def send(record: Record, decision: Decision) -> None:
+            def send(record: Record, verdict: Verdict) -> None:
                 try:
-                    write(record, [self._field(name, record, decision) for name in added])
+                    write(record, [self._field(name, record, verdict) for name in added])
                 except UnicodeEncodeError as error:
                     raise InputError(
                         f"{self._place(record)}: it holds text that is not valid Unicode."
@@ -97,23 +108,12 @@ class Sorter:
 
             yield send
 
-    def _field(self, name: str, record: Record, decision: Decision) -> object:
-        match name:
-            case "answer":
-                return decision.value
-            case "because":
-                return dict(decision.because)
-            case "position":
-                return record.position
-            case "errors":
-                return {check: describe(error) for check, error in decision.errors.items()}
-            case _:  # Resources are left out: they are working material, and often large.
-                values = decision.values.items()
-                return {check: writable(value) for check, value in values if check in self._checks}
+    def _field(self, name: str, record: Record, verdict: Verdict) -> object:
+        return record.position if name == "position" else getattr(verdict, name)
 
-    def _warn(self, record: Record, decision: Decision) -> None:
-        for check, error in decision.errors.items():
-            say(f'askless: {self._place(record)}: "{check}" failed: {describe(error)}')
+    def _warn(self, record: Record, verdict: Verdict) -> None:
+        for check, error in verdict.errors.items():
+            say(f'askless: {self._place(record)}: "{check}" failed: {error}')
 
     def _place(self, record: Record) -> str:
         return f"{self._source.name}, {record.position}"

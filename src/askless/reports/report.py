@@ -33,12 +33,14 @@ class ResourceReport:
 
 @dataclass(frozen=True, kw_only=True)
 class BudgetReport:
-    """The ledger of this rule's own stream."""
+    """The ledger of this rule's own stream, added to those of the jobs that it ran on workers."""
 
     max_error: float | None
     min_precision: float | None
     min_recall: float | None
     confidence: float
+    streams: int = 1
+    """Each job is a stream, as are the rule's own answers. The confidence is for each alone."""
     answers: int
     shortcuts: int
     audits: int
@@ -66,6 +68,8 @@ class BudgetReport:
             f"({self.mistakes_bound / max(self.answers, 1):.2%} of {self.answers:,} answers). "
             f"{self.audits:,} audits caught {self.catches:,}."
         )
+        if self.streams > 1:
+            yield f"These are the totals of {self.streams} streams. The confidence is for each."
         if self.audit_rate is None:
             yield "Answering exactly, until the budget earned so far covers a shortcut."
         else:

@@ -1,0 +1,138 @@
+"""One real Ray, on loopback, with two workers."""
+
+import os
+import signal
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import askless
+from askless import InputError, Rule
+from askless.logic.reference import evaluate
+from benchmarks.local_ray import local_ray
+
+ray = pytest.importorskip("ray")
+
+import pyarrow as pa  # noqa: E402
+
+from askless.integrations.ray import filter_dataset  # noqa: E402
+
+
+@pytest.fixture(scope="module", autouse=True)
+def cluster():
+    with local_ray():
+        assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
+        yield
+
+
+def table(rows):
+    random = np.random.default_rng(0)
+    return pa.table({"id": np.arange(rows)} | {name: random.random(rows) for name in "abc"})
+
+
+def dataset(rows, blocks=3):
+    size = -(-len(rows) // blocks)
+    return ray.data.from_arrow([rows.slice(start, size) for start in range(0, len(rows), size)])
+
+
+def collected(kept):
+    return pa.concat_tables(ray.get(kept.to_arrow_refs()))
+
+
+def ids(kept):
+    return collected(kept)["id"].to_pylist()
+
+
+def test_rows_leave_unchanged_with_the_reference_evaluators_answers():
+    rows = table(900)
+    rows = rows.append_column("kind", pa.array(["x", None, "y"] * 300).dictionary_encode())
+    rows = rows.append_column("tags", pa.array([[1], [], None] * 300, pa.list_(pa.int8())))
+    a = askless.check(lambda row: row.pop("a") < 0.8, name="a", cost=9)
+    b = askless.check(lambda row: row["kind"] == "x" or askless.UNKNOWN, name="b", cost=2)
+    c = askless.check(lambda row: 1 / len(row["tags"]), name="c", cost=1)
+    d = askless.check(lambda row: row["b"] < 0.5, name="d", cost=1, when=a)
+    rule = Rule(a & (b | d) | (c & d), on_error="unknown")
+
+    def is_true(row):
+        try:
+            return evaluate(rule.expression, lambda check: check(dict(row))) is True
+        except (ZeroDivisionError, TypeError):
+            return False
+
+    wanted = rows.filter([is_true(row) for row in rows.to_pylist()])
+    kept = collected(filter_dataset(rule, dataset(rows)))
+    assert (kept.schema, kept.to_pylist()) == (rows.schema, wanted.to_pylist())
+    assert (rule.report().items, rule.report().answers["true"]) == (900, len(wanted))
+
+
+def test_a_killed_worker_loses_and_doubles_nothing_and_the_budget_holds(tmp_path):
+    rows, victim = table(6000), tmp_path / "victim"
+
+    def cheap(row):
+        if row["id"] == 3000 and not victim.exists():
+            (draft := tmp_path / "draft").write_text(str(os.getpid()))
+            draft.rename(victim)
+            time.sleep(300)
+        return row["a"] < 0.5
+
+    dear = askless.check(lambda row: row["b"] < 0.98, name="dear", cost=100)
+    rule = Rule(askless.check(cheap, cost=1) & dear, max_error=0.05, confidence=0.999)
+    with ThreadPoolExecutor(1) as thread:
+        job = thread.submit(filter_dataset, rule, dataset(rows), workers=2)
+        while not victim.exists() and not job.done():
+            time.sleep(0.05)
+        os.kill(int(victim.read_text()), signal.SIGKILL)
+        kept = ids(job.result())
+
+    true = {row["id"] for row in rows.to_pylist() if row["a"] < 0.5 and row["b"] < 0.98}
+    report = rule.report()
+    assert kept == sorted(set(kept))
+    assert (report.items, report.budget.answers) == (6000, 6000)
+    assert report.answers["true"] == len(kept)
+    assert report.budget.shortcuts > 0
+    assert len(true ^ set(kept)) <= report.budget.mistakes_bound <= 0.05 * 6000
+
+
+def test_a_failure_that_matters_is_raised_with_its_check():
+    rule = Rule(askless.check(lambda row: 1 / (row["id"] - 5), name="inverse"))
+    with pytest.raises(ZeroDivisionError, match='check "inverse"'):
+        filter_dataset(rule, dataset(table(9)), workers=1)
+
+
+def test_pandas_blocks_and_a_lazy_input_that_needs_the_cpus():
+    def named(frame):
+        return frame.assign(name=frame["id"].map("n{}".format))
+
+    lazy = ray.data.range(40, override_num_blocks=4).map_batches(named, batch_format="pandas")
+    rule = Rule(askless.check(lambda row: row["name"] in ("n3", "n35"), name="named"))
+    kept = filter_dataset(rule, lazy).take_all()
+    assert sorted(kept, key=lambda row: row["id"]) == [{"id": n, "name": f"n{n}"} for n in (3, 35)]
+
+
+def test_no_rows():
+    rule = Rule(askless.check(bool))
+    assert filter_dataset(rule, ray.data.from_arrow(table(0))).count() == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"workers": 0}, "workers must be a whole number"),
+        ({"concurrency": 0}, "concurrency must be a whole number"),
+        ({"batch_format": "panda"}, 'Did you mean "pandas"'),
+        ({"batch_format": "pandas", "concurrency": 2}, "Drop batch_format"),
+        ({"max_restarts": 1}, "Drop max_restarts"),
+    ],
+)
+def test_bad_options(options, message):
+    with pytest.raises(InputError, match=message):
+        filter_dataset(Rule(askless.check(bool)), ray.data.range(1), **options)
+
+
+def test_a_check_that_cannot_travel_is_named_at_once():
+    lock = threading.Lock()
+    with pytest.raises(Exception, match='check "locked" cannot be pickled'):
+        filter_dataset(Rule(askless.check(lambda row: lock, name="locked")), ray.data.range(1))

@@ -4,15 +4,13 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from askless.api.plan_inputs import File, NamedOracle, independent, logged, numbered, priced
 from askless.api.planned import Plan
 from askless.api.rule import Rule
 from askless.errors import InputError
-from askless.files.traces import read_trace
 from askless.logic.expression import Expression
 from askless.logic.outcomes import UNASKED
 from askless.planning.blanks import cost_range
@@ -27,17 +25,20 @@ from askless.reports.plan import Branch
 from askless.reports.views import abridged
 from askless.runtime.state import SYMBOLS
 
+if TYPE_CHECKING:
+    from askless.api.plan_inputs import File, NamedOracle
+
 _MOST_PATTERNS = 1024
 _ITEMS_IN_A_MODEL = 1024.0  # how much evidence a warm start credits to probabilities
 
 
 def plan(
-    rule: File | Expression | Rule,
+    rule: "File | Expression | Rule",
     *,
-    costs: File | Mapping[str, float] | None = None,
+    costs: "File | Mapping[str, float] | None" = None,
     log: Any = None,
     probabilities: Mapping[str, float] | None = None,
-    oracle: NamedOracle | None = None,
+    oracle: "NamedOracle | None" = None,
     method: str = "auto",
     epsilon: float | None = None,
     gamma: float | None = None,
@@ -62,6 +63,10 @@ def plan(
     >>> best.order, best.expected_cost, best.written_cost
     (['b', 'a'], 3.0, 4.5)
     """
+    # The readers of tables are slow to import, and most programs never plan.
+    from askless.api.plan_inputs import independent, logged, numbered, priced
+    from askless.files.traces import read_trace
+
     accuracy = {k: v for k, v in (("epsilon", epsilon), ("gamma", gamma)) if v is not None}
     if accuracy and method != "greedy-prime":
         raise InputError('epsilon and gamma belong to the method "greedy-prime". Choose it.')
@@ -96,6 +101,8 @@ def plan(
 
 def plan_for_log(log: Trace, method: str = "auto", **accuracy: float) -> Plan:
     """A plan for a trace, which may have blanks and weights."""
+    if log.table.min(initial=UNASKED) == UNASKED:
+        raise InputError("The log has outcomes for none of the rule's checks. Check its names.")
     known = Knowledge.of_log(log)
     name, choice = choose(known, method, **accuracy)
     held_out = cross_validate(log, lambda part: choose(part, method, **accuracy)[1])
@@ -115,6 +122,7 @@ def _describe(known: Knowledge, log: Trace | None, method: str, choice: Choice) 
     costs, exact = zip(*map(known.price, plans), strict=True)
     seen = distinct(log or known.trace)
     items = _ITEMS_IN_A_MODEL if log is None else _items(log)
+    boundable = known.drawn and not known.asks_out_of_turn
     return Plan(
         method=method,
         guarantee=choice.guarantee,
@@ -125,7 +133,7 @@ def _describe(known: Knowledge, log: Trace | None, method: str, choice: Choice) 
         lower_bound=min(certificate_floor(seen), *costs),
         tree=[Branch(names[check], no, yes) for check, no, yes in tree.forks] if tree else None,
         tree_cost=costs[2] if tree else None,
-        cost_range=cost_range(log, choice.order) if log and log.blanks else None,
+        cost_range=cost_range(log, choice.order) if log and boundable else None,
         estimated=not all(exact),
         basis=_basis(known, log),
         assumptions=list(_assumptions(known, log, exact=all(exact))),

@@ -9,7 +9,7 @@ from askless.planning.mixture import Mixture
 from askless.planning.plans import Order
 from askless.planning.problem import Problem
 from askless.planning.ranges import Ranges
-from askless.planning.sample import Sample, bitsets
+from askless.planning.sample import Sample, rows_with
 from askless.planning.trace import Trace
 
 _ROWS = 20_000
@@ -30,7 +30,7 @@ def fill_blanks(trace: Trace) -> Trace:
 def cost_range(trace: Trace, order: Order) -> tuple[float, float]:
     """Bounds on an order's mean cost that hold whatever the blanks hide."""
     unhelpful = trace.problem.sample
-    blanks = bitsets(trace.table.T == UNASKED)
+    blanks = rows_with(trace.table, UNASKED)
     helpful = replace(
         unhelpful,
         true=[rows | blank for rows, blank in zip(unhelpful.true, blanks, strict=True)],

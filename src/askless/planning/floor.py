@@ -72,7 +72,7 @@ def _cheapest(formula: Formula, columns: Table, prices: Sequence[float]) -> Floa
             costs = np.full(UNASKED + 1, prices[part.check], np.float64)
             costs[[value if part.negated else TRUE - value, FAILED]] = np.inf
             costs[MAYBE] = costs[MAYBE] if or_unknown else np.inf
-            return costs.take(columns[part.check])
+            return np.asarray(costs[columns[part.check]], np.float64)
         if isinstance(part, Guarded):
             cost = proof(part.guard, TRUE) + proof(part.literal, value, or_unknown)
             if part.otherwise == value or (or_unknown and part.otherwise == MAYBE):

@@ -8,9 +8,10 @@ import numpy as np
 from askless.planning.blanks import fill_blanks
 from askless.planning.costs import PricedRule
 from askless.planning.oracle import Independent, Oracle, draw_items, expected_cost, list_items
-from askless.planning.plans import Plan
+from askless.planning.plans import Order, Plan
 from askless.planning.problem import Problem
 from askless.planning.trace import Trace
+from askless.planning.tree import Tree
 
 _WORTH_MERGING = 8  # how many times slower a weighted row is than a plain one, roughly
 _FEW_ROWS = 20_000
@@ -46,6 +47,12 @@ class Knowledge:
     def independent(self) -> bool:
         return isinstance(self.oracle, Independent)
 
+    @property
+    def asks_out_of_turn(self) -> bool:
+        """Whether an `always` check has a guard, whose checks then jump any order's queue."""
+        formula = self.problem.formula
+        return any(formula.checks[check].always for check in formula.guards)
+
     @cached_property
     def rates(self) -> list[float]:
         """Each check's chance of true, where its guard allows it."""
@@ -70,6 +77,8 @@ class Knowledge:
             cost = expected_cost(self.trace.rule, self.oracle, plan)
             if cost is not None:
                 return cost, True
+        if self.asks_out_of_turn and isinstance(plan, Order):
+            plan = Tree((), plan)  # The same choices, but priced by following them.
         return self.problem.cost(plan), not self.drawn
 
 

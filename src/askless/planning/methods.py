@@ -128,18 +128,18 @@ def _search(known: Knowledge) -> Choice:
 
 def _best_order(known: Knowledge) -> Choice:
     guarded = " with guards ahead of what they guard" if known.problem.formula.guards else ""
-    guarantee = None if known.drawn else f"No order{guarded} costs less."
-    return Choice(solve_order(known.problem), guarantee)
+    proven = not (known.drawn or known.asks_out_of_turn)
+    return Choice(solve_order(known.problem), f"No order{guarded} costs less." if proven else None)
 
 
 def _best_tree(known: Knowledge) -> Choice:
     problem = known.problem
     check_size(problem)
-    order = _any_order(known)
+    order, guarantee, _ = _best_order(known)
     tree = solve_tree(problem, order)
-    proven = known.two_valued and not known.drawn
-    guarantee = "No plan that asks only what matters costs less." if proven else None
-    gains = problem.cost(tree) < problem.cost(order) * (1 - 1e-9)
+    if known.two_valued and not known.drawn:
+        guarantee = "No plan that asks only what matters costs less."
+    gains = known.price(tree)[0] < known.price(order)[0] * (1 - 1e-9)
     return Choice(order, guarantee, tree if gains else None)
 
 
@@ -148,7 +148,8 @@ def _k_of_n(known: Knowledge) -> Choice:
     threshold(problem.formula)  # Refuse before the work of finding an order.
     order = _any_order(known)
     tree = count_to_k(problem.formula, problem.costs, known.rates, order)
-    return Choice(order, f"{_BEST_PLAN}." if known.independent and _plain(known) else None, tree)
+    exact = known.independent and _plain(known)
+    return Choice(order, f"{_BEST_PLAN} than the tree." if exact else None, tree)
 
 
 def _interleave(known: Knowledge) -> Choice:

@@ -85,7 +85,8 @@ class Ranges:
 
         def certain(given_true: int, *values: int) -> int:
             """The rows in which every value that the guard could have leads to one of `values`."""
-            rows = guard.not_true | given_true
+            # A log may hold an outcome that its guard would not have let anyone ask for.
+            rows = guard.not_true | given_true & guard.true
             if MAYBE not in values:
                 rows &= guard.true | guard.false
             return rows if node.otherwise in values else rows & guard.not_false

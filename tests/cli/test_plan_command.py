@@ -1,0 +1,48 @@
+"""`askless plan`, and saved plans as the `--strategy` of other commands."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+
+@pytest.fixture
+def askless(tmp_path):
+    (trace := tmp_path / "trace").mkdir()
+    (trace / "rule.txt").write_text("a or b\n")
+    (trace / "costs.csv").write_text("check,cost,probability\na,4,0.5\nb,1,0.5\n")
+    (trace / "outcomes.csv").write_text("a,b\n1,1\n0,1\n0,1\n1,0\n")
+
+    def run(*arguments):
+        command = [sys.executable, "-m", "askless", *arguments]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    return run
+
+
+def test_a_saved_plan_replays_and_runs(askless, tmp_path):
+    plan = json.loads(askless("plan", "trace", "--json", "--output", "plan.json").stdout)
+    assert (plan["order"], plan["expected_cost"], plan["lower_bound"]) == (["b", "a"], 2, 1.75)
+    replayed = askless("replay", "trace", "--json", "--strategy", "plan.json,adaptive:plan.json")
+    assert [each["mean_cost"] for each in json.loads(replayed.stdout)["strategies"]] == [2, 2]
+
+    (tmp_path / "items.jsonl").write_text('{"a": 1, "b": 0}\n')
+    (tmp_path / "rules.py").write_text(
+        "import askless\n"
+        "a = askless.check(lambda row: row['a'], name='a', cost=1)\n"
+        "b = askless.check(lambda row: row['b'], name='b', cost=9)\n"
+        "keep = askless.Rule(a | b)\n"
+    )
+    run = askless("run", "rules.py:keep", "items.jsonl", "--strategy", "plan.json", "--json")
+    assert json.loads(run.stderr)["spent"] == 10
+
+
+def test_probabilities_come_from_the_cost_table(askless):
+    shown = askless("plan", "trace/rule.txt", "--costs", "trace/costs.csv").stdout
+    assert "Order: b, a" in shown and "Theorem 2.1" in shown
+
+
+def test_the_output_cannot_replace_an_input(askless):
+    refused = askless("plan", "a or b", "--costs", "trace/costs.csv", "--output", "trace/costs.csv")
+    assert refused.returncode == 1 and "a file of its own" in refused.stderr

@@ -59,7 +59,9 @@ class Mixture:
     def complete(self, size: int, random: Generator, *, doubt: bool = False) -> Table:
         """The fitted rows in their proportions, with every blank drawn from the model."""
         trues, falses = self._trues, self._falses
-        rates = random.beta(trues, falses) if doubt else trues / (trues + falses)
+        # Doubt starts from a uniform prior. A check asked only late may have been false wherever
+        # it was seen, and must still get the chance to be true where it was not.
+        rates = random.beta(trues + 1, falses + 1) if doubt else trues / (trues + falses)
         draws = apportion((self._membership * self._weights[:, None]).ravel(), size)
         rows, kinds = np.divmod(np.repeat(np.arange(len(draws)), draws), len(rates))
         table = self._table[rows]

@@ -14,6 +14,7 @@ from askless.reports.report import Report
 from askless.runtime.billing import charge
 from askless.runtime.checks import Check, Resource, check, resource
 from askless.runtime.decision import Decision
+from askless.runtime.limit import Limit
 
 __all__ = [
     "UNKNOWN",
@@ -22,6 +23,7 @@ __all__ = [
     "Expression",
     "GreedyLearning",
     "InputError",
+    "Limit",
     "NaiveLearning",
     "Plan",
     "RareAnswerWarning",

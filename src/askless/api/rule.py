@@ -1,11 +1,11 @@
 """`Rule`: an expression, with what has been learned about it."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict
 from numbers import Integral
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypeVar, overload
 
 from askless.api.pickling import dump_expression, load_expression
 from askless.api.reporting import report_on
@@ -18,7 +18,10 @@ from askless.files.saved import read_saved, write_saved
 from askless.logic.expression import Expression
 from askless.reports.report import Report
 from askless.runtime import memory
+from askless.runtime.batches import Batches
 from askless.runtime.books import archived, total
+from askless.runtime.calling import require_sync
+from askless.runtime.case import Case
 from askless.runtime.checks import Check, amount
 from askless.runtime.core import Core
 from askless.runtime.decision import Decision
@@ -27,7 +30,17 @@ from askless.runtime.rows import Rows
 from askless.runtime.source import Mode
 from askless.runtime.state import State
 
+if TYPE_CHECKING:
+    from askless.runtime.tasks import Items, Tasks
+
+
+class _HasColumns(Protocol):
+    @property
+    def columns(self) -> Any: ...
+
+
 Item = TypeVar("Item")
+Frame = TypeVar("Frame", bound=_HasColumns)
 
 
 class Rule:
@@ -38,6 +51,7 @@ class Rule:
         strategy: How to choose what to ask. `"written"` switches all cleverness off.
         on_error: What a failure that matters does: `"raise"`, or give an `"unknown"` answer.
         price_per_second: Converts measured time when some checks have prices. 0.00001 by default.
+        max_spend: A cap on all that it spends. A call that would pass it is not made.
         max_error: The share of the answers so far that may differ from the exact ones.
         min_precision: The least share of true answers that must be right.
         min_recall: The least share of truly true items that must be answered true.
@@ -52,6 +66,7 @@ class Rule:
         strategy: str | Recipe = "adaptive",
         on_error: Literal["raise", "unknown"] = "raise",
         price_per_second: float | None = None,
+        max_spend: float | None = None,
         max_error: float | None = None,
         min_precision: float | None = None,
         min_recall: float | None = None,
@@ -67,6 +82,8 @@ class Rule:
             raise InputError(f'on_error must be "raise" or "unknown", not {on_error!r}.')
         if price_per_second is not None:
             price_per_second = amount(price_per_second, "price_per_second")
+        if max_spend is not None:
+            max_spend = amount(max_spend, "max_spend")
         if seed is not None and (not isinstance(seed, Integral) or seed < 0):
             raise InputError(f"seed must be a whole number from 0 up, not {seed!r}.")
         self._budget = Budget(max_error, min_precision, min_recall, confidence)
@@ -74,6 +91,7 @@ class Rule:
             "strategy": strategy,
             "on_error": on_error,
             "price_per_second": price_per_second,
+            "max_spend": max_spend,
             **asdict(self._budget),
             "seed": seed,
         }
@@ -99,6 +117,11 @@ class Rule:
         price: float | None = self._options["price_per_second"]
         return price
 
+    @property
+    def is_async(self) -> bool:
+        """Whether some check or resource is async, so that only the async twins can run it."""
+        return self._program.async_unit is not None
+
     def __call__(self, item: Any) -> bool:
         """Whether the answer is true. An unknown answer is not, as in SQL's `WHERE`."""
         return self._rows.is_true(item)
@@ -108,16 +131,59 @@ class Rule:
         return self._rows.finish(self._core.open(item, known)).decision()
 
     def decisions(self, items: Iterable[Any]) -> Iterator[Decision]:
-        """A decision for each item, lazily and in order."""
-        return (self.decide(item) for item in items)
+        """A decision for each item, lazily and in order. With batch checks it reads ahead."""
+        return (case.decision() for case in self._cases(items))
 
     def map(self, items: Iterable[Any]) -> Iterator[bool | None]:
         """Each item's answer, lazily and in order, with `None` for unknown."""
-        return self._rows.stream(items, Mode.MAP)
+        if self._program.largest_batch:
+            return (case.answer for case in self._cases(items))
+        return self._rows.stream(self._plain(items), Mode.MAP)
 
-    def filter(self, items: Iterable[Item]) -> Iterator[Item]:
-        """The items whose answer is true, lazily and in order."""
-        return self._rows.stream(items, Mode.FILTER)
+    @overload
+    def filter(self, items: Frame) -> Frame: ...
+    @overload
+    def filter(self, items: Iterable[Item]) -> Iterator[Item]: ...
+    def filter(self, items: Any) -> Any:
+        """The items whose answer is true, lazily and in order, or such rows of a dataframe."""
+        if _is_frame(items):
+            from askless.runtime import frames
+
+            return frames.filtered(self._core, items)
+        if self._program.largest_batch:
+            return (case.item for case in self._cases(items) if case.answer)
+        return self._rows.stream(self._plain(items), Mode.FILTER)
+
+    def mask(self, frame: Any) -> Any:
+        """Whether each row's answer is true, as a column of the dataframe's own library."""
+        from askless.runtime import frames
+
+        return frames.mask(self._core, frame)
+
+    async def adecide(
+        self, item: Any, known: Mapping[str, Any] | None = None, *, deadline: float | None = None
+    ) -> Decision:
+        """`decide` on an event loop. Concurrent calls share batches.
+
+        With a `deadline` in seconds, checks run side by side where asking in turn would be too
+        slow, and the answer is unknown if time runs out.
+        """
+        seconds = None if deadline is None else amount(deadline, "deadline")
+        return (await self._async().finish(self._core.open(item, known), seconds)).decision()
+
+    def adecisions(self, items: "Items", *, concurrency: int = 16) -> AsyncGenerator[Decision]:
+        """`decisions` for any iterable or async iterable, with `concurrency` calls at most."""
+        return self._async().stream(items, concurrency, lambda case: [case.decision()])
+
+    def amap(self, items: "Items", *, concurrency: int = 16) -> AsyncGenerator[bool | None]:
+        """The async twin of `map`."""
+        return self._async().stream(items, concurrency, lambda case: [case.answer])
+
+    def afilter(self, items: "Items", *, concurrency: int = 16) -> AsyncGenerator[Any]:
+        """The async twin of `filter`."""
+        return self._async().stream(
+            items, concurrency, lambda case: [case.item] * bool(case.answer)
+        )
 
     def report(self) -> Report:
         """What has been asked, spent and saved so far."""
@@ -182,13 +248,44 @@ class Rule:
             raises=self.on_error == "raise",
             price_per_second=self._options["price_per_second"],
             governor=governor,
+            max_spend=self._options["max_spend"],
         )
 
     def _start(self, core: Core) -> None:
         self._core, self._rows = core, Rows(core)
+        self._tasks: Tasks | None = None
+
+    def _async(self) -> "Tasks":
+        from askless.runtime.tasks import Tasks  # asyncio is slow to import
+
+        self._tasks = self._tasks or Tasks(self._core)
+        return self._tasks
+
+    def _cases(self, items: Iterable[Any]) -> Iterator[Case]:
+        cases = map(self._core.open, self._plain(items))
+        if self._program.largest_batch:
+            return Batches(self._core).run(cases)
+        return (self._rows.finish(case) for case in cases)
+
+    def _plain(self, items: Iterable[Any]) -> Iterable[Any]:
+        """Refuse at once what a sync stream would get wrong."""
+        require_sync(self._program)
+        if _is_frame(items):
+            raise TypeError("For a dataframe, use rule.mask(frame) or rule.filter(frame).")
+        return items
 
     def _state(self) -> State:
         return memory.remember(self._core, self._strategy)
+
+
+def _is_frame(items: object) -> bool:
+    """Asked of the type, so that it needs no dataframe library and runs no lazy query."""
+    if not hasattr(type(items), "columns"):
+        return False
+    import narwhals
+
+    wrapped = narwhals.from_native(items, pass_through=True)
+    return isinstance(wrapped, narwhals.DataFrame | narwhals.LazyFrame)
 
 
 def _unpickle(expression: bytes, options: dict[str, Any], state: State) -> Rule:

@@ -1,7 +1,7 @@
 """Calling a user's function, and finding out what the call cost."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextvars import ContextVar
 from time import perf_counter
 from types import FrameType
@@ -23,6 +23,11 @@ class Result(NamedTuple):
     seconds: float
     charged: float | None
 
+    def share(self, items: int) -> "Result":
+        """The same with one item's part of a batch's cost."""
+        charged = None if self.charged is None else self.charged / items
+        return Result(self.value, self.error, self.seconds / items, charged)
+
 
 def invoke(function: Callable[..., Any], arguments: Sequence[Any]) -> Result:
     """Make a call. `KeyboardInterrupt` and cancellation pass straight through."""
@@ -38,6 +43,21 @@ def invoke(function: Callable[..., Any], arguments: Sequence[Any]) -> Result:
         seconds = perf_counter() - start
         _BILL.reset(token)
     return Result(value, failure, seconds, sum(bill) if bill else None)
+
+
+async def ainvoke(function: Callable[..., Awaitable[Any]], arguments: Sequence[Any]) -> Result:
+    """`invoke`, for an async function."""
+    bill: list[float] = []
+    token = _BILL.set(bill)
+    value = failure = None
+    start = perf_counter()
+    try:
+        value = await function(*arguments)
+    except Exception as error:
+        failure = error
+    finally:
+        _BILL.reset(token)
+    return Result(value, failure, perf_counter() - start, sum(bill) if bill else None)
 
 
 def charge(cost: float) -> None:

@@ -73,6 +73,11 @@ class Books:
         self._others = {name: tally for name, tally in self._others.items() if name >= archive}
         return sum(tally.items for tally in self._others.values()) - before
 
+    def inherited_cost(self) -> tuple[float, float]:
+        """The money and the seconds that other copies have spent."""
+        units = total(self._others.values()).units.values()
+        return sum(unit.money for unit in units), sum(unit.seconds for unit in units)
+
     def branch(self) -> None:
         """Go on under a new name, as a forked process must."""
         self._others = self.tallies()

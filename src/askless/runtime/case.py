@@ -1,6 +1,6 @@
 """One item on its way to an answer. Executors only make the calls that it asks for."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from askless.budget.ledger import Ticket
@@ -12,31 +12,22 @@ from askless.runtime.program import Program
 from askless.runtime.steps import Step
 
 
-class Auditor(Protocol):
-    """The error budget, as a case sees it."""
+class Warden(Protocol):
+    """The error budget and the spending cap, as a case sees them."""
 
     def offer(self, outcomes: Outcomes) -> Ticket | None: ...
 
     def resolve(self, ticket: Ticket, exact: bool | None) -> None: ...
 
+    def reserve(self, cases: "Sequence[Case]", unit: int) -> bool: ...
+
 
 class Case:
     """Holds each result, so that nothing runs twice, and moves along the plan's steps."""
 
-    __slots__ = (
-        "asked",
-        "auditor",
-        "calls",
-        "cost",
-        "errors",
-        "item",
-        "program",
-        "step",
-        "ticket",
-        "values",
-    )
-
-    def __init__(self, program: Program, item: Any, step: Step) -> None:
+    def __init__(
+        self, program: Program, item: Any, step: Step, warden: Warden | None = None
+    ) -> None:
         self.program = program
         self.item = item
         self.step = step
@@ -44,10 +35,13 @@ class Case:
         self.errors: dict[int, Exception] = {}
         self.asked: list[int] = []
         self.calls: list[tuple[int, Result]] = []
+        """Those that are not yet paid for."""
         self.cost = 0.0
-        self.auditor: Auditor | None = None
-        """Set while the case may still take a shortcut, or is auditing one."""
+        self.warden = warden
         self.ticket: Ticket | None = None
+        self.stopped = False
+        """Whether it waits at a shortcut, for the ledger to let its answer out."""
+        self.reason: str | None = None
 
     def recall(self, known: Mapping[str, Any]) -> None:
         """Start from results that were already paid for."""
@@ -63,18 +57,29 @@ class Case:
 
     def next_unit(self) -> int | None:
         """The check or resource to call now, or None when there is nothing more to ask."""
+        warden = self.warden
         while (check := self.step.check) is not None:
-            if self.auditor is not None:
-                self.ticket = self.ticket or self.auditor.offer(self.step.outcomes)
-                if self.ticket and not self.ticket.audited:
-                    return None
-            unit = self.first_missing(check)
-            if unit not in self.errors:
+            if warden is not None and self.ticket is None:
+                self.ticket = warden.offer(self.step.outcomes)
+                self.stopped = self.ticket is not None and not self.ticket.audited
+            if self.stopped:
+                return None
+            if (unit := self.unit_for(check)) is None:
+                continue
+            if warden is None or warden.reserve([self], unit):
                 return unit
-            self.errors[check] = self.errors[unit]
-            self.advance(FAILED)
-        if self.auditor is not None and self.ticket:
-            self.auditor.resolve(self.ticket, self.answer)
+            self.give_up(f"Calling the {self.program.describe(unit)} would pass max_spend.")
+        if warden is not None and self.ticket is not None:
+            warden.resolve(self.ticket, self.answer)
+        return None
+
+    def unit_for(self, check: int) -> int | None:
+        """What to call next for a check. If a resource has failed, so has the check."""
+        unit = self.first_missing(check)
+        if unit not in self.errors:
+            return unit
+        self.errors[check] = self.errors[unit]
+        self.advance(check, FAILED)
         return None
 
     def first_missing(self, unit: int) -> int:
@@ -89,24 +94,41 @@ class Case:
         return [self.item, *map(self.values.__getitem__, self.program.arguments[unit])]
 
     def receive(self, unit: int, result: Result) -> None:
-        """Keep what a call gave. A check's value with no truth value is its failure."""
+        """Keep what a call gave, and owe what it cost."""
         self.calls.append((unit, result))
-        if result.error is not None:
-            self.errors[unit] = result.error
-            return
-        if self.program.is_check(unit):
+        self.store(unit, result)
+
+    def store(self, unit: int, result: Result) -> None:
+        """Keep what a call gave. A check's value with no truth value is its failure."""
+        error, outcome = result.error, FAILED
+        is_check = self.program.is_check(unit)
+        if error is None and is_check:
             try:
                 outcome = truth(result.value)
-            except Exception as error:
-                self.errors[unit] = error
-                return
-            self.advance(outcome)
-        self.values[unit] = result.value
+            except Exception as raised:
+                error = raised
+        if error is None:
+            self.values[unit] = result.value
+        else:
+            self.errors[unit] = error
+        if is_check:
+            self.advance(unit, outcome)
 
-    def advance(self, outcome: int) -> None:
-        assert self.step.check is not None
-        self.asked.append(self.step.check)
-        self.step = self.step.after(outcome)
+    def advance(self, check: int, outcome: int) -> None:
+        step = self.step
+        self.asked.append(check)
+        self.step = step.after(outcome) if check == step.check else step.aside(check, outcome)
+
+    def give_up(self, reason: str) -> None:
+        """Stop asking. The answer is unknown, unless only `always` checks were left."""
+        self.stopped = False
+        if self.step.value is None:
+            self.reason = reason
+        self.step = self.step.cut(None) if self.reason else self.step.ended()
+
+    @property
+    def progress(self) -> int:
+        return len(self.values) + len(self.errors)
 
     @property
     def answer(self) -> bool | None:
@@ -135,4 +157,5 @@ class Case:
             errors={names[unit]: error for unit, error in self.errors.items()},
             cost=self.cost,
             exact=self.step.exact,
+            reason=self.reason,
         )

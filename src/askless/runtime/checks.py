@@ -4,12 +4,14 @@ import functools
 import sys
 from collections.abc import Callable, Iterable
 from decimal import Decimal
+from inspect import iscoroutinefunction
 from numbers import Real
 from typing import Any, SupportsIndex, TypedDict, Unpack, overload
 
 from askless.errors import InputError
 from askless.logic.expression import MAX_DEPTH, Atom, Expression
 from askless.logic.outcomes import Unknown
+from askless.runtime.limit import Limit, whole
 
 Function = Callable[..., Any]
 
@@ -18,6 +20,9 @@ class ResourceOptions(TypedDict, total=False):
     name: str | None
     cost: float | None
     needs: "Iterable[Resource]"
+    batch: int | None
+    isolate: bool
+    limit: Limit | None
     version: str | int | None
 
 
@@ -38,6 +43,9 @@ class Unit:
         name: str | None = None,
         cost: float | None = None,
         needs: "Iterable[Resource]" = (),
+        batch: int | None = None,
+        isolate: bool = True,
+        limit: Limit | None = None,
         version: str | int | None = None,
     ) -> None:
         if not callable(function):
@@ -46,12 +54,18 @@ class Unit:
         self.function = function
         self.name: str = _name_of(function) if name is None else name
         if not isinstance(self.name, str) or not _is_tidy(self.name):
-            raise InputError(f"A name must be text with no blanks around it, but got {name!r}.")
+            raise InputError(f"A name must be text, not blank and with no spaces around it, but got {name!r}.")
         self.cost = None if cost is None else amount(cost, f'The cost of "{self.name}"')
         self.needs = _resources(self.name, needs)
         self.chain: int = 1 + max((resource.chain for resource in self.needs), default=0)
         if self.chain > MAX_DEPTH:
             raise InputError(f'"{self.name}" needs a chain of over {MAX_DEPTH} resources.')
+        self.batch = None if batch is None else whole(batch, f'The batch of "{self.name}"')
+        self.isolate = isolate
+        if not isinstance(limit, Limit | None):
+            raise TypeError(f'The limit of "{self.name}" must be an askless.Limit, not {limit!r}.')
+        self.limit = limit
+        self.is_async = any(map(iscoroutinefunction, (function, type(function).__call__)))
         self.version = None if version is None else str(version)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -107,6 +121,9 @@ def check(
         needs: Resources, which arrive as arguments after the item.
         when: A guard. The check is never called unless this expression is true.
         otherwise: The outcome where the guard is false. Required under `~`.
+        batch: The function takes a list of up to this many items, and returns as many outcomes.
+        isolate: Whether to retry parts of a failed batch, to find the bad item.
+        limit: A `Limit` on concurrency, rate and time, which several checks may share.
         always: Ask it on every item, because its value is wanted.
         exact: Never assume its outcome under an error budget.
         version: A new value discards what was learned about it.
@@ -135,7 +152,7 @@ def amount(value: object, what: str) -> float:
     if isinstance(value, bool) or not isinstance(value, Real | Decimal):
         raise TypeError(f"{what} must be a number, not {value!r}.")
     if not 0 <= (number := float(value)) < 1e100:
-        raise InputError(f"{what} must be from 0 to 1e100, but is {value!r}.")
+        raise InputError(f"{what} must be finite and not negative, but is {value!r}.")
     return number
 
 

@@ -4,7 +4,7 @@ import os
 import threading
 import weakref
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 from askless.budget.governor import Governor
@@ -12,7 +12,9 @@ from askless.budget.ledger import Ticket
 from askless.logic.formula import Formula
 from askless.logic.outcomes import Outcomes
 from askless.planning.costs import Costs
+from askless.runtime.billing import Result
 from askless.runtime.books import Books
+from askless.runtime.cap import Cap
 from askless.runtime.case import Case
 from askless.runtime.meter import Meter
 from askless.runtime.program import Program
@@ -43,14 +45,19 @@ class Core:
         raises: bool,
         price_per_second: float | None,
         governor: Governor | None = None,
+        max_spend: float | None = None,
     ) -> None:
         self.program = program
         self.raises = raises
         self.governor = governor
+        self.cap = None if max_spend is None else Cap(max_spend)
+        self.supervised = governor is not None or max_spend is not None
+        self.retry_credit: dict[int, float] = {}
         self.lock = threading.RLock()
         self.meter = Meter(program, price_per_second)
         self.books = Books(program)
         self.items = 0
+        self.inherited_items = 0
         self.spent = 0.0
         self.strategy = make_strategy(program.formula, self.costs())
         self.tree = Tree(program.formula, self.strategy.plan)
@@ -62,11 +69,9 @@ class Core:
         _CORES.add(self)
 
     def open(self, item: Any, known: Mapping[str, Any] | None = None) -> Case:
-        case = Case(self.program, item, self.tree.root)
+        case = Case(self.program, item, self.tree.root, self if self.supervised else None)
         if known:
             case.recall(known)
-        if self.governor is not None:
-            case.auditor = self
         return case
 
     def close(self, case: Case) -> bool:
@@ -77,7 +82,7 @@ class Core:
         with self.lock:
             if self.governor is not None and not self._clear(self.governor, case):
                 return False
-            self.pay(case)
+            self._settle(case)
             self.count(case.step, 1)
             self.review()
         if self.raises and case.step.failures:
@@ -86,27 +91,51 @@ class Core:
 
     def abandon(self, case: Case) -> None:
         """Account for a case that will give no answer. What it spent was still spent."""
-        self.pay(case)
+        self._settle(case)
         if case.ticket:
             self.resolve(case.ticket, None)
 
     def offer(self, outcomes: Outcomes) -> Ticket | None:
-        assert self.governor is not None
         with self.lock:
-            return self.governor.offer(outcomes)
+            return self.governor.offer(outcomes) if self.governor else None
 
     def resolve(self, ticket: Ticket, exact: bool | None) -> None:
         assert self.governor is not None
         with self.lock:
             self.governor.ledger.resolve(ticket, exact)
 
+    def reserve(self, cases: Sequence[Case], unit: int) -> bool:
+        """Set aside the cost of a call for some cases, unless that would pass the spending cap."""
+        if self.cap is None:
+            return True
+        with self.lock:
+            for case in cases:
+                self.pay(case)
+            price = self.meter.value(*self.meter.most(unit))
+            return self.cap.reserve(cases, unit, price, self.spent)
+
     def pay(self, case: Case) -> None:
         """Account for the calls that a case has made so far."""
         with self.lock:
             for unit, result in case.calls:
-                money, seconds = self.meter.read(unit, result)
-                case.cost += self._spend(unit, 1, money, seconds, result.error is not None)
+                case.cost += self.pay_for(unit, result, 1)
+                if self.cap is not None:
+                    self.cap.release(case, unit)
             case.calls.clear()
+
+    def pay_together(self, cases: Sequence[Case], unit: int, share: Result) -> None:
+        """Account for one call that served several cases."""
+        with self.lock:
+            each = self.pay_for(unit, share, len(cases)) / len(cases)
+            for case in cases:
+                case.cost += each
+                if self.cap is not None:
+                    self.cap.release(case, unit)
+
+    def pay_for(self, unit: int, share: Result, items: int) -> float:
+        """Account for a call, given one item's share of it. The caller holds the lock."""
+        money, seconds = self.meter.read(unit, share, items)
+        return self._spend(unit, items, items * money, items * seconds, share.error is not None)
 
     def count(self, step: Step, items: int) -> None:
         """Account for items that ended at a step. The caller holds the lock."""
@@ -144,6 +173,11 @@ class Core:
                 for step, called, items in counters.take():
                     self.add_unmeasured(called, items)
                     self.count(step, items)
+
+    @property
+    def experience(self) -> int:
+        """The items that it has learned from, here or elsewhere."""
+        return self.items + self.inherited_items
 
     @property
     def until_review(self) -> int:
@@ -185,15 +219,24 @@ class Core:
     def _clear(self, governor: Governor, case: Case) -> bool:
         """Put a case's answer through the ledger."""
         ticket = case.ticket
-        if ticket and not ticket.audited and case.auditor is not None:
-            case.auditor = None
+        if ticket and case.stopped:
+            case.stopped = False
             if not governor.ledger.release(ticket):
                 return False
             case.step = case.step.cut(ticket.answer)
-        if not case.step.failures:
+        if ticket:
+            governor.ledger.resolve(ticket, case.answer)
+        if not (case.step.failures or case.reason):
             governor.ledger.deliver(case.answer)
-        governor.note(case.step.outcomes, ticket, case.answer)
+        if not case.reason:
+            governor.note(case.step.outcomes, ticket, case.answer)
         return True
+
+    def _settle(self, case: Case) -> None:
+        with self.lock:
+            self.pay(case)
+            if self.cap is not None:
+                self.cap.release(case)
 
     def _spend(self, unit: int, calls: int, money: float, seconds: float, failed: bool) -> float:
         self.books.spend(unit, calls, money, seconds, failed)

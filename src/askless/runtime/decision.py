@@ -21,7 +21,9 @@ class Decision:
     """What they raised, whether or not it mattered."""
     cost: float
     exact: bool = True
-    """False for a shortcut under an error budget. `because` then holds the outcomes seen."""
+    """False for a shortcut, or where there is a `reason`. `because` is then what was seen."""
+    reason: str | None = None
+    """Why the rule stopped short with an unknown answer: a deadline, or `max_spend`."""
 
     def __bool__(self) -> bool:
         return self.value is True

@@ -7,7 +7,7 @@ from types import CodeType
 from typing import Any
 
 from askless.logic.outcomes import MAYBE, UNKNOWN
-from askless.runtime.billing import OWN_BILLING
+from askless.runtime.billing import OWN_BILLING, Result
 from askless.runtime.case import Case
 from askless.runtime.core import Core
 from askless.runtime.source import Mode, Place, Source
@@ -38,9 +38,9 @@ class Lane:
             if unit is not None:
                 called += (unit,)
                 if local.get("v") is UNKNOWN:
-                    case.advance(MAYBE)
+                    case.advance(unit, MAYBE)
                 else:
-                    case.errors[unit] = local["error"]
+                    case.store(unit, Result(None, local["error"], 0.0, None))
             core.add_unmeasured(called, 1, failed=case.errors)
             return finish(case).answer
 

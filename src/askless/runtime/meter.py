@@ -8,7 +8,7 @@ from askless.runtime.state import Gauge
 PRICE_PER_SECOND = 1e-5
 """About the rent of one core in dollars: 3.6 cents an hour."""
 
-_MEMORY = 256  # calls
+_MEMORY = 256  # items
 _OUTLIER = 8.0
 _TRUSTED_CALLS = 3
 _QUICK_SECONDS = 1e-5
@@ -22,6 +22,10 @@ class Meter:
         self._prices = [unit.cost for unit in program.units]
         self._price_per_second = PRICE_PER_SECOND if price_per_second is None else price_per_second
         self.gauges = [Gauge() for _ in program.units]
+        self.latencies = [0.0] * len(program.units)
+        """How long a call may take: quick to rise, and slow to fall. Zero before the first."""
+        self._dearest = [0.0] * len(program.units)
+        self._items = [0] * len(program.units)
         self.warm_up = [0.0] * len(program.units)
         """The seconds by which each unit's first call took longer than its second."""
         self.priced = any(price is not None for price in self._prices)
@@ -32,19 +36,26 @@ class Meter:
         """The cost of one second."""
         return self._price_per_second if self.priced else 1.0
 
-    def read(self, unit: int, result: Result) -> tuple[float, float]:
-        """Learn from a call, and return its cost as money and as seconds. One of them is zero."""
+    def read(self, unit: int, result: Result, items: int = 1) -> tuple[float, float]:
+        """Learn from one item's share of a call, and return its cost as money or as seconds."""
         seconds, money = result.seconds, result.charged
         gauge = self.gauges[unit]
+        gauge.calls += 1
+        latency = self.latencies[unit]
+        self.latencies[unit] = max(seconds * items, latency + (seconds * items - latency) / 8)
         if money is not None:
             self.note_charge(unit)
+            self._dearest[unit] = max(self._dearest[unit], money)
         elif (money := self._prices[unit]) is not None and not gauge.charges:
-            gauge.calls += 1
             return money, 0.0
         money, seconds = (0.0, seconds) if money is None else (money, 0.0)
 
-        gauge.calls += 1
-        gauge.money += (money - gauge.money) / min(gauge.calls, _MEMORY)
+        # A large batch says more than a small one, whose time is mostly overhead.
+        self._items[unit] = min(
+            max(self._items[unit] + items, gauge.calls), max(_MEMORY, 4 * items)
+        )
+        weight = items / self._items[unit]
+        gauge.money += weight * (money - gauge.money)
         if gauge.calls <= 2:
             # A first call often loads a model or opens a connection, so the second replaces it.
             self.warm_up[unit] = max(gauge.seconds - seconds, 0.0)
@@ -52,7 +63,7 @@ class Meter:
         else:
             # One pause of the process must not pass for a change of cost.
             usual = min(seconds, _OUTLIER * gauge.seconds) if gauge.seconds else seconds
-            gauge.seconds += (usual - gauge.seconds) / min(gauge.calls - 1, _MEMORY)
+            gauge.seconds += weight * (usual - gauge.seconds)
         return money, seconds
 
     def note_charge(self, unit: int) -> None:
@@ -67,6 +78,11 @@ class Meter:
         gauge = self.gauges[unit]
         return (gauge.money, gauge.seconds) if gauge.charges else self.uncharged(unit)
 
+    def most(self, unit: int) -> tuple[float, float]:
+        """What to set aside for a call: the most that it has charged, if that is over its price."""
+        money, seconds = self.uncharged(unit)
+        return max(money, self._dearest[unit], self.gauges[unit].money), seconds
+
     def uncharged(self, unit: int) -> tuple[float, float]:
         """What `read` is likely to return for a call that makes no charge."""
         price = self._prices[unit]
@@ -78,6 +94,8 @@ class Meter:
     def is_quick(self, unit: int) -> bool:
         """Whether a unit's calls need no watching: they have a fixed price, or take no time."""
         gauge = self.gauges[unit]
+        if self._program.units[unit].batch or self._program.units[unit].limit:
+            return False
         return (
             not gauge.charges and gauge.calls >= _TRUSTED_CALLS and gauge.seconds < _QUICK_SECONDS
         )

@@ -23,6 +23,8 @@ class Program:
         """For each unit, the resources that it is called with."""
         while len(self.arguments) < len(self.units):
             self.arguments.append(tuple(map(self._number, self.units[len(self.arguments)].needs)))
+        self.largest_batch = max((unit.batch or 0 for unit in self.units), default=0)
+        self.async_unit = next((unit for unit in self.units if unit.is_async), None)
         self.names = [unit.name for unit in self.units]
 
         self.needs = [0] * len(self.units)

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from askless.runtime.billing import invoke
+from askless.runtime.batches import call_batch
+from askless.runtime.calling import call, require_sync
 from askless.runtime.case import Case
 from askless.runtime.core import Core
 from askless.runtime.lane import Lane
@@ -29,9 +30,13 @@ class Rows:
     def finish(self, case: Case) -> Case:
         """Make the calls that a case asks for, and close it."""
         units = self._core.program.units
+        require_sync(self._core.program)
         try:
             while (unit := case.next_unit()) is not None:
-                case.receive(unit, invoke(units[unit].function, case.arguments(unit)))
+                if units[unit].batch:
+                    call_batch(self._core, unit, [case])
+                else:
+                    case.receive(unit, call(units[unit], case.arguments(unit)))
         except BaseException:
             self._core.abandon(case)
             raise
@@ -67,7 +72,7 @@ class Rows:
     def _lease(self, mode: Mode) -> tuple[Lane, int] | None:
         """A lane for the present plan, and how many items it may take before the next look."""
         core = self._core
-        if core.items < self._next_look or core.governor is not None:
+        if core.items < self._next_look or core.supervised:
             return None
         # The item that brings a review due is left to `finish`, so that reviews come on time.
         items = min(core.until_review - 1, 2 * core.items, _LONGEST_LEASE)

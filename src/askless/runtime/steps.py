@@ -4,7 +4,7 @@ from copy import copy
 from functools import cached_property
 
 from askless.logic.formula import Formula
-from askless.logic.outcomes import Outcomes, truth
+from askless.logic.outcomes import ANSWERS, Outcomes
 from askless.logic.status import Status
 from askless.planning.plans import Plan, next_check
 
@@ -25,7 +25,7 @@ class Step:
         self.failures = status.matters & outcomes.failed
         """The failed checks that keep the rule from being settled."""
         self.exact = True
-        self._cuts: dict[bool, Step] = {}
+        self._cuts: dict[bool | None, Step] = {}
         self._next: list[Step | None] = [None] * len(outcomes)
 
     def after(self, outcome: int) -> "Step":
@@ -37,12 +37,28 @@ class Step:
             step = self._next[outcome] = self.tree.grow(outcomes, self.known)
         return step
 
-    def cut(self, answer: bool) -> "Step":
-        """The last step of an item that takes a shortcut here."""
+    def aside(self, check: int, outcome: int) -> "Step":
+        """Where an item stands once some other check has given an outcome."""
+        return Step(self.tree, self.outcomes.after(check, outcome), self.known)
+
+    def cut(self, answer: bool | None) -> "Step":
+        """The last step of an item that takes a shortcut here, or gives up."""
         if answer not in self._cuts:
             step = self._cuts[answer] = copy(self)
-            step.check, step.value, step.failures, step.exact = None, truth(answer), 0, False
+            step.certificate = 0
+            step.check, step.value, step.failures, step.exact = (
+                None,
+                ANSWERS.index(answer),
+                0,
+                False,
+            )
         return self._cuts[answer]
+
+    def ended(self) -> "Step":
+        """The last step of an item that has its answer, and asks nothing more for the record."""
+        step = copy(self)
+        step.check = None
+        return step
 
     @cached_property
     def certificate(self) -> int:

@@ -24,13 +24,15 @@ _MEMORY = 50_000.0  # items of evidence to keep
 _KEPT_AFTER_CHANGE = 4.0
 _EXPLORATION = 0.004  # the share of spending that trials may waste
 _OVERHEAD = 0.01  # the share of spending that planning aims to stay under
-_REVIEW_SECONDS = 5e-5
+_REVIEW_SECONDS = 3e-4
 _REPLAN_SECONDS = 3e-3
 _SEARCH_EFFORT = 40_000
 
 
 class Adaptive(Strategy):
     """Learns correlations, costs and changes in the stream while it runs."""
+
+    flexible = True
 
     def __init__(self, formula: Formula, costs: Costs, seed: int | None = None) -> None:
         self._best: Plan = Order(arrange(formula, cheapest_first(costs)))

@@ -1,10 +1,13 @@
 """One real Ray, on loopback, with two workers."""
 
+import asyncio
 import os
+import re
 import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -94,6 +97,32 @@ def test_a_killed_worker_loses_and_doubles_nothing_and_the_budget_holds(tmp_path
     assert report.answers["true"] == len(kept)
     assert report.budget.shortcuts > 0
     assert len(true ^ set(kept)) <= report.budget.mistakes_bound <= 0.05 * 6000
+
+
+def test_the_example_in_the_docs():
+    page = (Path(__file__).parents[2] / "docs" / "ray.md").read_text()
+    exec(re.search(r"```py\n(.*?)```", page, re.DOTALL)[1], {"__name__": "__main__"})
+
+
+def test_batch_checks_can_take_frames():
+    rows = table(200)
+    low = askless.check(lambda frame: frame["a"] < 0.5, name="low", batch=32)
+    rule = Rule(low & askless.check(lambda row: row["b"] < 0.5, name="b"), strategy="written")
+    kept = filter_dataset(rule, dataset(rows), workers=1, batch_format="pandas")
+    assert ids(kept) == [row["id"] for row in rows.to_pylist() if max(row["a"], row["b"]) < 0.5]
+
+
+def test_async_checks_keep_one_event_loop():
+    loops = set()
+
+    async def low(row):
+        loops.add(asyncio.get_running_loop())
+        await asyncio.sleep(row["b"] / 1000)
+        return row["a"] < 0.5 and len(loops) == 1
+
+    rows = table(200)
+    kept = filter_dataset(Rule(askless.check(low)), dataset(rows), workers=1, concurrency=4)
+    assert ids(kept) == [row["id"] for row in rows.to_pylist() if row["a"] < 0.5]
 
 
 def test_a_failure_that_matters_is_raised_with_its_check():

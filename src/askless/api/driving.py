@@ -2,12 +2,11 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Generator, Iterable
-from numbers import Integral
 from typing import Any
 
 from askless.api.rule import Rule
-from askless.errors import InputError
 from askless.runtime.decision import Decision
+from askless.runtime.limit import whole
 
 CONCURRENCY = 16
 """How many calls an async rule has running at once, unless it is told."""
@@ -16,20 +15,13 @@ CONCURRENCY = 16
 def concurrency_for(rule: Rule, given: int | None) -> int | None:
     """How many calls may run at once, or None where the rule needs no event loop."""
     if given is None:
-        return CONCURRENCY if getattr(rule, "is_async", False) else None
-    check_count(given, "concurrency")
-    return given
-
-
-def check_count(value: object, name: str) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        raise InputError(f"{name} must be a whole number from 1 up, not {value!r}.")
+        return CONCURRENCY if rule.is_async else None
+    return whole(given, "concurrency")
 
 
 def fewest_items(rule: Rule, concurrency: int | None) -> int:
     """How many items it takes to fill a rule's largest batch, and to keep its calls busy."""
-    batches = (getattr(unit, "batch", None) or 1 for unit in rule._program.units)
-    return max(*batches, 4 * (concurrency or 0), 1)
+    return max(rule._program.largest_batch, 4 * (concurrency or 0), 1)
 
 
 class Driver:

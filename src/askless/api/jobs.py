@@ -12,9 +12,10 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-from askless.api.driving import check_count
 from askless.api.rule import Rule
-from askless.api.shares import Share, Shares, Snapshot, allow
+from askless.api.shares import Share, Shares, Snapshot
+from askless.runtime.cap import Cap
+from askless.runtime.limit import whole
 
 Chunk = TypeVar("Chunk", bound=Sized)
 
@@ -33,23 +34,21 @@ class Receipt(NamedTuple):
     spent: float
 
 
-def perform(rule: Rule, work: Callable[[], Any], allowance: float | None) -> Receipt:
+def perform(rule: Rule, work: Callable[[], Any], allowance: float) -> Receipt:
     """The worker's side: do one chunk's work with its rule, within an allowance."""
-    before = 0.0
-    if allowance is not None:
-        before = rule.report().spent
-        allow(rule, allowance)
-    started = time.perf_counter()
+    core = rule._core
+    if core.cap is not None:
+        core.cap = Cap(core.spent + allowance)
+    spent_before, started = core.spent, time.perf_counter()
     result = work()
     seconds = time.perf_counter() - started
-    spent = 0.0 if allowance is None else rule.report().spent - before
-    return Receipt(result, Snapshot.of(rule), seconds, spent)
+    return Receipt(result, Snapshot.of(rule), seconds, core.spent - spent_before)
 
 
 class Worker(Protocol):
     """The caller's handle on one start of a worker."""
 
-    def send(self, chunk: Any, allowance: float | None) -> Future[Receipt]: ...
+    def send(self, chunk: Any, allowance: float) -> Future[Receipt]: ...
 
     def stop(self) -> None: ...
 
@@ -69,7 +68,7 @@ class WorkersLostError(RuntimeError):
 class _Task(Generic[Chunk]):
     chunk: Chunk
     attempts: int = 0
-    allowance: float | None = None
+    allowance: float = 0.0
     receipt: Receipt | None = None
 
 
@@ -95,11 +94,12 @@ class Job(Generic[Chunk]):
         lost: tuple[type[BaseException], ...],
         sizes: tuple[int, int],
     ) -> None:
-        check_count(workers, "workers")
+        self._workers = whole(workers, "workers")
         self._shares = Shares(rule, workers)
-        self._workers, self._start, self._lost = workers, start, lost
-        self._size = self._fewest = sizes[0]
-        self._most = max(sizes)
+        self._start, self._lost = start, lost
+        self._fewest, self._most = sizes[0], max(sizes)
+        # Until costs are known, a large chunk might not fit in its allowance.
+        self._size = self._fewest if rule._core.cap is None else 1
         self._idle: list[_Start] = []
         self._running: dict[Future[Receipt], tuple[_Start, _Task[Chunk]]] = {}
         self._undelivered: deque[_Task[Chunk]] = deque()
@@ -138,8 +138,7 @@ class Job(Generic[Chunk]):
             share = self._shares.issue()
             self._idle.append(_Start(self._start(share), share))
         task.attempts += 1
-        task.allowance = self._shares.allowance(self._workers - len(self._running))
-        self._shares.lend(task.allowance)
+        task.allowance = self._shares.lend(self._workers - len(self._running))
         future = self._idle[-1].worker.send(task.chunk, task.allowance)
         self._running[future] = self._idle.pop(), task
 
@@ -156,14 +155,13 @@ class Job(Generic[Chunk]):
         else:
             del self._running[future]
             self._idle.append(start)
-            unspent = None if task.allowance is None else task.allowance - receipt.spent
-            self._shares.accept(start.share, receipt.snapshot, unspent)
+            self._shares.accept(start.share, receipt.snapshot, task.allowance - receipt.spent)
             self._pace(len(task.chunk), receipt)
 
     def _pace(self, items: int, receipt: Receipt) -> None:
         """Size chunks to take about `_CHUNK_SECONDS`, and to need half an allowance at most."""
-        size = min(_GROWTH * self._size, items * _CHUNK_SECONDS / max(receipt.seconds, 1e-9))
-        size = max(size, self._fewest)
-        if receipt.spent and (allowance := self._shares.allowance(self._workers)) is not None:
-            size = min(size, items * allowance / (2 * receipt.spent))
-        self._size = min(max(math.floor(size), 1), self._most)
+        timely = max(items * _CHUNK_SECONDS / max(receipt.seconds, 1e-9), self._fewest)
+        affordable = math.inf
+        if receipt.spent > 0:
+            affordable = items * self._shares.allowance(self._workers) / (2 * receipt.spent)
+        self._size = max(int(min(timely, affordable, _GROWTH * self._size, self._most)), 1)

@@ -6,6 +6,7 @@ are exactly those delivered. The shares sum to at most δ, and every limit is li
 so the limits hold for the whole job.
 """
 
+import math
 from typing import Any, NamedTuple
 
 from askless.api.rule import Rule
@@ -48,8 +49,8 @@ class Shares:
         self._workers = workers
         self._starts = 0
         self._latest: dict[int, Snapshot] = {}
-        cap = rule._options.get("max_spend")
-        self._unlent: float | None = None if cap is None else cap - rule.report().spent
+        cap = rule._options["max_spend"]
+        self._unlent: float = math.inf if cap is None else cap - rule.report().spent
 
     def issue(self) -> Share:
         """A share for a new start."""
@@ -58,19 +59,20 @@ class Shares:
         self._starts += 1
         return Share(self._starts, options | {"confidence": 1 - risk}, self._rule._state())
 
-    def allowance(self, idle: int) -> float | None:
+    def allowance(self, idle: int) -> float:
         """What one of some idle workers may spend of `max_spend`, with a part kept for a retry."""
-        return None if self._unlent is None else max(self._unlent, 0) / (idle + 1)
+        return max(self._unlent, 0) / (idle + 1)
 
-    def lend(self, amount: float | None) -> None:
+    def lend(self, idle: int) -> float:
         """Set an allowance aside. A lost worker may have spent it all, so it never comes back."""
-        if self._unlent is not None and amount is not None:
-            self._unlent -= amount
+        if (loan := self.allowance(idle)) < math.inf:
+            self._unlent -= loan
+        return loan
 
-    def accept(self, share: Share, snapshot: Snapshot, unspent: float | None) -> None:
+    def accept(self, share: Share, snapshot: Snapshot, unspent: float) -> None:
         """Note that all of a worker's answers up to a snapshot have been delivered."""
         self._latest[share.number] = snapshot
-        self.lend(unspent and -unspent)
+        self._unlent += unspent
 
     def join(self) -> None:
         """Add what was accepted to the caller's rule. Its own ledger earns nothing by it."""
@@ -92,8 +94,3 @@ def share_of_risk(start: int, workers: int) -> float:
     if restart < 1:
         return (1 - _FOR_RESTARTS) / workers
     return _FOR_RESTARTS / (restart * (restart + 1))
-
-
-def allow(rule: Rule, allowance: float) -> None:
-    """Let a worker's rule spend this much more, and no more."""
-    raise NotImplementedError

@@ -43,7 +43,7 @@ class Process:
         self._courier = ThreadPoolExecutor(1)
         self._latest: Future[Receipt] | Future[None] = self._courier.submit(self._pipe.send, share)
 
-    def send(self, chunk: list[Fields], allowance: float | None) -> Future[Receipt]:
+    def send(self, chunk: list[Fields], allowance: float) -> Future[Receipt]:
         self._latest = future = self._courier.submit(self._exchange, chunk, allowance)
         return future
 
@@ -57,7 +57,7 @@ class Process:
             self._process.join()
             self._courier.shutdown(wait=False)
 
-    def _exchange(self, chunk: list[Fields], allowance: float | None) -> Receipt:
+    def _exchange(self, chunk: list[Fields], allowance: float) -> Receipt:
         self._pipe.send((chunk, allowance))
         reply: Receipt | InputError = self._pipe.recv()
         if isinstance(reply, InputError):

@@ -44,7 +44,7 @@ class Sorter:
         self._grounds = ["answer", "because"]
         if rule.report().budget:
             self._grounds.append("exact")
-        if rule._options.get("max_spend") is not None:
+        if rule._options["max_spend"] is not None:
             self._grounds.append("reason")
 
     @contextmanager

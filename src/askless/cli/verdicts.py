@@ -51,7 +51,7 @@ class Judge(NamedTuple):
                     decision.value,
                     dict(decision.because),
                     decision.exact,
-                    getattr(decision, "reason", None),
+                    decision.reason,
                     {name: describe(error) for name, error in decision.errors.items()},
                     {name: writable(v) for name, v in decision.values.items() if name in wanted},
                 )

@@ -129,7 +129,7 @@ class _Worker:
     def __init__(self, actor: Any) -> None:
         self._actor = actor
 
-    def send(self, chunk: _Slice, allowance: float | None) -> Future[Receipt]:
+    def send(self, chunk: _Slice, allowance: float) -> Future[Receipt]:
         call = self._actor.decide.remote(chunk.block, chunk.start, chunk.stop, allowance)
         future: Future[Receipt] = call.future()
         return future
@@ -152,7 +152,7 @@ class _Decider:
         # In `__init__`, a module that this node cannot import would pass for a death.
         return Driver(self._share.rule(load_expression(self._expression)), self._concurrency)
 
-    def decide(self, block: Block, start: int, stop: int, allowance: float | None) -> Receipt:
+    def decide(self, block: Block, start: int, stop: int, allowance: float) -> Receipt:
         rows = BlockAccessor.for_block(BlockAccessor.for_block(block).slice(start, stop))
         return perform(self._driver.rule, lambda: self._mask(rows), allowance)
 

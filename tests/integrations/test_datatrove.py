@@ -138,6 +138,15 @@ def test_only_known_and_declared_filters_move():
     def moves(step):
         return len(Reorder([filters.C4ParagraphFilter(), step]).groups) == 1
 
+    def fasttext(mode, labels):
+        step = object.__new__(filters.FastTextClassifierFilter)  # without its dependencies
+        step.filter_mode, step.save_labels_in_metadata = mode, labels
+        return step
+
+    assert moves(fasttext("DOCUMENT", labels=False))
+    assert not moves(fasttext("DOCUMENT", labels=True))
+    assert not moves(fasttext("PARAGRAPH", labels=False))
+    assert not moves(object.__new__(filters.LanguageFilter))
     assert moves(filters.C4BadWordsFilter())
     assert moves(movable(Multiples(2)))
     assert not moves(filters.C4BadWordsFilter(keep_fraction=0.1))
@@ -183,6 +192,14 @@ def test_tasks_share_an_error_budget_and_exact_filters_are_always_asked(tmp_path
     assert report.items == report.budget.answers == 8000
     assert report.budget.shortcuts > 1000
     assert (report.budget.max_error, report.budget.confidence) == (0.05, 0.95)
+
+
+def test_tasks_share_a_spending_cap():
+    priced = [Multiples(2), Multiples(3)]
+    step = Reorder(map(movable, priced), max_spend=100)
+    list(step(numbers(200), rank=0, world_size=2))
+    assert step.reports()[0].spent == 50
+    assert sum(each.stats["dropped_askless_unknown"].total for each in priced) > 150
 
 
 @pytest.mark.parametrize("workers", [1, 2])

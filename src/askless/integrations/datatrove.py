@@ -4,7 +4,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,6 +19,7 @@ from datatrove.pipeline.base import PipelineStep
 from datatrove.utils.logging import logger
 
 from askless.api.rule import Rule
+from askless.api.shares import Shares, Snapshot
 from askless.integrations.datatrove_filters import (
     Verdict,
     as_check,
@@ -66,12 +66,11 @@ class Reorder(PipelineStep):
         self.options = options
         self._finished: list[Report] | None = None
         Rule(all_of(), **options)  # refuses a bad option now, and not in a worker
-        shares = [name for name in ("min_precision", "min_recall") if options.get(name)]
-        if shares and any(len(group) > 1 for group in self.groups[:-1]):
+        relative = [name for name in ("min_precision", "min_recall") if options.get(name)]
+        if relative and any(len(group) > 1 for group in self.groups[:-1]):
             raise InputError(
-                f"{shares[0]} cannot be promised for the documents that are left after "
-                f"{next(iter(self.groups[-1]))}. Use max_error, or end Reorder with its first "
-                "group of movable filters."
+                f"{relative[0]} would not hold after the steps that follow the movable filters. "
+                "Use max_error, or end Reorder with its first group of movable filters."
             )
 
     def run(
@@ -108,7 +107,7 @@ class Reorder(PipelineStep):
         """One task's rule for each group with a choice of order, and its share of the limits."""
         groups = {number: group for number, group in enumerate(self.groups) if len(group) > 1}
         options, streams = dict(self.options), max(len(groups), 1) * tasks
-        options["confidence"] = 1 - (1 - self._confidence) / streams
+        options["confidence"] = 1 - (1 - options.get("confidence", 0.95)) / streams
         if options.get("max_error") and groups:
             options["max_error"] /= len(groups)
         if options.get("max_spend"):
@@ -119,10 +118,6 @@ class Reorder(PipelineStep):
             number: Rule(all_of(as_check(*each) for each in group.items()), **options)
             for number, group in groups.items()
         }
-
-    @property
-    def _confidence(self) -> float:
-        return float(self.options.get("confidence", 0.95))
 
     def _gather_stats(self) -> None:
         """Executors save one step's statistics, so each filter's go under its name in ours."""
@@ -136,20 +131,15 @@ class Reorder(PipelineStep):
         self.stats.time_stats.update(seconds, "task")
 
     def _saved_report(self, folder: DataFolder, number: int) -> Report:
-        merged, budgets = self._rules()[number], []
+        job = self._rules()[number]
+        shares = Shares(job, workers=1)
         for name in folder.glob(f"{number}/*-of-*.json"):
             # A ledger is read back only under the budget that it was kept for.
             tasks = int(Path(name).stem.rpartition("-")[2])
-            rule = _load(self._rules(tasks=tasks)[number], folder, name)
-            merged.merge(rule)
-            if budget := rule.report().budget:
-                budgets.append(budget)
-        if not budgets:
-            return merged.report()
-        counts = ("answers", "shortcuts", "audits", "catches", "mistakes_bound")
-        sums: dict[str, Any] = {n: sum(getattr(each, n) for each in budgets) for n in counts}
-        budget = replace(budgets[-1], confidence=self._confidence, **sums)
-        return replace(merged.report(), budget=budget)
+            task = _load(self._rules(tasks=tasks)[number], folder, name)
+            shares.accept(shares.issue(), Snapshot.of(task), unspent=0.0)
+        shares.join()
+        return job.report()
 
 
 def _save(rule: Rule, folder: DataFolder, name: str) -> None:
@@ -211,4 +201,4 @@ def _rejection(group: Group, decision: Decision) -> tuple[str, Verdict]:
         if outcome is False:
             return name, decision.values[name]
     name = next(name for name in (*decision.errors, *group) if name not in decision.values)
-    return name, Verdict(False, "askless_unknown" if decision.exact else "askless_shortcut")
+    return name, Verdict(False, "askless_unknown" if decision.value is None else "askless_shortcut")

@@ -2,7 +2,6 @@
 
 import argparse
 import gzip
-import itertools
 import json
 import time
 from pathlib import Path
@@ -44,8 +43,8 @@ def race(streams):
 
     They take turns, a kept document at a time, so that a change in the machine's speed hits both.
     """
-    seconds = [0.0, 0.0]
-    for kept in itertools.count():
+    kept, seconds = 0, [0.0, 0.0]
+    while True:
         documents = []
         for side in (kept % 2, 1 - kept % 2):
             start = time.process_time()
@@ -54,6 +53,7 @@ def race(streams):
         assert documents[0] == documents[1], "The documents differ."
         if documents[0] is None:
             return kept, *seconds
+        kept += 1
 
 
 def rows(pages):

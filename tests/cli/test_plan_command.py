@@ -46,3 +46,18 @@ def test_probabilities_come_from_the_cost_table(askless):
 def test_the_output_cannot_replace_an_input(askless):
     refused = askless("plan", "a or b", "--costs", "trace/costs.csv", "--output", "trace/costs.csv")
     assert refused.returncode == 1 and "a file of its own" in refused.stderr
+
+
+def test_the_frontier_comes_as_data_and_as_a_plot(askless, tmp_path):
+    plan = json.loads(askless("plan", "trace", "--json", "--plot", "frontier.svg").stdout)
+    assert plan["frontier"]["exact_saving"] == plan["written_cost"] / plan["expected_cost"]
+    assert 0.02 in [budget["max_error"] for budget in plan["frontier"]["budgets"]]
+    assert "Error budget" in (tmp_path / "frontier.svg").read_text()
+
+
+def test_replay_takes_a_budget_and_counts_the_real_mistakes(askless, tmp_path):
+    (tmp_path / "trace/outcomes.csv").write_text("a,b\n" + "0,1\n0,0\n" * 25 + "1,0\n")
+    flags = ["--strategy", "adaptive", "--max-error", "0.05", "--items", "5000", "--seed", "0"]
+    [run] = json.loads(askless("replay", "trace", "--json", *flags).stdout)["strategies"]
+    assert 0 < run["mistakes"] <= run["budget"]["mistakes_bound"] <= 250
+    assert run["saving"] > 2

@@ -19,8 +19,9 @@ _LENGTHS = (10_000, 100_000, 1_000_000)
 _MOST_ROWS = 50_000
 
 
-def frontier(trace: Trace, order: Sequence[str], confidence: float = 0.95) -> Frontier:
+def frontier(trace: Trace, order: Sequence[str], confidence: float | None = None) -> Frontier:
     """What each budget would save, starting from a good exact order."""
+    level = Budget().confidence if confidence is None else confidence
     if trace.blanks:
         raise InputError(
             f"The frontier needs every outcome, and {trace.blanks:,} are blank. "
@@ -39,7 +40,7 @@ def frontier(trace: Trace, order: Sequence[str], confidence: float = 0.95) -> Fr
     found = options(problem, list(rearranged(problem, plan.order)), doubt=0.5 / len(trace.table))
 
     def prospect(max_error: float) -> Prospect:
-        stream = forecast(Budget(max_error, confidence=confidence), found, exact_cost, true_share)
+        stream = forecast(Budget(max_error, confidence=level), found, exact_cost, true_share)
         points = list(takewhile(lambda point: point.items < 1.1 * _LENGTHS[-1], stream))
         costs = np.interp(_LENGTHS, [each.items for each in points], [each.cost for each in points])
         taken = [point.option for point in points if point.option]
@@ -53,7 +54,7 @@ def frontier(trace: Trace, order: Sequence[str], confidence: float = 0.95) -> Fr
 
     return Frontier(
         items=list(_LENGTHS),
-        confidence=confidence,
+        confidence=level,
         exact_saving=written_cost / exact_cost,
         true_share=true_share,
         budgets=[prospect(max_error) for max_error in _BUDGETS],

@@ -6,13 +6,19 @@ from typing import Annotated
 from typer import Argument, Option
 
 import askless
+from askless.api.frontier import frontier as frontier_of
+from askless.api.plan_inputs import logged, priced
 from askless.api.planned import WarmStart
 from askless.api.strategies import STRATEGIES, Recipe
+from askless.cli.budget import Confidence
 from askless.cli.overwrites import refuse_overwrites
-from askless.cli.terminal import live_status, show
+from askless.cli.terminal import live_status, say, show
 from askless.errors import InputError
 from askless.files.streams import STANDARD_STREAM
+from askless.files.traces import read_trace
+from askless.files.values import to_json
 from askless.planning.methods import METHODS
+from askless.planning.trace import Trace
 
 _WARM_START = "adaptive:"
 
@@ -41,6 +47,13 @@ def plan(
     output: Annotated[
         Path | None, Option(help="Save the plan here, for --strategy of run and replay.")
     ] = None,
+    frontier: Annotated[
+        bool, Option("--frontier", help="Show what each error budget would save.")
+    ] = False,
+    plot: Annotated[
+        Path | None, Option(help="Draw that frontier in a .png, .svg or .pdf file.")
+    ] = None,
+    confidence: Confidence = None,
     as_json: Annotated[bool, Option("--json", help="Give the result as JSON.")] = False,
 ) -> None:
     """Find the cheapest way to ask, what it costs, and what no method can beat."""
@@ -57,7 +70,28 @@ def plan(
         )
     if output:
         result.save(output)
-    show(result, as_json=as_json)
+    if not (frontier or plot):
+        show(result, as_json=as_json)
+        return
+    with live_status("Forecasting budgets"):
+        prospects = frontier_of(_trace(rule, costs, log), result.order, confidence)
+    if plot:
+        prospects.plot(plot)
+    if as_json:
+        print(to_json(result.to_dict() | {"frontier": prospects.to_dict()}))
+    else:
+        show(result, as_json=False)
+        print()
+        show(prospects, as_json=False)
+        say(f"Drew {plot}." if plot else "To draw it, add: --plot frontier.png")
+
+
+def _trace(rule: str, costs: Path | None, log: Path | None) -> Trace:
+    if costs is None:
+        return read_trace(Path(rule))
+    if log is None:
+        raise InputError("The frontier needs items. Give a trace folder, or --log.")
+    return logged(priced(rule, costs)[0], log)
 
 
 def strategy_named(text: str) -> str | Recipe:

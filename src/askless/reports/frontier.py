@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from askless.errors import require
+from askless.errors import InputError, require
 from askless.reports.views import Block, Grid, View, figure
 
 
@@ -58,6 +58,8 @@ class Frontier(View):
 
     def plot(self, path: Path) -> None:
         """Draw it in the format that the path's suffix names."""
+        if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+            raise InputError(f"{path}: a plot's name must end in .png, .svg or .pdf.")
         canvas = require("matplotlib.figure", "plot").Figure(figsize=(7, 4.2), layout="constrained")
         axes = canvas.subplots()
         budgets = [100 * each.max_error for each in self.budgets]

@@ -68,12 +68,12 @@ def alternate(contenders, repeats=5):
 
 
 def against_engines():
-    """Each function spins for its cost in microseconds a row. askless is told no costs."""
+    """Each function burns its cost in CPU microseconds a row. askless is told no costs."""
 
     def spinning(cost, rate):
         def function(column):
-            until = time.perf_counter() + cost * 1e-6 * len(column)
-            while time.perf_counter() < until:
+            until = time.thread_time() + cost * 1e-6 * len(column)
+            while time.thread_time() < until:
                 pass
             return column.to_numpy() < rate
 

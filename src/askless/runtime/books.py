@@ -9,7 +9,7 @@ from operator import add
 import numpy as np
 from msgspec.structs import astuple, replace
 
-from askless.logic.outcomes import FAILED, members
+from askless.logic.outcomes import FAILED, MAYBE, members
 from askless.planning.baseline import written_calls
 from askless.planning.evidence import Evidence
 from askless.runtime.program import Program
@@ -92,7 +92,11 @@ class Books:
 
     def _post(self) -> None:
         for step, items in self._exits.items():
-            self._stretch[step.known].add({step.outcomes: items})
+            if step.exact or step.value != MAYBE:
+                self._stretch[step.known].add({step.outcomes: items})
+            else:  # Giving up on an item is no saving.
+                for check in members(step.outcomes.asked & ~step.known):
+                    self._units[check].written_calls += items
             unsettled = FAILED if step.failures else KINDS.index("unknown")
             self._answers[KINDS[unsettled if step.value is None else step.value]] += items
             for kind, mask in zip(KINDS, step.outcomes, strict=True):

@@ -5,7 +5,7 @@ each. Other rules, and rows that meet a failure, go through the batch executor.
 """
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import narwhals
 import numpy as np
@@ -25,6 +25,7 @@ Frame = narwhals.DataFrame[Any]
 Positions = NDArray[np.intp]
 
 _LARGEST_CHUNK = 1 << 21
+_WORTH_PLANNING = 0.02  # seconds of checks in a chunk
 _ROWS_AT_A_TIME = 4096
 
 
@@ -34,6 +35,25 @@ class Row(dict[str, Any]):
     position: int
 
 
+class _Cohort(NamedTuple):
+    """Rows that stand at one step. With no `offsets`, they are the run of rows from `start`."""
+
+    step: Step
+    rows: Frame
+    start: int
+    offsets: Positions | None = None
+
+    def positions(self, chosen: Positions) -> Positions:
+        """Where some of its rows are in the whole frame."""
+        return self.start + (chosen if self.offsets is None else self.offsets[chosen])
+
+    def part(self, step: Step, chosen: Positions) -> "_Cohort":
+        if len(chosen) == len(self.rows):
+            return self._replace(step=step)
+        offsets = chosen if self.offsets is None else self.offsets[chosen]
+        return _Cohort(step, self.rows[chosen], self.start, offsets)
+
+
 def mask(core: Core, native: Any) -> Any:
     frame = _as_frame(native)
     return _as_column(frame, _Pass(core, frame).mask())
@@ -41,7 +61,7 @@ def mask(core: Core, native: Any) -> Any:
 
 def filtered(core: Core, native: Any) -> Any:
     frame = _as_frame(native)
-    return _select(frame, _Pass(core, frame).mask()).to_native()
+    return frame[np.flatnonzero(_Pass(core, frame).mask())].to_native()
 
 
 def _as_frame(native: Any) -> Frame:
@@ -81,41 +101,49 @@ class _Pass:
             return self._true
         start = 0
         while start < size:
-            # Chunks start small, so that little is spent on a poor order.
-            stop = min(start + min(3 * core.experience + 16, _LARGEST_CHUNK), size)
-            self._sweep(self._frame[start:stop], np.arange(start, stop))
+            stop = min(start + self._chunk(), size)
+            self._sweep(start, stop)
             troubled, self._troubled = self._troubled, []
             self._finish(iter(sorted(troubled, key=lambda case: case.item.position)))
             start = stop
         return self._true
 
-    def _sweep(self, chunk: Frame, positions: Positions) -> None:
+    def _chunk(self) -> int:
+        """Chunks start small, so that little is spent on a poor order, and grow fast if cheap."""
+        core = self._core
+        rows = 3 * core.experience + 16
+        if core.spent and not core.meter.priced:
+            affordable = int(_WORTH_PLANNING * core.experience / core.spent)
+            rows = max(rows, min(affordable, 256 * core.experience))
+        return min(rows, max(core.program.largest_batch, _LARGEST_CHUNK))
+
+    def _sweep(self, start: int, stop: int) -> None:
         ended: list[tuple[Step, int]] = []
-        cohorts = [(self._core.tree.root, chunk, positions)]
+        cohorts = [_Cohort(self._core.tree.root, self._frame[start:stop], start)]
         while cohorts:
-            step, rows, positions = cohorts.pop()
-            assert step.check is not None
-            outcomes = self._ask(step, step.check, rows, positions)
+            cohort = cohorts.pop()
+            outcomes = self._ask(cohort)
             for outcome in (FALSE, TRUE, MAYBE):
                 chosen = outcomes == outcome
                 if not (count := int(np.count_nonzero(chosen))):
                     continue
-                if (then := step.after(outcome)).check is None:
-                    ended.append((then, count))
-                    if then.value == TRUE:
-                        self._true[positions.compress(chosen)] = True
-                elif count == len(rows):
-                    cohorts.append((then, rows, positions))
-                else:
-                    cohorts.append((then, _select(rows, chosen), positions.compress(chosen)))
+                then = cohort.step.after(outcome)
+                if then.check is not None:
+                    cohorts.append(cohort.part(then, np.flatnonzero(chosen)))
+                    continue
+                ended.append((then, count))
+                if then.value == TRUE:
+                    self._true[cohort.positions(np.flatnonzero(chosen))] = True
         with self._core.lock:
             for step, count in ended:
                 self._core.count(step, count)
             self._core.review()
 
-    def _ask(self, step: Step, check: int, rows: Frame, positions: Positions) -> NDArray[np.uint8]:
-        """A check's outcome for each row. Rows in a batch that went wrong are set aside."""
-        core, unit = self._core, self._core.program.units[check]
+    def _ask(self, cohort: _Cohort) -> NDArray[np.uint8]:
+        """The next outcome of each row. Rows in a batch that went wrong are set aside."""
+        core, step, rows = self._core, cohort.step, cohort.rows
+        assert step.check is not None
+        unit = core.program.units[step.check]
         size, parts = unit.batch or 1, []
         for start in range(0, len(rows), size):
             batch = rows if len(rows) <= size else rows[start : start + size]
@@ -123,9 +151,10 @@ class _Pass:
             outcomes = None if result.error else outcomes_of(result.value)
             if outcomes is not None and len(outcomes) == len(batch):
                 with core.lock:
-                    core.pay_for(check, result.share(len(batch)), len(batch))
+                    core.pay_for(step.check, result.share(len(batch)), len(batch))
             else:
-                self._set_aside(step, check, positions[start : start + size], result)
+                positions = cohort.positions(start + np.arange(len(batch)))
+                self._set_aside(step, step.check, positions, result)
                 outcomes = np.full(len(batch), FAILED, np.uint8)
             parts.append(outcomes)
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
@@ -150,10 +179,6 @@ class _Pass:
 
     def _gather(self, rows: list[Row]) -> Any:
         return self._frame[[row.position for row in rows]].to_native()
-
-
-def _select(frame: Frame, chosen: NDArray[np.bool_]) -> Frame:
-    return frame.filter(narwhals.from_native(_as_column(frame, chosen), series_only=True))
 
 
 def _row(position: int, cells: dict[str, Any]) -> Row:

@@ -6,7 +6,7 @@ it received. So the right answer and the right bill can be worked out without ru
 
 import random
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -39,6 +39,8 @@ class Item:
     """What each check and resource returns, or the `Failure` that it raises."""
     charges: dict[str, float] = field(default_factory=dict)
     calls: list[Call] = field(default_factory=list)
+    spoiled: list[str] = field(default_factory=list)
+    """Calls that gave it nothing, because they were cancelled or their batch failed."""
 
     @property
     def called(self) -> list[str]:
@@ -59,6 +61,14 @@ def scripted(name: str) -> Callable[..., Any]:
 
     function.__name__ = name
     return function
+
+
+Shape = Callable[[Callable[..., Any]], tuple[Callable[..., Any], dict[str, Any]]]
+"""Makes a function take batches or be async, and gives the options that say so."""
+
+
+def plain(function: Callable[..., Any]) -> tuple[Callable[..., Any], dict[str, Any]]:
+    return function, {}
 
 
 def result_of(unit: Check | Resource, item: Item) -> Any:
@@ -113,9 +123,7 @@ class Scenario:
     Args:
         priced: The share of checks and resources that have a price. The rest are measured.
         trouble: The chance that a check is unknown, and that a check or resource fails.
-        wrap: Applied to each check's function, to make it take batches or be async.
-        options: Given to `askless.check` for every check.
-        wrap_resource, resource_options: The same for resources.
+        shape: Applied to the function of each check and resource.
     """
 
     def __init__(
@@ -127,24 +135,22 @@ class Scenario:
         trouble: float = 0.1,
         guards: bool = True,
         always: bool = True,
-        wrap: Callable[..., Any] = lambda function: function,
-        options: Mapping[str, Any] | None = None,
-        wrap_resource: Callable[..., Any] = lambda function: function,
-        resource_options: Mapping[str, Any] | None = None,
+        resources: bool = True,
+        shape: Shape = plain,
     ) -> None:
         self._random = rng = random.Random(seed)
         self._trouble = trouble
         self._made = 0
-        resources: list[Resource] = []
+        shared: list[Resource] = []
 
         def basics(name: str) -> dict[str, Any]:
             cost = rng.choice(PRICES) if rng.random() < priced else None
-            needs = rng.sample(resources, min(rng.choice((0, 0, 1, 2)), len(resources)))
-            return {"name": name, "cost": cost, "needs": needs}
+            needs = rng.sample(shared, min(rng.choice((0, 0, 1, 2)), len(shared)))
+            function, options = shape(scripted(name))
+            return {"fn": function, "name": name, "cost": cost, "needs": needs, **options}
 
-        for name in (f"r{number}" for number in range(rng.randint(0, 3))):
-            settings = basics(name) | dict(resource_options or {})
-            resources.append(askless.resource(wrap_resource(scripted(name)), **settings))
+        for name in (f"r{number}" for number in range(rng.randint(0, 3) if resources else 0)):
+            shared.append(askless.resource(**basics(name)))
 
         pool: list[Check] = []
         for name in (f"c{number}" for number in range(checks)):
@@ -152,7 +158,7 @@ class Scenario:
             if guards and pool and rng.random() < 0.3:
                 settings["when"] = self._expression(pool, depth=rng.choice((0, 0, 1)))
                 settings["otherwise"] = rng.choice((None, False, True, UNKNOWN))
-            pool.append(askless.check(wrap(scripted(name)), **settings | dict(options or {})))
+            pool.append(askless.check(**settings))
 
         self.expression = self._expression(pool, depth=rng.randint(1, 3))
         self.checks = checks_in(self.expression)
@@ -171,7 +177,7 @@ class Scenario:
 
     def bill(self, item: Item, name: str | None = None) -> float:
         """The price of an item's logged calls, or of those to one unit."""
-        names = [each for each in item.called if name in (None, each)]
+        names = [each for each in item.called + item.spoiled if name in (None, each)]
         return sum(item.charges.get(each, self.units[each].cost or 0) for each in names)
 
     def _result(self, name: str, number: int) -> Any:

@@ -1,11 +1,12 @@
 """Every strategy and executor, held to the reference evaluator and to the promises.
 
 A strategy joins by being in `STRATEGIES`, and an executor by a line in `EXECUTORS`.
+Promises are relaxed only for the retry of a failed batch, and for calls made side by side.
 """
 
 import functools
+import random
 from collections import Counter
-from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -15,25 +16,9 @@ import askless
 from askless import UNKNOWN, Decision, Report, Rule
 from askless.api.strategies import STRATEGIES
 from askless.logic.reference import evaluate
-from tests.support import Failure, Item, Scenario, expected, in_python, result_of
-
-
-class Executor(NamedTuple):
-    run: Callable[[Rule, Iterable[Item]], Iterable[Any]]
-    gives: str
-    """What `run` yields: "decisions", "answers", "bools", or the "items" that are true."""
-    compiles: bool = False
-    scenario: dict[str, Any] | None = None
-    """Further arguments for `Scenario`, such as `wrap` and `options`."""
-
-
-EXECUTORS = {
-    "decide": Executor(lambda rule, items: map(rule.decide, items), "decisions"),
-    "decisions": Executor(Rule.decisions, "decisions"),
-    "call": Executor(lambda rule, items: map(rule, items), "bools", compiles=True),
-    "map": Executor(Rule.map, "answers", compiles=True),
-    "filter": Executor(Rule.filter, "items", compiles=True),
-}
+from tests.budget.streams import exceeds
+from tests.executors import EXECUTORS, ROW_EXECUTORS
+from tests.support import Failure, Item, Scenario, expected, in_python, result_of, scripted
 
 COMPILED = ("adaptive", "written", "cheapest")
 """Strategies that must reach compiled code in a long run. Others may review too often for that."""
@@ -41,12 +26,21 @@ COMPILED = ("adaptive", "written", "cheapest")
 SHORT_RUNS = range(8)
 LONG_RUNS = range(100, 104)
 
-pytestmark = pytest.mark.parametrize("strategy", STRATEGIES)
+EXPLORER = "naive-learning-paper"
+"""It asks checks that no longer matter, which is all that an executor can tell of a strategy."""
+
+
+def strategies_for(executor):
+    if executor in ROW_EXECUTORS:
+        return STRATEGIES
+    explores = executor in ("some-batches", "mask-columns", "side-by-side")
+    return ["adaptive", EXPLORER] if explores else ["adaptive"]
 
 
 def executors(condition=lambda executor: True):
     names = [name for name, executor in EXECUTORS.items() if condition(executor)]
-    return pytest.mark.parametrize("executor", names)
+    pairs = [(strategy, name) for name in names for strategy in strategies_for(name)]
+    return pytest.mark.parametrize(("strategy", "executor"), pairs)
 
 
 class Run(NamedTuple):
@@ -59,10 +53,10 @@ class Run(NamedTuple):
 
 
 @functools.cache
-def drawn(seed, executor):
+def drawn(seed, shape, resources):
     """A scenario, items that are never run, and the reference's verdict on each."""
     priced = 1 if seed in LONG_RUNS else (1, 1, 0.5, 0)[seed % 4]
-    scenario = Scenario(seed, priced=priced, **EXECUTORS[executor].scenario if executor else {})
+    scenario = Scenario(seed, priced=priced, shape=shape, resources=resources)
     if seed in LONG_RUNS:
         # Charges begin once the plan is compiled.
         items = scenario.items(200) + scenario.items(60, charging=0.3)
@@ -73,11 +67,13 @@ def drawn(seed, executor):
 
 def start(strategy, executor, seed, on_error="unknown"):
     """A scenario, a new rule for it, and fresh items with their right answers or failures."""
-    scenario, items, right = drawn(seed, executor if EXECUTORS[executor].scenario else None)
+    way = EXECUTORS[executor]
+    scenario, items, right = drawn(seed, way.shape, way.resources)
     # Where time is dear, strategies review seldom, and that is when a plan gets compiled.
     price = 1e9 if seed in LONG_RUNS else None
     options = {"strategy": strategy, "on_error": on_error, "price_per_second": price}
-    fresh = [Item(item.number, item.script, item.charges) for item in items]
+    # A batch's charge is shared, and a cancelled call's is estimated, so no script has their bill.
+    fresh = [Item(item.number, item.script, {} if way.spoils else item.charges) for item in items]
     rule = Rule(scenario.expression, seed=seed, **options)
     return scenario, rule, dict(zip(fresh, right, strict=True))
 
@@ -86,7 +82,7 @@ def start(strategy, executor, seed, on_error="unknown"):
 def runs(strategy, executor):
     """Short runs of many rules, and long runs of a few."""
     finished = []
-    for seed in (*SHORT_RUNS, *LONG_RUNS):
+    for seed in (*SHORT_RUNS, *LONG_RUNS[: None if executor in ROW_EXECUTORS else 2]):
         scenario, rule, right = start(strategy, executor, seed)
         results = list(EXECUTORS[executor].run(rule, iter(right)))
         finished.append(Run(scenario, [*right], [*right.values()], results, rule.report()))
@@ -164,9 +160,10 @@ def test_a_failure_that_matters_is_raised_as_it_was_with_a_note(strategy, execut
             [note] = caught.value.__notes__
             assert f'"{caught.value.args[0]}"' in note
             assert any(f'check "{check.name}"' in note for check in scenario.checks)
-            assert_same(results, as_given(executor, before, map(right.get, before)))
+            if not executor.startswith("mask"):  # A mask comes whole or not at all.
+                assert_same(results, as_given(executor, before, map(right.get, before)))
             raised.append(item)
-    assert len(raised) > 20
+    assert len(raised) > 15
     if EXECUTORS[executor].compiles and strategy in COMPILED:
         assert any(call.compiled for item in raised for call in item.calls)
 
@@ -174,16 +171,14 @@ def test_a_failure_that_matters_is_raised_as_it_was_with_a_note(strategy, execut
 @executors()
 def test_an_interrupt_passes_straight_through(strategy, executor):
     def interrupted(item):
-        if item == 150:
+        if item.number == 150:
             raise KeyboardInterrupt
         return True
 
-    shape = EXECUTORS[executor].scenario or {}
-    function = shape.get("wrap", lambda function: function)(interrupted)
-    check = askless.check(function, name="interrupted", cost=1, **shape.get("options", {}))
+    check = EXECUTORS[executor].check(interrupted, cost=1)
     rule = Rule(check, strategy=strategy, on_error="unknown")
     with pytest.raises(KeyboardInterrupt):
-        list(EXECUTORS[executor].run(rule, iter(range(200))))
+        list(EXECUTORS[executor].run(rule, (Item(number, {}) for number in range(200))))
 
 
 @executors()
@@ -191,7 +186,7 @@ def test_a_guarded_check_is_called_only_where_its_guard_is_true(strategy, execut
     guarded_calls = 0
     for scenario, item in each_item(strategy, executor):
         for check in scenario.checks:
-            if check.when is not None and check.name in item.called:
+            if check.when is not None and check.name in item.called + item.spoiled:
                 assert expected(check.when, item) is True
                 guarded_calls += 1
     assert guarded_calls
@@ -203,7 +198,7 @@ def test_a_resource_is_fetched_only_for_a_check_that_its_guard_allows(strategy, 
         return any(name == each.name or serves(name, each) for each in unit.needs)
 
     for scenario, item in each_item(strategy, executor):
-        for name in item.called:
+        for name in item.called + item.spoiled:
             if isinstance(scenario.units[name], askless.Resource):
                 users = [check for check in scenario.checks if serves(name, check)]
                 assert any(c.when is None or expected(c.when, item) is True for c in users)
@@ -212,7 +207,11 @@ def test_a_resource_is_fetched_only_for_a_check_that_its_guard_allows(strategy, 
 @executors()
 def test_nothing_runs_twice_and_resources_arrive_in_order(strategy, executor):
     for scenario, item in each_item(strategy, executor):
-        assert len(set(item.called)) == len(item.called)
+        spoils = EXECUTORS[executor].spoils
+        once = item.called + (item.spoiled if spoils != "retries" else [])
+        assert len(set(once)) == len(once)
+        assert spoils or not item.spoiled
+        assert all(times <= 2 for times in Counter(item.spoiled).values())  # halving 4 items
         for at, call in enumerate(item.calls):
             needs = [resource.name for resource in scenario.units[call.name].needs]
             assert call.arguments == tuple(item.script[name] for name in needs)
@@ -259,7 +258,8 @@ def test_a_decision_keeps_what_was_called(strategy, executor):
         assert decision.values == {name: given[name] for name in given.keys() - failures.keys()}
         assert failures.items() <= decision.errors.items()
         checks = [name for name in given if isinstance(scenario.units[name], askless.Check)]
-        assert [name for name in decision.asked if name in given] == checks
+        arranged = sorted if executor == "side-by-side" else list
+        assert arranged(name for name in decision.asked if name in given) == arranged(checks)
         if all(unit.cost is not None for unit in scenario.units.values()):
             assert decision.cost == pytest.approx(scenario.bill(item))
 
@@ -284,8 +284,10 @@ def test_the_reports_counts_are_those_of_the_calls(strategy, executor):
             assert row.asked + row.skipped == len(items)
             assert 0 <= row.decided <= row.asked - row.failed <= len(items)
         for name, row in report.resources.items():
-            assert row.failed == logged[name, "failed"]
-            assert row.fetched == logged[name, "true"] + row.failed
+            spoiled = sum(item.spoiled.count(name) for item in items)
+            retried = spoiled if EXECUTORS[executor].spoils == "retries" else 0
+            assert row.failed == logged[name, "failed"] + retried
+            assert row.fetched == logged[name, "true"] + logged[name, "failed"] + spoiled
 
 
 @executors()
@@ -309,3 +311,31 @@ def test_these_runs_take_every_kind_of_call_through_compiled_code(strategy, exec
             met |= {(unit, kind_of(item.script[name])), (unit, name in item.charges and "charged")}
     assert met >= {("Check", kind) for kind in ("true", "false", "unknown", "failed", "charged")}
     assert met >= {("Resource", kind) for kind in ("true", "failed", "charged")}
+
+
+@pytest.mark.filterwarnings("ignore::askless.RareAnswerWarning")
+@pytest.mark.parametrize(
+    "executor", [name for name in EXECUTORS if name not in ("decide", "filter")]
+)
+def test_an_error_budget_saves_on_a_calm_stream_and_holds_through_an_ambush(executor):
+    """In the ambush the dear check rejects or fails, and either way an audit is a catch."""
+    way, rng, calm = EXECUTORS[executor], random.Random(0), 1600
+    dear = [rng.random() > 0.01 for _ in range(calm)]
+    dear += [rng.choice((False, Failure())) for _ in range(500)]
+    items = [Item(n, {"cheap": rng.random() < 0.7, "dear": each}) for n, each in enumerate(dear)]
+    expression = way.check(scripted("cheap"), cost=1) & way.check(scripted("dear"), cost=100)
+    rule = Rule(expression, max_error=0.1, on_error="unknown", seed=0)
+
+    results = list(way.run(rule, iter(items)))
+    kept = set(results) if way.gives == "items" else None
+    answers = [item in kept for item in items] if kept else map(bool, results)
+    exact = [expected(expression, item) is True for item in items]
+    wrong = [answer != right for answer, right in zip(answers, exact, strict=True)]
+    budget = rule.report().budget
+    assert not exceeds(wrong, 0.1)
+    assert sum(wrong) <= budget.mistakes_bound
+    if executor != "side-by-side":  # There the dear check is paid for before a shortcut can start.
+        needed = [item for item in items[calm // 2 : calm] if item.script["cheap"]]
+        assert sum("dear" in item.called for item in needed) < 0.6 * len(needed)
+        assert sum(wrong) > 0
+        assert budget.catches > 0

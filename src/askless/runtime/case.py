@@ -6,10 +6,11 @@ from typing import Any, Protocol
 from askless.budget.ledger import Ticket
 from askless.errors import InputError, suggest
 from askless.logic.outcomes import ANSWERS, FAILED, Outcomes, members, truth
+from askless.planning.plans import Order
 from askless.runtime.billing import Result
 from askless.runtime.decision import Decision
 from askless.runtime.program import Program
-from askless.runtime.steps import Step
+from askless.runtime.steps import Step, Tree
 
 
 class Warden(Protocol):
@@ -118,6 +119,13 @@ class Case:
         step = self.step
         self.asked.append(check)
         self.step = step.after(outcome) if check == step.check else step.aside(check, outcome)
+
+    def stop_exploring(self) -> None:
+        """From here on ask only what matters, whatever the plan would like to learn."""
+        step, plan = self.step, self.step.tree.plan
+        if not isinstance(plan, Order):
+            tree = Tree(self.program.formula, Order(plan.order))
+            self.step = Step(tree, step.outcomes, step.known)
 
     def give_up(self, reason: str) -> None:
         """Stop asking. The answer is unknown, unless only `always` checks were left."""

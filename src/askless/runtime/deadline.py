@@ -4,6 +4,8 @@ Each check that still matters starts as late as it safely can, so a generous dea
 """
 
 import asyncio
+from functools import reduce
+from operator import or_
 
 from askless.logic.outcomes import members
 from askless.logic.status import Status
@@ -26,17 +28,24 @@ async def race(core: Core, dispatcher: Dispatcher, case: Case, seconds: float, e
         if unit not in running:
             running[unit] = asyncio.create_task(dispatcher.fetch(case, unit))
 
+    def next_unit() -> int | None:
+        unit = case.next_unit()
+        if case.stopped and running:
+            # Decline the shortcut. If the ledger refused it, cancelled calls would have to repeat.
+            case.stopped = False
+            return case.next_unit()
+        return unit
+
     try:
-        while (unit := case.next_unit()) is not None:
+        while (unit := next_unit()) is not None:
             left = ends - loop.time()
             if left <= 0:
                 case.give_up(f"The deadline of {seconds:g} s passed.")
                 return
             start(unit)
             status = Status(core.program.formula, case.step.outcomes)
-            useful, pause = 1 << unit, left
+            useful, pause = 1 << unit | _may_be_called(case, status), left
             for check in members(status.askable | status.wanted):
-                useful |= 1 << check | core.program.needs[check]
                 wait = left - _time_needed(core, case, status, check, seconds)
                 early = case.first_missing(check)
                 if wait > 0:
@@ -46,6 +55,7 @@ async def race(core: Core, dispatcher: Dispatcher, case: Case, seconds: float, e
             for idle in [each for each in running if not useful >> each & 1]:
                 dropped.append(running.pop(idle))
                 dropped[-1].cancel()
+                case.stop_exploring()  # or the plan might ask for it again
 
             await asyncio.wait(running.values(), timeout=pause, return_when="FIRST_COMPLETED")
             for done in [each for each, task in running.items() if task.done()]:
@@ -54,6 +64,14 @@ async def race(core: Core, dispatcher: Dispatcher, case: Case, seconds: float, e
         for task in running.values():
             task.cancel()
         await asyncio.gather(*running.values(), *dropped, return_exceptions=True)
+
+
+def _may_be_called(case: Case, status: Status) -> int:
+    """A mask of the units that could yet be needed, perhaps once a guard has turned out true."""
+    formula = case.program.formula
+    checks = reduce(or_, map(formula.mentions, formula.always), status.matters)
+    checks &= ~status.outcomes.asked
+    return reduce(or_, (case.program.needs[check] for check in members(checks)), checks)
 
 
 def _time_needed(core: Core, case: Case, status: Status, check: int, deadline: float) -> float:

@@ -1,6 +1,7 @@
 """Same answers, fewer questions: evaluate a Boolean rule over costly checks at least cost."""
 
 from askless.api.adversary import adversary
+from askless.api.learned import load_rule
 from askless.api.learning import GreedyLearning, NaiveLearning
 from askless.api.plan import plan
 from askless.api.planned import Plan
@@ -36,6 +37,7 @@ __all__ = [
     "at_least",
     "charge",
     "check",
+    "load_rule",
     "parse",
     "plan",
     "resource",

@@ -1,0 +1,68 @@
+"""The checks of a learned rule: columns are resources, and each check tests one value."""
+
+import json
+import operator
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from askless.errors import InputError, suggest
+
+Value = float | str | None
+"""A number, a category, or None for a missing value."""
+
+_COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    "<=": operator.le,
+    ">": operator.gt,
+    "=": operator.eq,
+}
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """Compares a column with a value. A missing value passes no test but `missing`.
+
+    >>> print(Threshold("tsh", "<=", 0.006), Threshold("tsh", "missing"), sep=", ")
+    tsh <= 0.006, tsh is missing
+    """
+
+    column: str
+    test: str
+    value: Value = None
+
+    def __call__(self, item: object, value: Value) -> bool:
+        if self.test == "missing":
+            return value is None
+        return value is not None and _COMPARISONS[self.test](value, self.value)
+
+    def __str__(self) -> str:
+        if self.test == "missing":
+            return f"{self.column} is missing"
+        is_text = isinstance(self.value, str)
+        value = self.value if is_text else json.dumps(self.value).removesuffix(".0")
+        return f"{self.column} {self.test} {value}"
+
+
+@dataclass(frozen=True)
+class Column:
+    """Reads one value from an item, and no other, since reading may be what orders a test."""
+
+    name: str
+    convert: Callable[[object], Value]
+
+    def __call__(self, item: Mapping[str, object], *fees: object) -> Value:
+        try:
+            cell = item[self.name]
+        except KeyError as error:
+            raise InputError(
+                f'The item has no "{self.name}". {suggest(self.name, map(str, item))} '
+                "Give a missing value as a blank or a null."
+            ) from error
+        try:
+            return self.convert(cell)
+        except InputError as error:
+            raise InputError(f'In column "{self.name}", {error}') from None
+
+
+def shared_fee(item: object, *fees: object) -> None:
+    """A resource that is only a price, such as that of a blood draw."""

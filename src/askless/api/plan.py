@@ -20,10 +20,10 @@ from askless.planning.held_out import cross_validate
 from askless.planning.knowledge import Knowledge, distinct
 from askless.planning.methods import Choice, choose
 from askless.planning.plans import written
+from askless.planning.spelling import spell
 from askless.planning.trace import Trace
 from askless.reports.plan import Branch
 from askless.reports.views import abridged
-from askless.runtime.state import SYMBOLS
 
 if TYPE_CHECKING:
     from askless.api.plan_inputs import File, NamedOracle
@@ -176,6 +176,4 @@ def _patterns(seen: Trace, choice: Choice, items: float) -> dict[str, float]:
     if len(weights) > _MOST_PATTERNS:
         weights = apportion(weights, _MOST_PATTERNS).astype(np.float64)
     kept = np.flatnonzero(weights)
-    symbols = np.frombuffer(SYMBOLS.encode(), np.uint8)[seen.table[kept][:, choice.order.order]]
-    rows = (row.tobytes().decode() for row in symbols)
-    return dict(zip(rows, weights[kept].tolist(), strict=True))
+    return spell(seen.table[kept][:, choice.order.order], weights[kept])

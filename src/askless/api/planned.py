@@ -5,20 +5,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
 from askless.errors import InputError
 from askless.files.plans import SavedPlan
 from askless.files.saved import read_saved, write_saved
 from askless.logic.formula import Formula
-from askless.logic.outcomes import UNASKED
 from askless.planning.costs import Costs
-from askless.planning.evidence import Evidence
 from askless.planning.plans import Order, arrange
+from askless.planning.spelling import read_spelled
 from askless.planning.tree import Fork, Tree
 from askless.reports.plan import PlanReport
 from askless.reports.views import abridged
-from askless.runtime.state import SYMBOLS
 from askless.strategies.adaptive import Adaptive
 from askless.strategies.strategy import Lesson, Strategy
 
@@ -78,11 +74,7 @@ class WarmStart:
         order = tuple(index[name] for name in self.plan.order if name in index)
         if not order:
             raise InputError("The plan has none of this rule's checks. Plan again for this rule.")
-        table = np.full((len(patterns), len(index)), UNASKED, np.uint8)
-        for name, column in zip(self.plan.order, zip(*patterns, strict=True), strict=False):
-            if name in index:
-                table[:, index[name]] = list(map(SYMBOLS.index, column))
-        evidence = Evidence.of(table, np.fromiter(patterns.values(), np.float64))
+        evidence = read_spelled(patterns, self.plan.order, index, len(index))
         strategy = Adaptive(formula, costs, seed)
         strategy.absorb(Lesson(order, evidence), costs)
         return strategy

@@ -146,8 +146,8 @@ class Governor:
             return
         fix = "Add min_recall" if answer else "Add a min_precision near 1"
         self.warning = (
-            f"Only {share:.2%} of the answers are {answer}, so always answering {not answer} would "
-            f"meet max_error={limit:g}. {fix} to protect them."
+            f"Only {share:.2%} of recent answers are {answer}, so always answering {not answer} "
+            f"would meet max_error={limit:g}. {fix} to protect them."
         )
         warnings.warn(self.warning, RareAnswerWarning, stacklevel=2)
 

@@ -3,16 +3,15 @@
 import hashlib
 from dataclasses import astuple
 
-import numpy as np
 from msgspec.structs import replace
 
 from askless.budget.terms import Budget
-from askless.logic.outcomes import UNASKED, members
-from askless.planning.evidence import Evidence
+from askless.logic.outcomes import members
+from askless.planning.spelling import read_spelled, spell
 from askless.runtime.books import total
 from askless.runtime.core import Core
 from askless.runtime.program import Program
-from askless.runtime.state import SYMBOLS, Learned, State
+from askless.runtime.state import Learned, State
 from askless.strategies.strategy import Lesson
 
 
@@ -95,19 +94,12 @@ def _unchanged(program: Program, versions: dict[str, str | None]) -> set[str]:
 
 
 def _by_name(lesson: Lesson, names: list[str]) -> Learned:
-    table, weights = lesson.evidence.table(len(names))
-    symbols = np.frombuffer(SYMBOLS.encode(), np.uint8)
-    rows = (row.tobytes().decode() for row in symbols[table])
-    patterns = dict(zip(rows, weights.tolist(), strict=True))
+    patterns = spell(*lesson.evidence.table(len(names)))
     return Learned(list(names), [names[check] for check in lesson.order], patterns)
 
 
 def _by_number(learned: Learned, program: Program, valid: set[str], share: float) -> Lesson:
     index = {name: check for name, check in program.formula.index.items() if name in valid}
-    table = np.full((len(learned.patterns), len(program.checks)), UNASKED, np.uint8)
-    for name, column in zip(learned.checks, zip(*learned.patterns, strict=True), strict=False):
-        if name in index:
-            table[:, index[name]] = list(map(SYMBOLS.index, column))
-    weights = share * np.fromiter(learned.patterns.values(), np.float64)
+    patterns = {pattern: share * weight for pattern, weight in learned.patterns.items()}
     order = tuple(dict.fromkeys(index[name] for name in learned.order if name in index))
-    return Lesson(order, Evidence.of(table, weights))
+    return Lesson(order, read_spelled(patterns, learned.checks, index, len(program.checks)))

@@ -51,7 +51,7 @@ class Gauge(Struct, omit_defaults=True):
 
 
 class Learned(Struct):
-    """A strategy's lesson. A pattern has a character for each of `checks`: see `SYMBOLS`."""
+    """A strategy's lesson. A pattern has a character for each of `checks`, as `spell` writes."""
 
     checks: list[str]
     order: list[str]
@@ -60,10 +60,6 @@ class Learned(Struct):
     def __post_init__(self) -> None:
         if any(len(pattern) != len(self.checks) for pattern in self.patterns):
             raise ValueError("a pattern does not have one character for each check")
-
-
-SYMBOLS = "0?1!-"
-"""False, unknown, true, failed and unasked."""
 
 
 class State(Struct, tag_field="format", tag="askless-state"):

@@ -1,0 +1,18 @@
+"""How far the report's estimated saving is from the true one, which only a trace can give."""
+
+from common import BEST_KNOWN, data_folder, print_table
+
+from askless.api.replay import replay
+from askless.files.traces import read_trace
+
+
+def rows(data):
+    for name in BEST_KNOWN:
+        trace = read_trace(data / "traces" / name)
+        report, written = replay(trace).report(), replay(trace, strategy="written").report()
+        true = written.spent / report.spent
+        yield [f"`{name}`", f"{report.estimated_saving:.2f}×", f"{true:.2f}×"]
+
+
+if __name__ == "__main__":
+    print_table(["Trace", "Estimated saving", "True saving"], rows(data_folder(__doc__)))

@@ -1,4 +1,4 @@
-"""Load a rule from the Python file that defines it."""
+"""Load a rule from the Python file that defines it, or from a learned rule's file."""
 
 import sys
 import traceback
@@ -6,21 +6,28 @@ from pathlib import Path
 from types import ModuleType
 
 from askless import Rule
+from askless.api import learned
 from askless.errors import InputError, suggest
 from askless.logic.expression import Expression
 
 
 def split_reference(reference: str) -> tuple[Path, str]:
-    """The file and the name in FILE.py:RULE."""
+    """The file and the name in FILE.py:RULE. A learned rule's file needs no name."""
+    if reference.lower().endswith(".json"):
+        return Path(reference), ""
     file, _, name = reference.rpartition(":")
     if not file or not name.isidentifier():
-        raise InputError(f"{reference}: name a file and a rule in it, as in rules.py:keep.")
+        raise InputError(
+            f"{reference}: name a file and a rule in it, as in rules.py:keep, or a rule.json."
+        )
     return Path(file), name
 
 
 def load_rule(reference: str) -> Rule:
-    """Run FILE.py and give its RULE, which may also be a bare expression or check."""
+    """Run FILE.py and give its RULE, which may also be a bare expression, or read FILE.json."""
     path, name = split_reference(reference)
+    if not name:
+        return learned.load_rule(path)
     names = vars(_run_file(path))
     if name not in names:
         rules = [each for each, value in names.items() if isinstance(value, Rule | Expression)]

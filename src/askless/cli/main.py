@@ -8,6 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from askless import RareAnswerWarning
+from askless.cli.learn import learn
 from askless.cli.plan import plan
 from askless.cli.record import record
 from askless.cli.replay import replay
@@ -26,6 +27,7 @@ app.command()(run)
 app.command()(record)
 app.command()(plan)
 app.command()(replay)
+app.command()(learn)
 
 
 def _show_version(asked: bool) -> None:

@@ -35,7 +35,7 @@ class OnError(enum.StrEnum):
 
 def run(
     reference: Annotated[
-        str, Argument(metavar="FILE.py:RULE", help="A Python file, and the name of a rule in it.")
+        str, Argument(metavar="FILE.py:RULE", help="A rule in a Python file, or a learned .json.")
     ],
     input: Annotated[
         Path, Argument(metavar="INPUT", help="A file, a folder of text files, or - for a pipe.")

@@ -21,7 +21,8 @@ class Annealing:
 
     def search(self, steps: int) -> Draft:
         """The best draft met in `steps` rounds of edits."""
-        best = draft = min(FALSE, TRUE, key=self._objective.score)
+        draft: Draft = min(FALSE, TRUE, key=self._objective.score)
+        best = draft
         lowest = score = self._objective.score(draft)
         edits = (self._add, self._move, self._remove, self._replace, self._move, self._remove)
         for step in range(steps if self._columns else 0):
@@ -78,7 +79,7 @@ class Annealing:
         old, site = self._pick(draft, gates=self._coin())
         if isinstance(old, Gate) and old.parts and self._coin():
             start, stop = sorted(self._random.sample(range(len(old.parts) + 1), 2))
-            old, site = join(old.is_or, old.parts[start:stop]), within(old, start, stop, site)
+            site, old = within(old, start, stop, site), join(old.is_or, old.parts[start:stop])
         first = self._coin()
         return lambda new: site(join(is_or, (new, old) if first else (old, new)))
 

@@ -42,14 +42,14 @@ class Candidates:
     def holds(self, candidate: int) -> NDArray[np.bool_]:
         """Its outcome on each row."""
         bins: Indices = self._bins[self.column[candidate]]
-        return (self._start[candidate] <= bins) & (bins < self._stop[candidate])
+        return np.logical_and(self._start[candidate] <= bins, bins < self._stop[candidate])
 
     def weigh(self, columns: Indices, rows: Indices, weights: Floats) -> Floats:
         """For each candidate, the weight of the rows where it holds, by its column's weights."""
         bins = self._bins[columns].take(rows, axis=1)
         histogram = np.bincount(bins.ravel(), weights.ravel(), self._bin_count)
-        below = np.concatenate([[0.0], histogram.cumsum()])
-        return below[self._stop] - below[self._start]
+        below: Floats = np.concatenate([[0.0], histogram.cumsum()])
+        return np.subtract(below.take(self._stop), below.take(self._start), dtype=np.float64)
 
 
 _Split = tuple[Indices, int, list[tuple[Threshold, int, int]]]

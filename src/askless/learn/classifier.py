@@ -48,6 +48,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     Attributes:
         rule_: An `askless.Rule` over mappings, true for `classes_[1]`.
+        columns_: The keys that it knows those mappings by.
         error_cost_: The prices of a false alarm and of a miss.
     """
 
@@ -70,8 +71,11 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.steps = steps
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn from a table of numbers, categories and missing values, and two-valued labels."""
+    def fit(self, X: ArrayLike, y: ArrayLike, columns: Sequence[str] | None = None) -> Self:
+        """Learn from a table of numbers, categories and missing values, and two-valued labels.
+
+        `columns` names those of an array, which are otherwise x0, x1 and so on.
+        """
         cells, labels = validate_data(self, _with_own_types(X), y, **_CELLS)
         check_classification_targets(labels)
         self.classes_ = np.unique(labels)
@@ -80,8 +84,9 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 f"Only binary classification is supported, but y has {len(self.classes_)} "
                 "class(es). For one label against the rest, pass y == label."
             )
-        prices = Prices(self.costs, self._names)
-        self.error_cost_ = error_costs(self.error_cost, prices)
+        self.columns_ = self._names(columns)
+        prices = Prices(self.costs, self.columns_)
+        self.error_cost_ = _error_costs(self.error_cost, prices)
         table = self._table(cells, prices.columns)
         candidates = Candidates(table)
         simplicity = amount(self.simplicity, "simplicity")
@@ -108,10 +113,11 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         stakes = np.take(self.error_cost_, labels == self.classes_[1])
         return float(np.mean(self.fees(X) + stakes * (predicted != labels)))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the rule as JSON, for `askless run` and `askless.load_rule`."""
+    def save(self, path: str | os.PathLike[str], true_for: str | None = None) -> None:
+        """Write the rule for `askless run` and `askless.load_rule`, with what true stands for."""
         check_is_fitted(self)
-        write_saved(Path(path), self._saved)
+        true_for = true_for or self._saved.true_for
+        write_saved(Path(path), msgspec.structs.replace(self._saved, true_for=true_for))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -119,13 +125,16 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    @property
-    def _names(self) -> list[str]:
-        numbered = (f"x{at}" for at in range(self.n_features_in_))
-        return list(getattr(self, "feature_names_in_", numbered))
+    def _names(self, given: Sequence[str] | None) -> list[str]:
+        count = self.n_features_in_
+        numbered = (f"x{at}" for at in range(count))
+        names = list(getattr(self, "feature_names_in_", numbered) if given is None else given)
+        if not len(names) == len(set(names)) == count:
+            raise InputError(f"X has {count} columns. Give each its own name, not {names!r}.")
+        return names
 
     def _table(self, cells: NDArray[Any], columns: Sequence[str]) -> dict[str, Values]:
-        names = self._names
+        names = self.columns_
         categorical = [self.categorical] if isinstance(self.categorical, str) else self.categorical
         for name in categorical:
             if name not in names:
@@ -137,13 +146,13 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _decisions(self, X: ArrayLike) -> Iterator[Decision]:
         check_is_fitted(self)
-        names, cells = self._names, validate_data(self, _with_own_types(X), reset=False, **_CELLS)
+        cells = validate_data(self, _with_own_types(X), reset=False, **_CELLS)
         # A fresh rule, so that predicting leaves the books of `rule_` alone.
         rule = build_rule(self._saved)
-        return rule.decisions(dict(zip(names, row, strict=True)) for row in cells)
+        return rule.decisions(dict(zip(self.columns_, row, strict=True)) for row in cells)
 
 
-def error_costs(given: float | Sequence[float] | None, prices: Prices) -> tuple[float, float]:
+def _error_costs(given: float | Sequence[float] | None, prices: Prices) -> tuple[float, float]:
     """The prices of a false alarm and of a miss."""
     given = (10 * prices.total or 1.0) if given is None else given
     pair = [amount(each, "error_cost") for each in np.ravel(np.array(given, object))]

@@ -53,15 +53,23 @@ class Column:
     def __call__(self, item: Mapping[str, object], *fees: object) -> Value:
         try:
             cell = item[self.name]
-        except KeyError as error:
-            raise InputError(
-                f'The item has no "{self.name}". {suggest(self.name, map(str, item))} '
-                "Give a missing value as a blank or a null."
-            ) from error
+        except KeyError:
+            cell = item[self._other_spelling(item)]
         try:
             return self.convert(cell)
         except InputError as error:
             raise InputError(f'In column "{self.name}", {error}') from None
+
+    def _other_spelling(self, item: Mapping[str, object]) -> str:
+        """Headers match a price list in any letter case, so they must match its rule too."""
+        others = [key for key in item if isinstance(key, str) and key != self.name]
+        for key in others:
+            if key.casefold() == self.name.casefold():
+                return key
+        raise InputError(
+            f'The item has no "{self.name}". {suggest(self.name, others)} '
+            "Give a missing value as a blank or a null."
+        )
 
 
 def shared_fee(item: object, *fees: object) -> None:

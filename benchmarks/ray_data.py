@@ -1,7 +1,9 @@
 """Ray with two workers against one, and its cost against one process's, on CPU-heavy checks."""
 
 import statistics
+import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 from common import print_table
@@ -16,52 +18,52 @@ CHECKS = [(1, 0.99), (2, 0.97), (3, 0.9), (4, 0.6), (5, 0.05)]
 LOOPS = 2000  # for each unit of cost
 
 
-def heavy(name, cost, rate):
+def heavy(name, cost, rate, first_call):
     def function(row):
+        if row["id"] == 0 and not first_call.exists():
+            first_call.write_text(str(time.time()))
         sum(step * step for step in range(cost * LOOPS))
         return row[name] < rate
 
     return askless.check(function, name=name, cost=cost)
 
 
-def new_rule():
-    return askless.Rule(askless.all_of(heavy(f"c{n}", *each) for n, each in enumerate(CHECKS)))
-
-
-def timed(dataset, workers):
-    """Seconds, cost and kept rows for a cold rule."""
-    from askless.integrations.ray import filter_dataset
-
-    rule, started = new_rule(), time.perf_counter()
-    kept = filter_dataset(rule, dataset, workers=workers).count()
-    return time.perf_counter() - started, rule.report().spent, kept
+def timed(count_kept):
+    """Seconds from the first call of a check, seconds before it, cost, and kept rows."""
+    with tempfile.TemporaryDirectory() as folder:
+        first_call = Path(folder, "first call")
+        checks = (heavy(f"c{n}", *each, first_call) for n, each in enumerate(CHECKS))
+        rule, called = askless.Rule(askless.all_of(checks)), time.time()
+        kept = count_kept(rule)
+        started = float(first_call.read_text())
+        return time.time() - started, started - called, rule.report().spent, kept
 
 
 def rows():
     import pyarrow as pa
     import ray
 
-    random = np.random.default_rng(0)
-    table = pa.table({f"c{n}": random.random(ROWS) for n in range(len(CHECKS))})
-    alone, started = new_rule(), time.perf_counter()
-    right = sum(alone.map(table.to_pylist()))
-    yield ["One process", f"{time.perf_counter() - started:.1f} s", "", "", "1.000×"]
+    from askless.integrations.ray import filter_dataset
 
-    whole, tiny = ray.data.from_arrow(table), ray.data.from_arrow(table.slice(0, 2))
-    timed(tiny, 2)  # Ray starts its own actors on first use.
-    seconds = {}
-    for workers in (1, 2):
-        # Start-up is the time of a job that gives each worker next to nothing to do.
-        start_up = min(timed(tiny, workers)[0] for _ in range(REPEATS))
-        times, costs, kept = zip(*(timed(whole, workers) for _ in range(REPEATS)), strict=True)
+    random = np.random.default_rng(0)
+    columns = {f"c{n}": random.random(ROWS) for n in range(len(CHECKS))}
+    table = pa.table({"id": np.arange(ROWS), **columns})
+    alone, _, cost_alone, right = timed(lambda rule: sum(rule.map(table.to_pylist())))
+    yield ["One process", f"{alone:.1f} s", "", "", "1.000×"]
+
+    dataset, runs = ray.data.from_arrow(table), {1: [], 2: []}
+    for workers in [*runs] * REPEATS:
+        run = timed(lambda rule, n=workers: filter_dataset(rule, dataset, workers=n).count())
+        runs[workers].append(run)
+    for workers, results in runs.items():
+        times, start_ups, costs, kept = zip(*results, strict=True)
         assert set(kept) == {right}
-        seconds[workers] = min(times) - start_up
         yield [
             f"Ray, {workers} worker{'s' * (workers > 1)}",
-            f"{seconds[workers]:.1f} s",
-            f"{start_up:.1f} s",
-            f"{seconds[1] / seconds[workers]:.2f}×",
-            f"{statistics.mean(costs) / alone.report().spent:.3f}×",
+            f"{min(times):.1f} s",
+            f"{min(start_ups):.1f} s",
+            f"{min(runs[1])[0] / min(times):.2f}×",
+            f"{statistics.mean(costs) / cost_alone:.3f}×",
         ]
 
 

@@ -23,7 +23,7 @@ def check(name, cost, **options):
 
 
 def test_every_written_order_gives_the_same_answers_at_nearly_the_same_cost():
-    sample, costs = items(400, dear=0.5, middling=0.8, cheap=0.2), []
+    sample, costs = items(3000, dear=0.5, middling=0.8, cheap=0.2), []
     for order in itertools.permutations(
         [check("dear", 50), check("middling", 5), check("cheap", 1)]
     ):

@@ -101,7 +101,9 @@ class Adaptive(Strategy):
         model = Mixture(*self._evidence.table(checks))
         self._watch = Watch(model, checks, self._evidence.total)
         self._planned_for = costs
-        rows = min(max(4 * self._age, 256), 8192, max((1 << 19) // checks, 256))
+        # For trivial checks, a finer plan would cost more than it could save.
+        thrifty = self._items_a_second * _REPLAN_SECONDS > 1024
+        rows = max(min(4 * self._age, 1024 if thrifty else 8192, (1 << 19) // checks), 256)
 
         problem = Problem(self._formula, costs, model.sample(rows, self._random))
         self.plan = self._best = self._search(problem)

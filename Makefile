@@ -27,5 +27,5 @@ lock: .venv/core
 	touch $@
 
 .venv/dev: .venv/core
-	$(INSTALL) --editable ".[datatrove,files,plot,ray]" --group dev
+	$(INSTALL) --editable ".[datatrove,files,learn,plot,ray]" --group dev
 	touch $@

@@ -1,0 +1,1 @@
+"""Learning an `or` of live checks online, from true answers that arrive later."""

@@ -50,7 +50,7 @@ def test_html_escapes_names():
 
 
 @pytest.mark.parametrize(
-    ("name", "shown"), [("[/red] [b]x :cat:", "[/red] [b]x :cat:"), ("\x1b[2J\n", r"\x1b[2J\n")]
+    ("name", "shown"), [("[/red] [b]x :cat:", "[/red] [b]x :cat:"), ("a\n\x1b[2Jb", r"a\n\x1b[2Jb")]
 )
 def test_a_terminal_shows_markup_and_control_characters_as_text(name, shown):
     console = Console(file=io.StringIO(), width=120, color_system=None)

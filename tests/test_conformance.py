@@ -322,8 +322,8 @@ def test_an_error_budget_saves_on_a_calm_stream_and_holds_through_an_ambush(exec
     way, rng, calm = EXECUTORS[executor], random.Random(0), 1600
     dear = [rng.random() > 0.01 for _ in range(calm)]
     dear += [rng.choice((False, Failure())) for _ in range(500)]
-    items = [Item(n, {"cheap": rng.random() < 0.7, "dear": each}) for n, each in enumerate(dear)]
-    expression = way.check(scripted("cheap"), cost=1) & way.check(scripted("dear"), cost=100)
+    items = [Item(n, {"cheap": rng.random() < 0.7, "costly": each}) for n, each in enumerate(dear)]
+    expression = way.check(scripted("cheap"), cost=1) & way.check(scripted("costly"), cost=100)
     rule = Rule(expression, max_error=0.1, on_error="unknown", seed=0)
 
     results = list(way.run(rule, iter(items)))
@@ -336,6 +336,6 @@ def test_an_error_budget_saves_on_a_calm_stream_and_holds_through_an_ambush(exec
     assert sum(wrong) <= budget.mistakes_bound
     if executor != "side-by-side":  # There the dear check is paid for before a shortcut can start.
         needed = [item for item in items[calm // 2 : calm] if item.script["cheap"]]
-        assert sum("dear" in item.called for item in needed) < 0.6 * len(needed)
+        assert sum("costly" in item.called for item in needed) < 0.6 * len(needed)
         assert sum(wrong) > 0
         assert budget.catches > 0

@@ -53,3 +53,18 @@ def test_bad_input_leaves_no_trace():
     assert result.returncode == 1
     assert "in.jsonl, line 2" in result.stderr
     assert not list(Path().glob("trace/*"))
+
+
+def test_an_async_rule_is_recorded_and_its_cap_is_not_passed_in_silence():
+    Path("rules.py").write_text(
+        "import askless\n"
+        "async def even(record):\n"
+        "    return record['n'] % 2 == 0\n"
+        "keep = askless.Rule(askless.check(even, cost=1), max_spend=3)\n"
+    )
+    refused = askless("record rules.py:keep in.jsonl trace")
+    assert refused.returncode == 1
+    assert "would pass max_spend=3 at item 4" in " ".join(refused.stderr.split())
+    assert not list(Path().glob("trace/*"))
+    assert askless("record rules.py:keep in.jsonl trace --items 3").returncode == 0
+    assert gzip.decompress(Path("trace/outcomes.csv.gz").read_bytes()) == b"even\n1\n0\n1\n"

@@ -118,6 +118,11 @@ class Rule:
         return price
 
     @property
+    def max_spend(self) -> float | None:
+        cap: float | None = self._options["max_spend"]
+        return cap
+
+    @property
     def is_async(self) -> bool:
         """Whether some check or resource is async, so that only the async twins can run it."""
         return self._program.async_unit is not None
@@ -173,17 +178,15 @@ class Rule:
 
     def adecisions(self, items: "Items", *, concurrency: int = 16) -> AsyncGenerator[Decision]:
         """`decisions` for any iterable or async iterable, with `concurrency` calls at most."""
-        return self._async().stream(items, concurrency, lambda case: [case.decision()])
+        return self._stream(items, concurrency, lambda case: [case.decision()])
 
     def amap(self, items: "Items", *, concurrency: int = 16) -> AsyncGenerator[bool | None]:
         """The async twin of `map`."""
-        return self._async().stream(items, concurrency, lambda case: [case.answer])
+        return self._stream(items, concurrency, lambda case: [case.answer])
 
     def afilter(self, items: "Items", *, concurrency: int = 16) -> AsyncGenerator[Any]:
         """The async twin of `filter`."""
-        return self._async().stream(
-            items, concurrency, lambda case: [case.item] * bool(case.answer)
-        )
+        return self._stream(items, concurrency, lambda case: [case.item] * bool(case.answer))
 
     def report(self) -> Report:
         """What has been asked, spent and saved so far."""
@@ -260,6 +263,13 @@ class Rule:
 
         self._tasks = self._tasks or Tasks(self._core)
         return self._tasks
+
+    def _stream(
+        self, items: "Items", concurrency: int, give: Callable[[Case], list[Item]]
+    ) -> AsyncGenerator[Item]:
+        if _is_frame(items):
+            raise TypeError("The async twins take items, not a dataframe. Give them its rows.")
+        return self._async().stream(items, concurrency, give)
 
     def _cases(self, items: Iterable[Any]) -> Iterator[Case]:
         cases = map(self._core.open, self._plain(items))

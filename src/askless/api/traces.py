@@ -1,6 +1,7 @@
 """Recording a trace from a rule, and turning a trace back into checks that can be run."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import aclosing
 from functools import cache
 from itertools import cycle, islice
 from typing import Any
@@ -12,14 +13,16 @@ from askless.errors import InputError
 from askless.logic.expression import Expression
 from askless.logic.outcomes import UNKNOWN, members
 from askless.logic.parsing import parse_with
+from askless.logic.status import Status
 from askless.planning.costs import Costs, PricedRule
 from askless.planning.plans import Everything
 from askless.planning.trace import Trace
 from askless.reports.report import Report
+from askless.runtime.batches import Batches
+from askless.runtime.case import Case
 from askless.runtime.checks import Check, Resource
 from askless.runtime.core import Core
 from askless.runtime.program import Program
-from askless.runtime.rows import Rows
 from askless.strategies.strategy import Strategy
 
 
@@ -28,17 +31,37 @@ class RecordedFailure(Exception):
 
 
 def record(
-    expression: Expression, items: Iterable[Any], price_per_second: float | None = None
+    expression: Expression,
+    items: Iterable[Any],
+    price_per_second: float | None = None,
+    max_spend: float | None = None,
 ) -> tuple[Trace, Report]:
-    """Ask every check that its guard allows, on every item. A unit's cost is its mean."""
+    """Ask every check that its guard allows, on every item. A unit's cost is its mean.
+
+    Raises:
+        InputError: If that would pass `max_spend`. The calls that would pass it are not made.
+    """
     program = Program(expression)
     checks = range(len(program.checks))
     strategy = Strategy(Everything(tuple(checks)))
-    core = Core(program, lambda *_: strategy, raises=False, price_per_second=price_per_second)
-    rows = Rows(core)
+    core = Core(
+        program,
+        lambda *_: strategy,
+        raises=False,
+        price_per_second=price_per_second,
+        max_spend=max_spend,
+    )
     outcomes = bytearray()
-    for item in items:
-        outcomes.extend(map(rows.finish(core.open(item)).step.outcomes.of, checks))
+
+    def keep(case: Case) -> None:
+        if max_spend is not None and Status(program.formula, case.step.outcomes).allowed:
+            raise InputError(
+                f"Recording asks every check, and would pass max_spend={max_spend:g} at item "
+                f"{core.items:,}. Record fewer with --items, or raise max_spend."
+            )
+        outcomes.extend(map(case.step.outcomes.of, checks))
+
+    _decide_all(core, items, keep)
     if not core.items:
         raise InputError("There are no items to record. Give a sample with at least one.")
 
@@ -52,6 +75,26 @@ def record(
         prices.append(unit.cost or 0.0 if fixed or not calls else steady / calls)
     rule = PricedRule(program.formula, program.names, Costs(prices, program.needs[: len(checks)]))
     return Trace(rule, np.frombuffer(outcomes, np.uint8).reshape(core.items, len(checks))), report
+
+
+def _decide_all(core: Core, items: Iterable[Any], keep: Callable[[Case], None]) -> None:
+    """Pass on each finished case in order, from the executor that the checks call for."""
+    if core.program.async_unit is None:
+        for case in Batches(core).run(map(core.open, items)):
+            keep(case)
+        return
+
+    import asyncio  # slow to import
+
+    from askless.api.driving import CONCURRENCY
+    from askless.runtime.tasks import Tasks
+
+    async def drain() -> None:
+        async with aclosing(Tasks(core).stream(items, CONCURRENCY, lambda case: [case])) as cases:
+            async for case in cases:
+                keep(case)
+
+    asyncio.run(drain())
 
 
 def runnable(rule: PricedRule) -> Expression:

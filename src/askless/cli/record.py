@@ -18,7 +18,7 @@ from askless.files.values import to_json
 
 def record(
     reference: Annotated[
-        str, Argument(metavar="FILE.py:RULE", help="A Python file, and the name of a rule in it.")
+        str, Argument(metavar="FILE.py:RULE", help="A rule in a Python file, or a learned .json.")
     ],
     input: Annotated[
         Path, Argument(metavar="INPUT", help="A file, a folder of text files, or - for a pipe.")
@@ -43,7 +43,9 @@ def record(
         sample = islice(read_items(input, format), items)
         prepare_folder(folder)
         with live_status(f"Asking every check on {input}"):
-            trace, report = traces.record(rule.expression, sample, rule.price_per_second)
+            trace, report = traces.record(
+                rule.expression, sample, rule.price_per_second, rule.max_spend
+            )
         write_trace(folder, trace)
         if as_json:
             stdout.write(f"{to_json(report.to_dict() | {'trace': str(folder)})}\n".encode())

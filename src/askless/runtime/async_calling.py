@@ -1,16 +1,16 @@
 """Makes one call from an event loop, which it never blocks."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from inspect import isawaitable
 from time import perf_counter
 from typing import Any
 
 from askless.runtime.billing import Result, ainvoke
-from askless.runtime.calling import in_thread, timed_out
+from askless.runtime.calling import in_thread, release, timed_out
 from askless.runtime.checks import Unit
-from askless.runtime.limit import Limit, request_slot, return_slot, try_start
+from askless.runtime.limit import Limit, request_slot, try_start
 
 _UNLIMITED = Limit()
 
@@ -26,7 +26,7 @@ async def acall(
     A call that is cancelled once it has started has still been paid for, so `cancelled` is told.
     """
     limit = unit.limit or _UNLIMITED
-    slot, in_own_thread = request_slot(limit), False
+    slot, thread = request_slot(limit), None
     try:
         if not slot.done():
             await asyncio.wrap_future(slot)
@@ -38,22 +38,21 @@ async def acall(
                 async with asyncio.timeout(limit.timeout):
                     if unit.is_async:
                         return await ainvoke(unit.function, arguments)
-                    # A thread cannot be stopped, so it keeps its slot until it really ends.
-                    in_own_thread = True
-                    running = in_thread(unit, arguments, then=lambda: return_slot(limit, slot))
-                    result = await asyncio.wrap_future(running)
-                    if isawaitable(result.value):
-                        return await ainvoke(_same, [result.value])
-                    return result
+                    thread = in_thread(unit, arguments)
+                    result = await asyncio.wrap_future(thread)
+                    return await _awaited(result) if isawaitable(result.value) else result
             except TimeoutError:
                 return timed_out(unit, limit.timeout or 0)
             except asyncio.CancelledError:
-                cancelled(Result(None, None, perf_counter() - start, None))
+                cancelled(Result(None, None, perf_counter() - start, None, cut_short=True))
                 raise
     finally:
-        if not in_own_thread:
-            return_slot(limit, slot)
+        release(limit, slot, thread)
 
 
-def _same(awaitable: Awaitable[Any]) -> Awaitable[Any]:
-    return awaitable
+async def _awaited(begun: Result) -> Result:
+    """The rest of a call to a plain function that returned an awaitable, as a lambda may."""
+    rest = await ainvoke(lambda: begun.value, [])
+    charges = [each.charged for each in (begun, rest) if each.charged is not None]
+    charged = sum(charges) if charges else None
+    return rest._replace(seconds=begun.seconds + rest.seconds, charged=charged)

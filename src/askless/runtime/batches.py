@@ -16,7 +16,15 @@ def window(core: Core, least: int = 16) -> int:
     """How many items may be open. It starts small, so that little is spent on a poor order."""
     largest = core.program.largest_batch
     full = max(min(_BATCHES_IN_WINDOW * largest, _LARGEST_WINDOW), 2 * largest)
-    return max(min(3 * core.experience + 16, full), least)
+    size = max(min(3 * core.experience + 16, full), least)
+    if core.cap is None:
+        return size
+    # Waiting items hold their calls' prices, and too many would crowd each other out of the cap.
+    units, meter = core.program.units, core.meter
+    if any(unit.cost is None for unit in units):
+        size = min(size, 3 * core.experience + 1)
+    prices = (meter.value(*meter.most(unit)) for unit in range(len(units)))
+    return max(int(min(size, core.cap.room_for(prices, core.spent))), 1)
 
 
 def call_batch(core: Core, unit: int, cases: Sequence[Case], gather: Gather = list) -> None:

@@ -22,11 +22,13 @@ class Result(NamedTuple):
     error: Exception | None
     seconds: float
     charged: float | None
+    cut_short: bool = False
+    """Whether it was cancelled or timed out, so that its length and its bill were never seen."""
 
     def share(self, items: int) -> "Result":
         """The same with one item's part of a batch's cost."""
         charged = None if self.charged is None else self.charged / items
-        return Result(self.value, self.error, self.seconds / items, charged)
+        return self._replace(seconds=self.seconds / items, charged=charged)
 
 
 def invoke(function: Callable[..., Any], arguments: Sequence[Any]) -> Result:

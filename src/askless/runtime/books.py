@@ -60,13 +60,13 @@ class Books:
         self._post()
         units = zip(self._program.names, self._with_written_calls(), strict=True)
         own = Tally(dict(self._answers), dict(units))
-        return {**self._others, self._name: own} if own.items else dict(self._others)
+        return {**self._others, self._name: own} if any(_extent(own)) else dict(self._others)
 
     def absorb(self, tallies: Mapping[str, Tally], valid: Collection[str]) -> int:
         """Take in other copies' totals for the `valid` names. Returns how many items are new."""
         before = sum(tally.items for tally in self._others.values())
         for name, tally in tallies.items():
-            if name != self._name and tally.items > self._others.get(name, Tally()).items:
+            if name != self._name and _extent(tally) > _extent(self._others.get(name, Tally())):
                 units = {unit: counted for unit, counted in tally.units.items() if unit in valid}
                 self._others[name] = Tally(tally.answers, units)
         archive = max((name for name in self._others if name.endswith(_ARCHIVE)), default="")
@@ -147,3 +147,8 @@ def archived(tallies: Mapping[str, Tally]) -> dict[str, Tally]:
         {old[-1].rstrip(_ARCHIVE) + _ARCHIVE: total(map(tallies.__getitem__, old))} if old else {}
     )
     return archive | {name: tallies[name] for name in recent}
+
+
+def _extent(tally: Tally) -> tuple[int, float]:
+    """How far a copy had got. Cancelled calls are paid for without finishing any item."""
+    return tally.items, sum(unit.money + unit.seconds for unit in tally.units.values())

@@ -3,19 +3,19 @@
 import contextvars
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from inspect import iscoroutine
 from typing import Any
 
 from askless.runtime.billing import Result, invoke
 from askless.runtime.checks import Unit
-from askless.runtime.limit import request_slot, return_slot, try_start
+from askless.runtime.limit import Limit, request_slot, return_slot, try_start
 from askless.runtime.program import Program
 
 
 def call(unit: Unit, arguments: Sequence[Any]) -> Result:
-    result = invoke(unit.function, arguments) if unit.limit is None else _limited(unit, arguments)
+    result = _invoke(unit, arguments) if unit.limit is None else _limited(unit, arguments)
     if iscoroutine(result.value):
         result.value.close()
         raise _needs_async(unit)
@@ -35,42 +35,59 @@ def _needs_async(unit: Unit) -> TypeError:
 
 
 def timed_out(unit: Unit, seconds: float) -> Result:
-    return Result(None, TimeoutError(f'"{unit.name}" took over {seconds:g} s.'), seconds, None)
+    error = TimeoutError(f'"{unit.name}" took over {seconds:g} s.')
+    return Result(None, error, seconds, None, cut_short=True)
 
 
-def in_thread(unit: Unit, arguments: Sequence[Any], then: Callable[[], None]) -> Future[Result]:
+def in_thread(unit: Unit, arguments: Sequence[Any]) -> Future[Result]:
     """Start a call that can be walked away from. A pool would wait for a hung one at exit."""
     future: Future[Result] = Future()
     future.set_running_or_notify_cancel()
 
     def work() -> None:
         try:
-            future.set_result(invoke(unit.function, arguments))
+            future.set_result(_invoke(unit, arguments))
         except BaseException as interruption:
             future.set_exception(interruption)
-        finally:
-            then()
 
     threading.Thread(target=contextvars.copy_context().run, args=[work], daemon=True).start()
     return future
 
 
+def release(limit: Limit, slot: Future[None], thread: Future[Result] | None) -> None:
+    """Give back a slot. A thread cannot be stopped, so it keeps its slot until it really ends."""
+    if thread is None:
+        return_slot(limit, slot)
+    else:
+        thread.add_done_callback(lambda _: return_slot(limit, slot))
+
+
+def _invoke(unit: Unit, arguments: Sequence[Any]) -> Result:
+    if not unit.batch:
+        return invoke(unit.function, arguments)
+
+    def eagerly(*given: Any) -> Any:
+        """A generator's work belongs to the call: to its time, its bill and its limit."""
+        returned = unit.function(*given)
+        return list(returned) if isinstance(returned, Iterator) else returned
+
+    return invoke(eagerly, arguments)
+
+
 def _limited(unit: Unit, arguments: Sequence[Any]) -> Result:
     limit = unit.limit
     assert limit is not None
-    slot, running = request_slot(limit), None
+    slot, thread = request_slot(limit), None
     try:
         slot.result()
         while delay := try_start(limit):
             time.sleep(delay)
         if limit.timeout is None:
-            return invoke(unit.function, arguments)
-        # A thread cannot be stopped, so it keeps its slot until it really ends.
-        running = in_thread(unit, arguments, then=lambda: return_slot(limit, slot))
+            return _invoke(unit, arguments)
+        thread = in_thread(unit, arguments)
         try:
-            return running.result(limit.timeout)
+            return thread.result(limit.timeout)
         except TimeoutError:
             return timed_out(unit, limit.timeout)
     finally:
-        if running is None:
-            return_slot(limit, slot)
+        release(limit, slot, thread)

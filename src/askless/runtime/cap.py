@@ -1,6 +1,7 @@
 """The spending cap. Calls in flight hold their cost, so that together they cannot pass it."""
 
-from collections.abc import Hashable, Sequence
+import math
+from collections.abc import Hashable, Iterable, Sequence
 
 _ROUNDING = 1 + 1e-9  # ten calls at 0.1 fit in 1.0
 
@@ -22,9 +23,18 @@ class Cap:
         self._total += price * len(new)
         return True
 
-    def release(self, case: Hashable, unit: int | None = None) -> None:
-        """Let go of what a case holds for one unit, or for all."""
+    def room_for(self, prices: Iterable[float], spent: float) -> float:
+        """How many items could each make all of the calls that are still affordable."""
+        left = self._max_spend * _ROUNDING - spent
+        each = sum(price for price in prices if price <= left)
+        return left / each if each else math.inf
+
+    def held_by(self, case: Hashable) -> set[int]:
+        return set(self._held.get(case, ()))
+
+    def release(self, case: Hashable, units: Iterable[int]) -> None:
+        """Let go of what a case holds for some units."""
         held = self._held.get(case, {})
-        self._total -= sum(held.pop(each, 0.0) for each in ([*held] if unit is None else [unit]))
+        self._total -= sum(held.pop(unit, 0.0) for unit in units)
         if not held:
             self._held.pop(case, None)

@@ -38,6 +38,8 @@ class Case:
         self.calls: list[tuple[int, Result]] = []
         """Those that are not yet paid for."""
         self.cost = 0.0
+        self.shared: set[int] = set()
+        """Units whose batches have set off with it, and may outlive it."""
         self.warden = warden
         self.ticket: Ticket | None = None
         self.stopped = False

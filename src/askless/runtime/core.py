@@ -58,7 +58,7 @@ class Core:
         self.books = Books(program)
         self.items = 0
         self.inherited_items = 0
-        self.spent = 0.0
+        self.money = self.seconds = 0.0
         self.strategy = make_strategy(program.formula, self.costs())
         self.tree = Tree(program.formula, self.strategy.plan)
         self._earlier_tree = self.tree
@@ -114,13 +114,21 @@ class Core:
             price = self.meter.value(*self.meter.most(unit))
             return self.cap.reserve(cases, unit, price, self.spent)
 
+    def end_batch(self, cases: Iterable[Case], unit: int) -> None:
+        """Let go of what a shared batch still holds of the spending cap."""
+        with self.lock:
+            for case in cases:
+                case.shared.discard(unit)
+                if self.cap is not None:
+                    self.cap.release(case, [unit])
+
     def pay(self, case: Case) -> None:
         """Account for the calls that a case has made so far."""
         with self.lock:
             for unit, result in case.calls:
                 case.cost += self.pay_for(unit, result, 1)
                 if self.cap is not None:
-                    self.cap.release(case, unit)
+                    self.cap.release(case, [unit])
             case.calls.clear()
 
     def pay_together(self, cases: Sequence[Case], unit: int, share: Result) -> None:
@@ -130,7 +138,7 @@ class Core:
             for case in cases:
                 case.cost += each
                 if self.cap is not None:
-                    self.cap.release(case, unit)
+                    self.cap.release(case, [unit])
 
     def pay_for(self, unit: int, share: Result, items: int) -> float:
         """Account for a call, given one item's share of it. The caller holds the lock."""
@@ -173,6 +181,11 @@ class Core:
                 for step, called, items in counters.take():
                     self.add_unmeasured(called, items)
                     self.count(step, items)
+
+    @property
+    def spent(self) -> float:
+        """In the present unit of cost, which turns from seconds to money at the first charge."""
+        return self.meter.value(self.money, self.seconds)
 
     @property
     def experience(self) -> int:
@@ -236,13 +249,13 @@ class Core:
         with self.lock:
             self.pay(case)
             if self.cap is not None:
-                self.cap.release(case)
+                self.cap.release(case, self.cap.held_by(case) - case.shared)
 
     def _spend(self, unit: int, calls: int, money: float, seconds: float, failed: bool) -> float:
         self.books.spend(unit, calls, money, seconds, failed)
-        cost = self.meter.value(money, seconds)
-        self.spent += cost
-        return cost
+        self.money += money
+        self.seconds += seconds
+        return self.meter.value(money, seconds)
 
 
 _CORES: weakref.WeakSet[Core] = weakref.WeakSet()

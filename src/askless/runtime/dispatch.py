@@ -73,6 +73,8 @@ class Dispatcher:
             return await future
         finally:
             self._waiting[unit].pop(case, None)
+            if not self._waiting[unit]:
+                self._stop_timer(unit)
 
     def _wait(self, unit: int, waits: int) -> None:
         if waits and not (waits < _MOST_WAITS and self._busy()):
@@ -81,15 +83,21 @@ class Dispatcher:
             loop = asyncio.get_running_loop()
             self._timers[unit] = loop.call_later(_BATCH_WAIT, self._wait, unit, waits + 1)
 
-    def _send(self, unit: int) -> None:
+    def _stop_timer(self, unit: int) -> None:
         if timer := self._timers.pop(unit, None):
             timer.cancel()
+
+    def _send(self, unit: int) -> None:
+        self._stop_timer(unit)
         waiting = {
             case: each for case, each in self._waiting.pop(unit, {}).items() if not each.done()
         }
         if not waiting:
             return
+        for case in waiting:
+            case.shared.add(unit)
         task = asyncio.create_task(self._call_batch(unit, waiting))
+        task.add_done_callback(lambda _: self._core.end_batch(waiting, unit))
         self._batches.add(task)
         task.add_done_callback(self._batches.discard)
         wanted = set(waiting.values())

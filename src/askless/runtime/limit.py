@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections import deque
+from collections import OrderedDict
 from concurrent.futures import Future
 from numbers import Integral, Real
 from typing import Any
@@ -32,7 +32,7 @@ class Limit:
         self.timeout = None if timeout is None else positive(timeout, "timeout")
         self._lock = threading.Lock()
         self._running = 0
-        self._waiting: deque[Future[None]] = deque()
+        self._waiting: OrderedDict[Future[None], None] = OrderedDict()
         self._next_start = 0.0
 
     def __repr__(self) -> str:
@@ -46,17 +46,18 @@ def request_slot(limit: Limit) -> Future[None]:
     """A future, because threads and event loops can both wait for one. End with `return_slot`."""
     slot: Future[None] = Future()
     with limit._lock:
-        limit._waiting.append(slot)
+        limit._waiting[slot] = None
     _grant(limit)
     return slot
 
 
 def return_slot(limit: Limit, slot: Future[None]) -> None:
     """Give back a slot, or stop waiting for it."""
-    if not slot.cancel():
-        with limit._lock:
-            limit._running -= 1
-        _grant(limit)
+    granted = not slot.cancel()
+    with limit._lock:
+        limit._running -= granted
+        limit._waiting.pop(slot, None)
+    _grant(limit)
 
 
 def try_start(limit: Limit) -> float:
@@ -75,7 +76,7 @@ def try_start(limit: Limit) -> float:
 def _grant(limit: Limit) -> None:
     with limit._lock:
         while limit._waiting and limit._running != limit.concurrency:
-            if (slot := limit._waiting.popleft()).set_running_or_notify_cancel():
+            if (slot := limit._waiting.popitem(last=False)[0]).set_running_or_notify_cancel():
                 limit._running += 1
                 slot.set_result(None)
 

@@ -41,8 +41,11 @@ def absorb(core: Core, state: State, strategy: str) -> None:
     valid = _unchanged(program, state.versions)
     with core.lock:
         core.collect()
-        spent_before = _spent(core)
+        money_before, seconds_before = core.books.inherited_cost()
         new_items = core.books.absorb(state.tallies, valid)
+        money, seconds = core.books.inherited_cost()
+        core.money += money - money_before
+        core.seconds += seconds - seconds_before
         if not new_items:
             return
         combined = total(state.tallies.values())
@@ -52,7 +55,6 @@ def absorb(core: Core, state: State, strategy: str) -> None:
         for name in valid & state.gauges.keys():
             core.meter.absorb(program.index[name], replace(state.gauges[name]))
         core.inherited_items += new_items
-        core.spent += _spent(core) - spent_before
         # Patterns do not say whose they are, so they count by the share of items that are new.
         share = new_items / combined.items
         lesson = _by_number(state.learned, program, valid, share)
@@ -69,10 +71,6 @@ def resume_ledger(core: Core, state: State) -> None:
     governor, saved = core.governor, state.ledger
     if governor and saved and saved.subject == _subject(core.program, governor.budget):
         governor.ledger.resume(saved)
-
-
-def _spent(core: Core) -> float:
-    return core.meter.value(*core.books.inherited_cost())
 
 
 def _subject(program: Program, budget: Budget) -> str:

@@ -24,7 +24,6 @@ class Meter:
         self.gauges = [Gauge() for _ in program.units]
         self.latencies = [0.0] * len(program.units)
         """How long a call may take: quick to rise, and slow to fall. Zero before the first."""
-        self._dearest = [0.0] * len(program.units)
         self._items = [0] * len(program.units)
         self.warm_up = [0.0] * len(program.units)
         """The seconds by which each unit's first call took longer than its second."""
@@ -41,24 +40,28 @@ class Meter:
         seconds, money = result.seconds, result.charged
         gauge = self.gauges[unit]
         gauge.calls += 1
-        latency = self.latencies[unit]
-        self.latencies[unit] = max(seconds * items, latency + (seconds * items - latency) / 8)
+        latency, took = self.latencies[unit], seconds * items
+        if not result.cut_short:
+            self.latencies[unit] = max(took, latency + (took - latency) / 8)
+        elif latency:
+            self.latencies[unit] = max(took, latency)
+        if result.cut_short and gauge.charges:
+            money = gauge.money
         if money is not None:
             self.note_charge(unit)
-            self._dearest[unit] = max(self._dearest[unit], money)
+            gauge.dearest = max(gauge.dearest, money)
         elif (money := self._prices[unit]) is not None and not gauge.charges:
             return money, 0.0
         money, seconds = (0.0, seconds) if money is None else (money, 0.0)
 
+        earlier_items = self._items[unit]
         # A large batch says more than a small one, whose time is mostly overhead.
-        self._items[unit] = min(
-            max(self._items[unit] + items, gauge.calls), max(_MEMORY, 4 * items)
-        )
+        self._items[unit] = min(max(earlier_items + items, gauge.calls), max(_MEMORY, 4 * items))
         weight = items / self._items[unit]
         gauge.money += weight * (money - gauge.money)
         if gauge.calls <= 2:
             # A first call often loads a model or opens a connection, so the second replaces it.
-            self.warm_up[unit] = max(gauge.seconds - seconds, 0.0)
+            self.warm_up[unit] = max(gauge.seconds - seconds, 0.0) * earlier_items
             gauge.seconds = seconds
         else:
             # One pause of the process must not pass for a change of cost.
@@ -81,7 +84,7 @@ class Meter:
     def most(self, unit: int) -> tuple[float, float]:
         """What to set aside for a call: the most that it has charged, if that is over its price."""
         money, seconds = self.uncharged(unit)
-        return max(money, self._dearest[unit], self.gauges[unit].money), seconds
+        return max(money, self.gauges[unit].dearest, self.gauges[unit].money), seconds
 
     def uncharged(self, unit: int) -> tuple[float, float]:
         """What `read` is likely to return for a call that makes no charge."""
@@ -119,6 +122,8 @@ class Meter:
     def absorb(self, unit: int, gauge: Gauge) -> None:
         """Take another copy's estimate, if it rests on more calls."""
         was_priced = not (gauge.charges or gauge.seconds)
+        dearest = max(gauge.dearest, self.gauges[unit].dearest)
         if gauge.calls > self.gauges[unit].calls and not was_priced:
             self.gauges[unit] = gauge
             self.priced |= gauge.charges
+        self.gauges[unit].dearest = dearest

@@ -48,6 +48,8 @@ class Gauge(Struct, omit_defaults=True):
     money: Amount = 0.0
     seconds: Amount = 0.0
     charges: bool = False
+    dearest: Amount = 0.0
+    """The most that it has charged for one item."""
 
 
 class Learned(Struct):

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable, Iterable
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable
+from contextlib import aclosing
 from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
+from weakref import WeakValueDictionary
 
 from askless.runtime.batches import window
 from askless.runtime.case import Case
@@ -24,8 +25,9 @@ class Tasks:
 
     def __init__(self, core: Core) -> None:
         self._core = core
-        self._dispatchers: WeakKeyDictionary[asyncio.AbstractEventLoop, Dispatcher]
-        self._dispatchers = WeakKeyDictionary()
+        # A dispatcher lasts only while it is in use, so that it never keeps a closed loop alive.
+        self._dispatchers: WeakValueDictionary[asyncio.AbstractEventLoop, Dispatcher]
+        self._dispatchers = WeakValueDictionary()
 
     async def finish(self, case: Case, deadline: float | None) -> Case:
         core, loop = self._core, asyncio.get_running_loop()
@@ -84,24 +86,27 @@ class _Stream:
             tasks = [reader, *(task for _, task in self._open)]
             for task in tasks:
                 task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
-            await self._dispatcher.drain()
-            for case, _ in self._open:
-                core.abandon(case)
+            try:
+                await asyncio.gather(*tasks, return_exceptions=True)
+                await self._dispatcher.drain()
+            finally:
+                for case, _ in self._open:
+                    core.abandon(case)
 
     async def _read(self) -> None:
         """In a task of its own, so that a slow input never holds back a finished answer."""
         loop = asyncio.get_running_loop()
-        async for item in _each(self._items):
-            case = self._core.open(item)
-            self._open.append((case, asyncio.create_task(self._dispatcher.advance(case))))
-            self._last_arrival = loop.time()
-            self._arrived.set()
-            if len(self._open) % 64 == 0:
-                await asyncio.sleep(0)
-            while len(self._open) >= self._window():
-                self._room.clear()
-                await self._room.wait()
+        async with aclosing(_each(self._items)) as items:
+            async for item in items:
+                case = self._core.open(item)
+                self._open.append((case, asyncio.create_task(self._dispatcher.advance(case))))
+                self._last_arrival = loop.time()
+                self._arrived.set()
+                if len(self._open) % 64 == 0:
+                    await asyncio.sleep(0)
+                while len(self._open) >= self._window():
+                    self._room.clear()
+                    await self._room.wait()
 
     def _window(self) -> int:
         buffer = min(self._concurrency + 3 * self._core.experience, _BUFFER * self._concurrency)
@@ -112,7 +117,7 @@ class _Stream:
         return just_read or self._dispatcher.running > 0
 
 
-async def _each(items: Items) -> AsyncIterator[Any]:
+async def _each(items: Items) -> AsyncGenerator[Any]:
     if isinstance(items, AsyncIterable):
         async for item in items:
             yield item

@@ -75,3 +75,12 @@ def test_an_open_rule_has_something_to_ask_or_a_failure_to_raise(seed):
             status.value is None
         )
         assert status.first_written() in (list(members(status.askable)) or [None])
+
+
+def test_a_status_built_on_an_earlier_one_is_the_same_as_a_fresh_one(seed):
+    rng, formula = random.Random(seed), Formula(Scenario(seed).expression)
+    status = Status(formula, Outcomes())
+    for check in rng.sample(range(len(formula.checks)), len(formula.checks)):
+        outcomes = status.outcomes.after(check, rng.randrange(4))
+        status = Status(formula, outcomes, status)
+        assert vars(status) == vars(Status(formula, outcomes))

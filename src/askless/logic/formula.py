@@ -57,6 +57,7 @@ class Formula:
         self.guard_checks: dict[int, int] = {}
         """For each guarded check, the checks that its guard mentions, through other guards too."""
         self._mentions: dict[Node, int] = {}
+        self._above: dict[int, list[Node]] = {}
         self.root = self._node(self._compile(expression, negated=False))
         self.names = [check.name for check in self.checks]
         self.everything = (1 << len(self.checks)) - 1
@@ -67,6 +68,12 @@ class Formula:
     def mentions(self, part: Literal | Node) -> int:
         """The mask of checks under a node."""
         return 1 << part.check if isinstance(part, Literal) else self._mentions[part]
+
+    def above(self, check: int) -> list[Node]:
+        """The nodes that mention a check, operands first."""
+        if check not in self._above:
+            self._above[check] = [node for node in self.nodes if self._mentions[node] >> check & 1]
+        return self._above[check]
 
     @property
     def clause(self) -> list[Literal] | None:

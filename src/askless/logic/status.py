@@ -4,7 +4,9 @@ A failed or unasked check could have any value. Every node is monotone in Kleene
 values that it could have form a range, and it is settled when the range holds one value.
 """
 
+from functools import reduce
 from itertools import islice
+from operator import or_, xor
 
 from askless.logic.formula import Formula, Gate, Guarded, Literal, Node
 from askless.logic.outcomes import FALSE, MAYBE, TRUE, Outcomes
@@ -13,11 +15,20 @@ from askless.logic.outcomes import FALSE, MAYBE, TRUE, Outcomes
 class Status:
     """A formula evaluated on the outcomes so far."""
 
-    def __init__(self, formula: Formula, outcomes: Outcomes) -> None:
+    def __init__(
+        self, formula: Formula, outcomes: Outcomes, earlier: "Status | None" = None
+    ) -> None:
+        """An `earlier` status of the same formula saves work if it differs in few checks."""
         self.formula = formula
         self.outcomes = outcomes
         self._ranges: dict[Node, tuple[int, int]] = {}
-        for node in formula.nodes:
+        stale = formula.nodes
+        if earlier is not None:
+            changed = reduce(or_, map(xor, outcomes, earlier.outcomes))
+            if changed.bit_count() == 1:
+                self._ranges = earlier._ranges.copy()
+                stale = formula.above(changed.bit_length() - 1)
+        for node in stale:
             self._ranges[node] = self._gate(node) if isinstance(node, Gate) else self._guarded(node)
 
         self.allowed = formula.everything & ~outcomes.asked
@@ -70,12 +81,12 @@ class Status:
         false = (no & gate.plain).bit_count() + (yes & gate.negated).bit_count()
         unknown = (unsure & gate.plain).bit_count() + (unsure & gate.negated).bit_count()
         not_false, not_true = true + unknown, false + unknown
-        for node in gate.nodes:
-            low, high = self._ranges[node]
-            true += low == TRUE
-            not_false += low >= MAYBE
-            false += high == FALSE
-            not_true += high <= MAYBE
+        if gate.nodes:
+            lows, highs = zip(*map(self._ranges.__getitem__, gate.nodes), strict=True)
+            true += lows.count(TRUE)
+            not_false += len(lows) - lows.count(FALSE)
+            false += highs.count(FALSE)
+            not_true += len(highs) - highs.count(TRUE)
         refuting = gate.refuting
         return (
             TRUE if true >= gate.count else MAYBE if not_false >= gate.count else FALSE,
@@ -90,16 +101,19 @@ class Status:
 
     def _mattering(self, roots: list[Node]) -> int:
         mask = 0
-        reached = set(roots)
-        for node in reversed(self.formula.nodes):
-            if node not in reached or not self._is_open(node):
+        reached, guards = roots.copy(), set()
+        for node in reached:
+            low, high = self._ranges[node]
+            if low == high:
                 continue
             if isinstance(node, Gate):
                 mask |= node.plain | node.negated
-                reached.update(node.nodes)
+                reached += node.nodes
             else:
                 mask |= 1 << node.literal.check
-                reached.add(node.guard)
+                if node.guard not in guards:  # Only a guard can have two parents.
+                    guards.add(node.guard)
+                    reached.append(node.guard)
         return mask
 
     def _evidence(self, part: Literal | Node) -> int:

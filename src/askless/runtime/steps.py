@@ -19,7 +19,7 @@ class Step:
         self.outcomes = outcomes
         self.known = known
         """The checks whose outcomes the caller supplied."""
-        status = Status(tree.formula, outcomes)
+        status = tree.latest = Status(tree.formula, outcomes, tree.latest)
         self.check = next_check(tree.plan, status)
         self.value = status.value
         self.failures = status.matters & outcomes.failed
@@ -71,6 +71,8 @@ class Tree:
     def __init__(self, formula: Formula, plan: Plan) -> None:
         self.formula = formula
         self.plan = plan
+        self.latest: Status | None = None
+        """The next new step is nearly always the child of the last one."""
         self._clear()
 
     def start(self, known: Outcomes) -> Step:

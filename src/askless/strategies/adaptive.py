@@ -10,6 +10,7 @@ import numpy as np
 
 from askless.logic.formula import Formula
 from askless.planning.costs import Costs, cheapest_first
+from askless.planning.depth_first import depth_first
 from askless.planning.evidence import Evidence
 from askless.planning.mixture import Mixture
 from askless.planning.plans import Order, Plan, arrange
@@ -27,6 +28,7 @@ _OVERHEAD = 0.01  # the share of spending that planning aims to stay under
 _REVIEW_SECONDS = 3e-4
 _REPLAN_SECONDS = 3e-3
 _SEARCH_EFFORT = 40_000
+_VAST = 5_000  # checks times mentions. Past this, pricing one order of a nested rule takes too long
 
 
 class Adaptive(Strategy):
@@ -106,6 +108,10 @@ class Adaptive(Strategy):
         rows = max(min(4 * self._age, 1024 if thrifty else 8192, (1 << 19) // checks), 256)
 
         problem = Problem(self._formula, costs, model.sample(rows, self._random))
+        if self._formula.clause is None and checks * self._formula.expression.size > _VAST:
+            self.plan = self._best = Order(arrange(self._formula, depth_first(problem)))
+            self._until_replan = min(self._age, int(_GROWTH * _MEMORY))
+            return
         self.plan = self._best = self._search(problem)
         cost = problem.cost(self._best)
         self._items_a_second = min(costs.second / cost, 1e8) if cost else 1e8

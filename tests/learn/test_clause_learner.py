@@ -137,7 +137,7 @@ def test_async_and_batch_checks():
 def test_a_seed_repeats_a_run():
     def asked(seed):
         learner = ClauseLearner(columns(1, 2, 3, 4), seed=seed)
-        return [prediction.asked for prediction in teach(learner, itemgetter(2))]
+        return [prediction.asked for prediction in teach(learner, any, 200)]
 
     assert asked(1) == asked(1) != asked(2)
 

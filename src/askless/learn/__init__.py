@@ -8,11 +8,13 @@ if TYPE_CHECKING:
     from askless.learn.classifier import RuleClassifier as RuleClassifier
     from askless.learn.clause.learner import ClauseLearner as ClauseLearner
     from askless.learn.clause.learner import Prediction as Prediction
+    from askless.learn.dnf.estimator import ThreeTermDNF as ThreeTermDNF
 
 _MODULES = {
     "ClauseLearner": "clause.learner",
     "Prediction": "clause.learner",
     "RuleClassifier": "classifier",
+    "ThreeTermDNF": "dnf.estimator",
 }
 __all__ = [*_MODULES]
 

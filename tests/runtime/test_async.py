@@ -216,3 +216,26 @@ def test_a_sync_call_on_an_async_rule_says_what_to_call(use, batch, hidden):
     rule = Rule(askless.check(function, name="judge", batch=batch), on_error="unknown")
     with pytest.raises(TypeError, match=r'"judge" is async.*await rule\.adecide.*rule\.amap'):
         use(rule)
+
+
+def test_a_batch_of_awaitables_is_an_error_and_not_all_true():
+    class Pending:
+        def __await__(self):
+            yield
+
+    rule = Rule(askless.check(lambda items: [Pending()] * len(items), name="judge", batch=2))
+    for use in (lambda: run(rule.adecide(1)), lambda: rule.mask(pd.DataFrame({"a": [1, 2]}))):
+        with pytest.raises(askless.InputError, match='"judge" returned awaitables'):
+            use()
+
+
+@pytest.mark.parametrize("batch", [None, 2])
+def test_an_exception_that_is_not_a_failure_reaches_the_caller_as_it_was(batch):
+    class Shutdown(BaseException):
+        pass
+
+    async def stop(item):
+        raise Shutdown
+
+    with pytest.raises(Shutdown):
+        run(Rule(askless.check(stop, batch=batch), on_error="unknown").adecide(1))

@@ -151,6 +151,8 @@ def test_a_frame_is_never_taken_for_a_list_of_its_column_names():
     for method in (rule.map, rule.decisions, rule.amap, rule.afilter, rule.adecisions):
         with pytest.raises(TypeError, match="dataframe"):
             method(frame)
+    with pytest.raises(TypeError, match=r"pyarrow\.table"):
+        rule.filter(pa.record_batch({"a": [1]}))
     with pytest.raises(TypeError, match="Collect it"):
         rule.filter(pl.LazyFrame({"a": [1]}))
 

@@ -292,6 +292,8 @@ def _is_frame(items: object) -> bool:
     """Asked of the type, so that it needs no dataframe library and runs no lazy query."""
     if not hasattr(type(items), "columns"):
         return False
+    if type(items).__name__ == "RecordBatch":  # It would be read as a list of its columns.
+        raise TypeError("Make the record batch a dataframe first, with pyarrow.table(batch).")
     import narwhals
 
     wrapped = narwhals.from_native(items, pass_through=True)

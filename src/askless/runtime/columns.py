@@ -1,6 +1,7 @@
 """What a batch function returned, as one value for each item."""
 
 from collections.abc import Iterable, Mapping, Set
+from inspect import isawaitable
 from typing import Any
 
 import numpy as np
@@ -37,10 +38,17 @@ def outcomes_of(returned: Any) -> NDArray[np.uint8] | None:
     if column is None and not isinstance(returned, list | tuple | np.ndarray):
         return None
     values = values_of(returned, nulls_unknown=True)
+    if values is None or are_awaitable(values):
+        return None
     try:
-        return None if values is None else np.fromiter(map(truth, values), np.uint8, len(values))
+        return np.fromiter(map(truth, values), np.uint8, len(values))
     except Exception:  # Some value has no truth value. Item by item, that is its failure.
         return None
+
+
+def are_awaitable(values: list[Any]) -> bool:
+    """Whether an `await` was forgotten, which would make every outcome true."""
+    return any(map(isawaitable, values[:1]))
 
 
 def _column(returned: Any) -> Any:

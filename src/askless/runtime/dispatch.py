@@ -120,6 +120,12 @@ class Dispatcher:
             for case, future in waiting.items():
                 if not future.done():
                     future.set_result(batch.results[case])
+        except (asyncio.CancelledError, KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as interruption:  # It would otherwise look like a cancellation.
+            for future in waiting.values():
+                if not future.done():
+                    future.set_exception(interruption)
         finally:
             self.running -= 1
             for future in waiting.values():

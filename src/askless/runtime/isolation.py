@@ -10,7 +10,7 @@ from typing import Any
 from askless.errors import InputError
 from askless.runtime.billing import Result
 from askless.runtime.case import Case
-from askless.runtime.columns import values_of
+from askless.runtime.columns import are_awaitable, values_of
 from askless.runtime.core import Core
 
 Gather = Callable[[list[Any]], Any]
@@ -82,6 +82,9 @@ class Batch:
             values = values_of(result.value, nulls_unknown=program.is_check(self._unit))
         except Exception as error:  # A generator does its work only now.
             return result._replace(error=error)
+        if values is not None and are_awaitable(values):
+            message = f"The {program.describe(self._unit)} returned awaitables. Await them first."
+            return result._replace(error=_WrongShape(message))
         if values is not None and len(values) == wanted:
             return result._replace(value=values)
         got = f"a {type(result.value).__name__}" if values is None else f"{len(values)} results"

@@ -1,42 +1,83 @@
 """Search for the best draft by simulated annealing over its shape, order and thresholds."""
 
-import math
+from functools import partial
 from random import Random
 
 import numpy as np
 
-from askless.learn.drafts import FALSE, HOLE, TRUE, Draft, Gate, Site, join, sites, size, within
+from askless.learn.drafts import (
+    FALSE,
+    HOLE,
+    TRUE,
+    Draft,
+    Gate,
+    Site,
+    is_flat,
+    join,
+    sites,
+    size,
+    within,
+)
 from askless.learn.objective import Objective
 
-_HEAT = 1.0
-"""The first temperature, in charges for a check."""
+_WARINESS = 4
 _COLUMNS_A_STEP = 16
 _TERM_LENGTHS = (1, 1, 1, 2, 2, 3, 3, 4)
 
 
-class Annealing:
-    def __init__(self, objective: Objective, max_checks: int, seed: int) -> None:
-        self._objective, self._max_checks, self._random = objective, max_checks, Random(seed)
+def search(objective: Objective, max_checks: int, steps: int, random: Random) -> Draft:
+    """Start several times, since early checks fix a rule's shape, and refine the best start."""
+    constant = min(FALSE, TRUE, key=objective.score)
+    if not objective.candidates.thresholds:
+        return constant
+
+    def anneal(objective: Objective, draft: Draft, steps: int, flat: bool = False) -> Draft:
+        return _Annealing(objective, max_checks, random).run(draft, steps, flat)
+
+    # Two starts cover one label with pure terms or clauses, by making the other's mistakes dear.
+    brief = steps // 8
+    starts = [
+        anneal(objective.scaled(_WARINESS, 1), FALSE, brief, flat=True),
+        anneal(objective.scaled(1, _WARINESS), TRUE, brief, flat=True),
+        anneal(objective, constant, brief),
+        anneal(objective, constant, brief),
+    ]
+    starts = [anneal(objective, start, brief // 4) for start in starts]
+    return anneal(objective, min(starts, key=objective.score), steps - 5 * brief)
+
+
+class _Annealing:
+    def __init__(self, objective: Objective, max_checks: int, random: Random) -> None:
+        self._objective, self._max_checks, self._random = objective, max_checks, random
         self._columns: list[int] = np.unique(objective.candidates.column).tolist()
 
-    def search(self, steps: int) -> Draft:
-        """The best draft met in `steps` rounds of edits."""
-        draft: Draft = min(FALSE, TRUE, key=self._objective.score)
+    def run(self, draft: Draft, steps: int, flat: bool) -> Draft:
+        """The best draft met in `steps` rounds of edits.
+
+        A `flat` search adds terms to false, or clauses to true. It finds plain rules that a free
+        one passes by, for patching each mistake where it lies.
+        """
+        is_or = draft == FALSE
+        add = partial(self._append, is_or) if flat else self._add
+        edits = (add, self._move, self._remove, self._replace, self._move, self._remove)
         best = draft
         lowest = score = self._objective.score(draft)
-        edits = (self._add, self._move, self._remove, self._replace, self._move, self._remove)
-        for step in range(steps if self._columns else 0):
-            heat = _HEAT * (1 - step / steps)
+        for step in range(steps):
+            heat = 1 - step / steps
             for edit in edits:
-                if size(edited := edit(draft)) > self._max_checks:
+                edited = edit(draft)
+                if size(edited) > self._max_checks or (flat and not is_flat(edited, is_or)):
                     continue
                 rescored = self._objective.score(edited)
-                slack = -heat * score.charge * math.log(1 - self._random.random())
+                slack = heat * score.charge * self._random.expovariate(1)
                 if rescored.total <= score.total + slack:
                     draft, score = edited, rescored
                     if score.total < lowest.total:
                         best, lowest = draft, score
         return self._pruned(best)
+
+    def _append(self, is_or: bool, draft: Draft) -> Draft:
+        return self._grow(lambda new: join(is_or, (draft, new)), not is_or)
 
     def _add(self, draft: Draft) -> Draft:
         is_or = self._coin()

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from numbers import Integral
 from pathlib import Path
+from random import Random
 from typing import Any, Self
 
 import msgspec
@@ -19,7 +20,7 @@ from askless.errors import InputError, suggest
 from askless.files.features import as_category, as_number, holds_numbers
 from askless.files.rules import Kind, SavedCheck, SavedResource, SavedRule
 from askless.files.saved import write_saved
-from askless.learn.annealing import Annealing
+from askless.learn.annealing import search
 from askless.learn.candidates import Candidates, Floats, Values
 from askless.learn.drafts import Draft, Gate
 from askless.learn.objective import Objective
@@ -93,8 +94,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         positive = labels == self.classes_[1]
         objective = Objective(candidates, positive, prices, self.error_cost_, simplicity)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        annealing = Annealing(objective, _count(self.max_checks, "max_checks", MAX_DEPTH), seed)
-        draft = annealing.search(_count(self.steps, "steps", 10**9))
+        max_checks = _count(self.max_checks, "max_checks", MAX_DEPTH)
+        draft = search(objective, max_checks, _count(self.steps, "steps", 10**9), Random(seed))
         self._saved = _as_data(draft, candidates, table, prices, str(self.classes_[1]))
         self.rule_ = build_rule(self._saved)
         return self

@@ -57,3 +57,17 @@ def within(gate: Gate, start: int, stop: int, site: Site) -> Site:
 def size(draft: Draft) -> int:
     """How many times it mentions a check."""
     return sum(map(size, draft.parts)) if isinstance(draft, Gate) else 1
+
+
+def length(draft: Draft, depth: int = 0) -> float:
+    """Its size to a reader, for whom brackets inside brackets count too."""
+    if not isinstance(draft, Gate):
+        return 1
+    return max(depth - 1, 0) / 2 + sum(length(part, depth + 1) for part in draft.parts)
+
+
+def is_flat(draft: Draft, is_or: bool) -> bool:
+    """Whether it is an `or` of terms, or with `is_or` false, an `and` of clauses."""
+    parts = draft.parts if isinstance(draft, Gate) and draft.is_or == is_or else (draft,)
+    gates = (part for part in parts if isinstance(part, Gate))
+    return not any(isinstance(each, Gate) for gate in gates for each in gate.parts)

@@ -6,13 +6,14 @@ Sets of rows are the bits of Python integers, so pricing a draft takes a few ope
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from askless.learn.candidates import Candidates, Floats, Indices
-from askless.learn.drafts import Draft, Gate, size
+from askless.learn.drafts import Draft, Gate, length
 from askless.learn.prices import Prices
 
 
@@ -56,6 +57,12 @@ class Objective:
             self._fees[column, needs] = np.take(self._costs, needs)
         self._seen: dict[int, tuple[int, list[int]]] = {}
 
+    def scaled(self, alarm: float, miss: float) -> "Objective":
+        """The same, with the price of each kind of mistake multiplied."""
+        other = copy(self)
+        other._error_costs = alarm * self._error_costs[0], miss * self._error_costs[1]
+        return other
+
     def score(self, draft: Draft) -> Score:
         run = self.run(draft)
         fees = sum(self._costs[each] * rows.bit_count() for each, rows in run.paid.items())
@@ -64,7 +71,7 @@ class Objective:
         alarm, miss = self._error_costs
         mistakes = false_alarms * alarm + misses * miss
         charge = self._charge(mistakes)
-        return Score(fees + mistakes + charge * size(draft), charge)
+        return Score(fees + mistakes + charge * length(draft), charge)
 
     def run(self, draft: Draft, hole: bool = False) -> Run:
         """Ask from left to right, as Python's `and` and `or` do."""

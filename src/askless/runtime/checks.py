@@ -54,7 +54,9 @@ class Unit:
         self.function = function
         self.name: str = _name_of(function) if name is None else name
         if not isinstance(self.name, str) or not _is_tidy(self.name):
-            raise InputError(f"A name must be text, not blank and with no spaces around it, but got {name!r}.")
+            raise InputError(
+                f"A name must be text, not blank and with no spaces around it, but got {name!r}."
+            )
         self.cost = None if cost is None else amount(cost, f'The cost of "{self.name}"')
         self.needs = _resources(self.name, needs)
         self.chain: int = 1 + max((resource.chain for resource in self.needs), default=0)

@@ -67,6 +67,10 @@ def alternate(contenders, repeats=5):
     return {name: statistics.median(taken) for name, taken in times.items()}
 
 
+def giving(column_type, function):
+    return lambda column: column_type(function(column))
+
+
 def against_engines():
     """Each function burns its cost in CPU microseconds a row. askless is told no costs."""
 
@@ -84,8 +88,7 @@ def against_engines():
     connection = duckdb.connect()
     connection.register("items", frame.to_arrow())
     for name, f in functions.items():
-        arrow = (lambda f: lambda column: pa.array(f(column)))(f)
-        connection.create_function(f"f_{name}", arrow, ["DOUBLE"], "BOOLEAN", type="arrow")
+        connection.create_function(f"f_{name}", giving(pa.array, f), ["DOUBLE"], "BOOLEAN", type="arrow")
 
     def ours():
         checks = (
@@ -100,8 +103,7 @@ def against_engines():
 
     def predicates():
         for name, f in functions.items():
-            series = (lambda f: lambda column: pl.Series(f(column)))(f)
-            yield pl.col(name).map_batches(series, pl.Boolean, is_elementwise=True)
+            yield pl.col(name).map_batches(giving(pl.Series, f), pl.Boolean, is_elementwise=True)
 
     def polars_chain():
         rows = frame

@@ -21,8 +21,8 @@ def test_the_forecast_agrees_with_a_replay(trace, prospects):
     five_percent = next(each for each in prospects.budgets if each.max_error == 0.05)
     run = compare(trace, ["adaptive"], 10_000, max_error=0.05, seed=0).strategies[0]
     assert five_percent.savings[0] == pytest.approx(run.saving, rel=0.3)
-    assert five_percent.skipping == run.budget.skipping == ["dear"]
-    assert 0 < run.mistakes <= run.budget.mistakes_bound
+    assert five_percent.skipping == run.report.budget.skipping == ["dear"]
+    assert 0 < run.mistakes <= run.report.budget.mistakes_bound
 
 
 def test_larger_budgets_pay_sooner_and_save_more(prospects):
@@ -34,5 +34,5 @@ def test_larger_budgets_pay_sooner_and_save_more(prospects):
 
 
 def test_it_draws_a_plot(prospects, tmp_path):
-    prospects.plot(tmp_path / "frontier.svg")
+    prospects.figure().savefig(tmp_path / "frontier.svg")
     assert "Error budget" in (tmp_path / "frontier.svg").read_text()

@@ -65,3 +65,9 @@ def test_the_text_and_the_plot():
 def test_faults_are_named(options, message):
     with pytest.raises(InputError, match=message):
         learn(options)
+
+
+def test_the_page_shows_the_rule_its_fees_and_the_frontier():
+    learn("--label sick --error-cost 100 --report out.html")
+    page = Path("out.html").read_text()
+    assert all(part in page for part in ("tsh &gt; ", "<bdi>draw</bdi>", "What accuracy costs"))

@@ -59,5 +59,21 @@ def test_replay_takes_a_budget_and_counts_the_real_mistakes(askless, tmp_path):
     (tmp_path / "trace/outcomes.csv").write_text("a,b\n" + "0,1\n0,0\n" * 25 + "1,0\n")
     flags = ["--strategy", "adaptive", "--max-error", "0.05", "--items", "5000", "--seed", "0"]
     [run] = json.loads(askless("replay", "trace", "--json", *flags).stdout)["strategies"]
-    assert 0 < run["mistakes"] <= run["budget"]["mistakes_bound"] <= 250
+    assert 0 < run["mistakes"] <= run["report"]["budget"]["mistakes_bound"] <= 250
     assert run["saving"] > 2
+
+
+@pytest.mark.parametrize(
+    ("command", "picture"),
+    [("plan trace --frontier", "What each budget"), ("replay trace", "Cost over time")],
+)
+def test_a_report_page_has_the_pictures(askless, tmp_path, command, picture):
+    assert askless(*command.split(), "--report", "out.html").returncode == 0
+    page = (tmp_path / "out.html").read_text()
+    assert all(title in page for title in (picture, "Where the cost goes", "The plan"))
+
+
+def test_a_report_that_cannot_be_written_is_refused_before_the_work(askless):
+    result = askless("plan", "trace", "--report", "trace/costs.csv")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "must end in .html" in result.stderr

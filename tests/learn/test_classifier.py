@@ -57,7 +57,8 @@ def test_reported_fees_are_those_of_the_columns_that_a_lazy_mapping_gave_out(mod
     X, y = patients(300, seed=2)
     rule, bills = model.rule_.replace(), []
     for row, label in zip(X.to_dict("records"), y, strict=True):  # noqa: B007
-        assert rule(lab := Lab()) == (label == "sick")
+        lab = Lab()
+        assert rule(lab) == (label == "sick")
         bill = sum({"age": 1, "tsh": 20, "t3": 9, "ward": 2}[test] for test in lab)
         bills.append(bill + 3 * ("tsh" in lab or "t3" in lab))
     assert model.fees(X).tolist() == bills

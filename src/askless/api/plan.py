@@ -19,10 +19,10 @@ from askless.planning.floor import certificate_floor
 from askless.planning.held_out import cross_validate
 from askless.planning.knowledge import Knowledge, distinct
 from askless.planning.methods import Choice, choose
-from askless.planning.plans import written
+from askless.planning.plans import Order, written
 from askless.planning.spelling import spell
 from askless.planning.trace import Trace
-from askless.reports.plan import Branch
+from askless.reports.plan import Branch, Usage
 from askless.reports.views import abridged
 
 if TYPE_CHECKING:
@@ -137,8 +137,16 @@ def _describe(known: Knowledge, log: Trace | None, method: str, choice: Choice) 
         estimated=not all(exact),
         basis=_basis(known, log),
         assumptions=list(_assumptions(known, log, exact=all(exact))),
+        usage=_usage(known.trace, choice.order),
         patterns=_patterns(seen, choice, items),
     )
+
+
+def _usage(trace: Trace, order: Order) -> dict[str, Usage]:
+    problem = trace.problem
+    asked = map(problem.sample.mass, problem.calls(order))
+    usages = map(Usage, asked, problem.spending(order), problem.spending(written(problem.formula)))
+    return dict(zip(trace.rule.names, usages, strict=True))
 
 
 def _items(log: Trace) -> float:

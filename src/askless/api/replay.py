@@ -1,7 +1,8 @@
 """Runs strategies over a trace, through the same code that runs real checks."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from operator import is_not
 from typing import Any
 
@@ -10,6 +11,7 @@ from askless.api.strategies import Recipe
 from askless.api.traces import rows_of, runnable
 from askless.planning.trace import Trace
 from askless.reports.comparison import Comparison, Replay
+from askless.reports.timeline import Spending, milestones
 
 
 def replay(trace: Trace, items: int | None = None, **options: Any) -> Rule:
@@ -25,11 +27,11 @@ def compare(
     """Each strategy with `options`, such as a budget, against the exact written order."""
     written = _fresh(trace, strategy="written")
     rules = [_fresh(trace, strategy=strategy, **options) for strategy in strategies]
-    exact = list(written.map(rows_of(trace, items)))
+    exact, written_spending = _follow(written, rows_of(trace, items))
     written_cost = written.report().spent / len(exact)
     replays = []
     for rule in rules:
-        mistakes = sum(map(is_not, rule.map(rows_of(trace, items)), exact))
+        answers, spending = _follow(rule, rows_of(trace, items))
         report = rule.report()
         cost = report.spent / report.items
         replays.append(
@@ -37,12 +39,31 @@ def compare(
                 strategy=report.strategy,
                 mean_cost=cost,
                 saving=written_cost / cost if cost else None,
-                mistakes=mistakes,
-                order=report.order,
-                budget=report.budget,
+                mistakes=sum(map(is_not, answers, exact)),
+                report=report,
+                spending=spending,
             )
         )
-    return Comparison(items=len(exact), written_cost=written_cost, strategies=replays)
+    return Comparison(
+        items=len(exact),
+        written_cost=written_cost,
+        written_spending=written_spending,
+        strategies=replays,
+    )
+
+
+def _follow(rule: Rule, rows: Iterable[Any]) -> tuple[list[bool | None], Spending]:
+    """A rule's answers, and what it had spent at each milestone."""
+    stream = rule.map(rows)
+    answers: list[bool | None] = []
+    spending = []
+    for milestone in milestones():
+        if not (more := list(islice(stream, milestone - len(answers)))):
+            break
+        answers += more
+        rule._core.collect()
+        spending.append((len(answers), rule._core.spent))
+    return answers, spending
 
 
 def _fresh(trace: Trace, **options: Any) -> Rule:

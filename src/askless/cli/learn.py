@@ -1,11 +1,19 @@
 """`askless learn`: find a cheap rule from labelled rows and a price list."""
 
-from collections import Counter
+from collections import Counter, deque
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from askless.cli.drawings import (
+    Page,
+    Plot,
+    check_destination,
+    check_drawings,
+    write_page,
+    write_plot,
+)
 from askless.cli.overwrites import refuse_overwrites
 from askless.cli.terminal import live_status, say, show
 from askless.errors import InputError, require, suggest
@@ -49,14 +57,13 @@ def learn(
     output: Annotated[
         Path | None, Option(help="Save the rule in this .json file, for askless run.")
     ] = None,
-    plot: Annotated[
-        Path | None, Option(help="Draw the frontier in a .png, .svg or .pdf file.")
-    ] = None,
+    plot: Plot = None,
+    report: Page = None,
     as_json: Annotated[bool, Option("--json", help="Give the result as JSON.")] = False,
 ) -> None:
     """Learn a rule from labels, for the least fees plus mistakes."""
-    _check_destination("--output", output, ".json")
-    _check_destination("--plot", plot, ".png", ".svg", ".pdf")
+    check_destination("--output", output, ".json")
+    check_drawings(plot=plot, report=report)
     reads = {"TABLE": table} | ({"--costs": costs} if costs else {})
     refuse_overwrites(reads, {"--output": output, "--plot": plot})
     if miss_cost is not None and error_cost is None:
@@ -66,8 +73,6 @@ def learn(
 
     # Loading these takes seconds, so bad input is refused first.
     require("sklearn", "learn")
-    if plot:
-        require("matplotlib", "plot")
     import numpy as np
 
     from askless.learn.classifier import RuleClassifier
@@ -91,7 +96,7 @@ def learn(
     with live_status(f"Cross-validating: {folds * len(SCALES)} more rules to learn"):
         frontier = list(trials(model, cells, labels, folds))
     prices = Prices(costs, model.columns_)
-    report = LearningReport(
+    result = LearningReport(
         rule=str(model.rule_),
         true_for=true_for,
         rows=len(labels),
@@ -102,21 +107,18 @@ def learn(
         chosen=frontier[SCALES.index(1)],
         frontier=frontier,
     )
-    show(report, as_json=as_json)
+    show(result, as_json=as_json)
     if plot:
-        report.plot(plot)
+        write_plot(plot, result.figure())
+    if report:
+        rule = model.rule_
+        deque(rule.map(dict(zip(data.columns, row, strict=True)) for row in cells), maxlen=0)
+        pictures = [result.figure(), *rule.report().pictures()]
+        write_page(report, "learn", f"{table.name}: {true_for}", [result], pictures)
     if not as_json:
         say(
             f"Next: askless run {output} INPUT" if output else "To keep it, add: --output rule.json"
         )
-
-
-def _check_destination(option: str, path: Path | None, *suffixes: str) -> None:
-    """Now, and not after a minute of learning."""
-    if path and path.suffix.lower() not in suffixes:
-        raise InputError(f"{option} {path}: the name must end in {' or '.join(suffixes)}.")
-    if path and not path.parent.is_dir():
-        raise InputError(f"{path}: there is no folder {path.parent}. Create it first.")
 
 
 def _positive_labels(counts: Counter[str], given: list[str], folds: int) -> list[str]:

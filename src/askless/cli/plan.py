@@ -1,6 +1,7 @@
 """`askless plan`: find the best order from a log or from probabilities."""
 
 from pathlib import Path
+from textwrap import shorten
 from typing import Annotated
 
 from typer import Argument, Option
@@ -11,14 +12,16 @@ from askless.api.plan_inputs import logged, priced
 from askless.api.planned import WarmStart
 from askless.api.strategies import STRATEGIES, Recipe
 from askless.cli.budget import Confidence
+from askless.cli.drawings import Page, Plot, check_drawings, write_page, write_plot
 from askless.cli.overwrites import refuse_overwrites
-from askless.cli.terminal import live_status, say, show
+from askless.cli.terminal import live_status, show
 from askless.errors import InputError
 from askless.files.streams import STANDARD_STREAM
 from askless.files.traces import read_trace
 from askless.files.values import to_json
 from askless.planning.methods import METHODS
 from askless.planning.trace import Trace
+from askless.reports.frontier import Frontier
 
 _WARM_START = "adaptive:"
 
@@ -50,13 +53,13 @@ def plan(
     frontier: Annotated[
         bool, Option("--frontier", help="Show what each error budget would save.")
     ] = False,
-    plot: Annotated[
-        Path | None, Option(help="Draw that frontier in a .png, .svg or .pdf file.")
-    ] = None,
+    plot: Plot = None,
+    report: Page = None,
     confidence: Confidence = None,
     as_json: Annotated[bool, Option("--json", help="Give the result as JSON.")] = False,
 ) -> None:
     """Find the cheapest way to ask, what it costs, and what no method can beat."""
+    check_drawings(plot=plot, report=report)
     if output == STANDARD_STREAM:
         raise InputError("--output must be a file. To print the plan, use --json.")
     if output and output.exists():
@@ -70,20 +73,28 @@ def plan(
         )
     if output:
         result.save(output)
-    if not (frontier or plot):
+    prospects = None
+    if frontier or plot:
+        with live_status("Forecasting budgets"):
+            prospects = frontier_of(_trace(rule, costs, log), result.order, confidence)
+    _show(result, prospects, as_json=as_json)
+    if plot and prospects:
+        write_plot(plot, prospects.figure())
+    if report:
+        views = [result, prospects] if prospects else [result]
+        pictures = [*result.pictures(), *([prospects.figure()] if prospects else [])]
+        write_page(report, "plan", shorten(Path(rule).name or rule, 200), views, pictures)
+
+
+def _show(result: askless.Plan, prospects: Frontier | None, *, as_json: bool) -> None:
+    if prospects is None:
         show(result, as_json=as_json)
-        return
-    with live_status("Forecasting budgets"):
-        prospects = frontier_of(_trace(rule, costs, log), result.order, confidence)
-    if plot:
-        prospects.plot(plot)
-    if as_json:
+    elif as_json:
         print(to_json(result.to_dict() | {"frontier": prospects.to_dict()}))
     else:
         show(result, as_json=False)
         print()
         show(prospects, as_json=False)
-        say(f"Drew {plot}." if plot else "To draw it, add: --plot frontier.png")
 
 
 def _trace(rule: str, costs: Path | None, log: Path | None) -> Trace:

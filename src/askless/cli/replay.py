@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from askless.api.replay import compare
 from askless.cli.budget import Confidence, MaxError, MinPrecision, MinRecall
+from askless.cli.drawings import Page, check_drawings, write_page
 from askless.cli.plan import strategy_named
 from askless.cli.terminal import live_status, show
 from askless.files.traces import read_trace
@@ -25,12 +26,14 @@ def replay(
     ] = None,
     seed: Annotated[int | None, Option(metavar="N", min=0, help="The strategies' seed.")] = None,
     as_json: Annotated[bool, Option("--json", help="Give the result as JSON.")] = False,
+    report: Page = None,
     max_error: MaxError = None,
     min_precision: MinPrecision = None,
     min_recall: MinRecall = None,
     confidence: Confidence = None,
 ) -> None:
     """Run strategies over a trace from a cold start, and charge each for what it asks."""
+    check_drawings(report=report)
     names = [strategy_named(n.strip()) for given in strategy or _USUAL for n in given.split(",")]
     with live_status(f"Replaying {trace}"):
         comparison = compare(
@@ -44,3 +47,5 @@ def replay(
             confidence=confidence,
         )
     show(comparison, as_json=as_json)
+    if report:
+        write_page(report, "replay", trace.absolute().name, [comparison], comparison.pictures())

@@ -42,7 +42,7 @@ class Candidates:
     def holds(self, candidate: int) -> NDArray[np.bool_]:
         """Its outcome on each row."""
         bins: Indices = self._bins[self.column[candidate]]
-        return np.logical_and(self._start[candidate] <= bins, bins < self._stop[candidate])
+        return (bins >= int(self._start[candidate])) & (bins < int(self._stop[candidate]))
 
     def weigh(self, columns: Indices, rows: Indices, weights: Floats) -> Floats:
         """For each candidate, the weight of the rows where it holds, by its column's weights."""

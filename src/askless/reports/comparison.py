@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from askless.reports.report import BudgetReport
-from askless.reports.views import Block, Grid, View, abridged, figure
+from askless.reports.pictures import Picture
+from askless.reports.report import Report
+from askless.reports.timeline import Spending, Timeline
+from askless.reports.views import Block, Grid, View, abridged, figure, times
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,29 +18,47 @@ class Replay:
     """The written order's cost over this one. None where this one is zero."""
     mistakes: int
     """Answers that differ from the exact ones."""
-    order: list[str]
-    budget: BudgetReport | None
+    report: Report
+    spending: Spending
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Comparison(View):
     items: int
     written_cost: float
+    written_spending: Spending
     strategies: list[Replay]
+
+    @property
+    def best(self) -> Replay:
+        return min(self.strategies, key=lambda each: each.mean_cost)
 
     def blocks(self) -> Iterator[Block]:
         yield f"{self.items:,} items, each strategy from a cold start"
-        rows = [
-            [each.strategy, figure(each.mean_cost), f"{each.saving:.2f}×" if each.saving else "-"]
-            for each in self.strategies
-        ]
         header = ["strategy", "cost an item", "saving over written"]
-        if any(each.budget for each in self.strategies):
+        rows = [
+            [each.strategy, figure(each.mean_cost), times(each.saving)] for each in self.strategies
+        ]
+        best = self.best.report
+        if best.budget:
             header.append("wrong")
             for row, each in zip(rows, self.strategies, strict=True):
                 row.append(f"{each.mistakes / self.items:.2%}")
         yield Grid(header, rows)
-        best = min(self.strategies, key=lambda each: each.mean_cost)
         yield f"Last order of {best.strategy}: {abridged(best.order)}"
         if best.budget:
             yield from best.budget.blocks()
+
+    def headlines(self) -> dict[str, str]:
+        return {
+            "Items": f"{self.items:,}",
+            "Written order, an item": figure(self.written_cost),
+            f"Best: {self.best.strategy}": figure(self.best.mean_cost),
+            "Saving": times(self.best.saving),
+        }
+
+    def pictures(self) -> Iterator[Picture]:
+        others = (each for each in self.strategies if each.spending != self.written_spending)
+        lines = {each.strategy: each.spending for each in others}
+        yield Timeline(self.written_spending, lines).figure()
+        yield from self.best.report.pictures()

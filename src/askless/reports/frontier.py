@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from askless.errors import InputError, require
+from askless.reports.pictures import chart
 from askless.reports.views import Block, Grid, View, figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,24 +59,18 @@ class Frontier(View):
                 "does not protect them, so add min_recall or min_precision."
             )
 
-    def plot(self, path: Path) -> None:
-        """Draw it in the format that the path's suffix names."""
-        if path.suffix.lower() not in (".png", ".svg", ".pdf"):
-            raise InputError(f"{path}: a plot's name must end in .png, .svg or .pdf.")
-        canvas = require("matplotlib.figure", "plot").Figure(figsize=(7, 4.2), layout="constrained")
-        axes = canvas.subplots()
+    def figure(self) -> "Figure":
+        title = "What each budget would save (estimated, audits charged)"
+        canvas, axes = chart(title, "Error budget", "Saving over the written order")
         budgets = [100 * each.max_error for each in self.budgets]
         for at, items in reversed(list(enumerate(self.items))):
             savings = [each.savings[at] for each in self.budgets]
             axes.plot(budgets, savings, marker="o", label=f"{items:,} items")
         axes.axhline(self.exact_saving, color="0.4", linestyle="--", label="exact answers")
-        axes.set(xscale="log", xlabel="Error budget", ylabel="Saving over the written order")
+        axes.set_xscale("log")
         axes.set_xticks(budgets, [f"{budget:g}%" for budget in budgets])
         axes.set_ylim(bottom=0)
         axes.minorticks_off()
         axes.yaxis.set_major_formatter("{x:g}×")
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(axis="y", alpha=0.3)
-        axes.set_title("What each budget would save (estimated, audits charged)", loc="left")
         axes.legend(frameon=False)
-        canvas.savefig(path, dpi=130)
+        return canvas

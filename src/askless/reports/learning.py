@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from askless.errors import require
 from askless.logic.expression import AtLeast, Atom, Expression
 from askless.logic.parsing import parse_with
+from askless.reports.pictures import chart
 from askless.reports.views import Block, Grid, View, abridged, figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _LINE = 76
 
@@ -79,25 +82,28 @@ class LearningReport(View):
         yield Grid(header, rows)
         yield "Shares are of all rows. The total is fees plus mistakes, at that line's price."
 
-    def plot(self, path: Path) -> None:
-        """Draw it in the format that the path's suffix names."""
-        canvas = require("matplotlib.figure", "plot").Figure(figsize=(7, 4.2), layout="constrained")
-        axes = canvas.subplots()
+    def headlines(self) -> dict[str, str]:
+        return {
+            "Labelled rows": f"{self.rows:,}",
+            "Wrong, held out": f"{self.chosen.error:.2%}",
+            "Fees for a row": figure(self.chosen.fees),
+            "Fees for every column": figure(self.all_fees),
+        }
+
+    def figure(self) -> "Figure":
+        title = f"What accuracy costs (cross-validated, {self.folds} folds)"
+        canvas, axes = chart(title, "Fees for a row", "Wrong answers")
         fees, errors = zip(*((each.fees, each.error) for each in self.frontier), strict=True)
         axes.plot(fees, errors, color="0.8", zorder=1)
         for each, marker in zip(self.frontier, "osD^v" * len(fees), strict=False):
             chosen = each == self.chosen
             label = each.price + " (chosen)" * chosen
             axes.scatter(each.fees, each.error, 110 if chosen else 40, marker=marker, label=label)
-        axes.set(xlabel="Fees for a row", ylabel="Wrong answers")
         axes.update_datalim([(0, 0)])
         axes.autoscale()
         axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(alpha=0.3)
-        axes.set_title(f"What accuracy costs (cross-validated, {self.folds} folds)", loc="left")
         canvas.legend(title="Price of a mistake", frameon=False, loc="outside right upper")
-        canvas.savefig(path, dpi=130)
+        return canvas
 
 
 def outline(expression: Expression, width: int = _LINE) -> list[str]:

@@ -1,11 +1,13 @@
 """A plan as people read it: what to ask, what that costs, and how far to trust the figures."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from askless.reports.views import Block, Grid, View, abridged, figure
+from askless.reports.pictures import Branching, Fork, Picture, funnel, spending
+from askless.reports.views import Block, Grid, View, abridged, figure, times
 
 _MOST_LINES = 24
+_LEVELS_DRAWN = 4
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,15 @@ class Branch:
     ask: str
     if_false: int | None
     if_true: int | None
+
+
+@dataclass(frozen=True)
+class Usage:
+    """One check or resource: the share of items that call it in the order, and its mean costs."""
+
+    asked: float
+    cost: float
+    written_cost: float
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -43,6 +54,7 @@ class PlanReport(View):
     """Whether the plan's or the written order's cost comes from a model's random draws."""
     basis: str
     assumptions: list[str]
+    usage: dict[str, Usage] = field(default_factory=dict)
 
     @property
     def saving(self) -> float | None:
@@ -60,7 +72,7 @@ class PlanReport(View):
             "lower bound": self.lower_bound,
         }
         rows = [
-            [label, figure(cost), f"{saving:.2f}×" if (saving := self._saving(cost)) else "-"]
+            [label, figure(cost), times(self._saving(cost))]
             for label, cost in costs.items()
             if cost is not None
         ]
@@ -75,8 +87,37 @@ class PlanReport(View):
             yield f"Whatever the blanks hide, the order costs from {low} to {high} on this log."
         yield from (f"Assumed: {assumption}" for assumption in self.assumptions)
 
+    def headlines(self) -> dict[str, str]:
+        return {
+            "Written order, an item": figure(self.written_cost),
+            "Planned order": figure(self.expected_cost),
+            **({} if self.tree_cost is None else {"Decision tree": figure(self.tree_cost)}),
+            "Lower bound": figure(self.lower_bound),
+            "Saving": times(self.saving),
+        }
+
+    def pictures(self) -> Iterator[Picture]:
+        usage = self.usage.items()
+        written = {name: each.written_cost for name, each in usage}
+        yield spending({name: each.cost for name, each in usage}, written)
+        asked = {name: each.asked for name, each in usage}
+        yield funnel(self.order, asked, "The order, and the share of items that ask each check.")
+        if self.tree:
+            caption = f"Its first {_LEVELS_DRAWN} levels. The order asks whatever it leaves open."
+            yield Branching("The decision tree", caption, _fork(self.tree, 0, _LEVELS_DRAWN))
+
     def _saving(self, cost: float) -> float | None:
         return self.written_cost / cost if cost else None
+
+
+def _fork(tree: list[Branch], number: int, levels: int) -> Fork:
+    def after(next: int | None) -> Fork | str:
+        if next is None:
+            return "the tree ends"
+        return _fork(tree, next, levels - 1) if levels > 1 else f"on to step {next}"
+
+    branch = tree[number]
+    return Fork(branch.ask, after(branch.if_true), after(branch.if_false))
 
 
 def _tree_blocks(tree: list[Branch]) -> Iterator[Block]:

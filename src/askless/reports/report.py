@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from askless.reports.views import Block, Grid, View, abridged, duration, figure
+from askless.reports.pictures import Picture, funnel, spending
+from askless.reports.views import Block, Grid, View, abridged, duration, figure, times
 
 _MOST_ROWS = 60
 
@@ -111,6 +112,21 @@ class Report(View):
             )
         if self.budget:
             yield from self.budget.blocks()
+
+    def headlines(self) -> dict[str, str]:
+        return {
+            "Items": f"{self.items:,}",
+            "True": f"{self.answers['true']:,}",
+            "Spent": self._cost(self.spent),
+            "Estimated saving": times(self.estimated_saving),
+        }
+
+    def pictures(self) -> Iterator[Picture]:
+        units: dict[str, CheckReport | ResourceReport] = {**self.checks, **self.resources}
+        yield spending({name: unit.cost for name, unit in units.items()})
+        asked = {name: check.asked / max(self.items, 1) for name, check in self.checks.items()}
+        caption = f"The last order of {self.strategy}, and the share of all items that asked each."
+        yield funnel(self.order, asked, caption)
 
     def _tables(self) -> Iterator[Block]:
         counts = ["asked", "true", "false", "unknown", "failed", "skipped", "decided"]

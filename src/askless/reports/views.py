@@ -30,6 +30,10 @@ class View:
     def blocks(self) -> Iterator[Block]:
         raise NotImplementedError
 
+    def headlines(self) -> dict[str, str]:
+        """The few figures that a page leads with."""
+        return {}
+
     def to_dict(self) -> dict[str, Any]:
         """The same content as plain data, ready for JSON."""
         assert dataclasses.is_dataclass(self)
@@ -80,6 +84,11 @@ def figure(value: float) -> str:
         return f"{value:.4g}"
     text = f"{value:,.{max(0, 3 - math.floor(math.log10(abs(value))))}f}"
     return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def times(saving: float | None) -> str:
+    """A ratio, or a dash where there is none."""
+    return f"{saving:.2f}×" if saving else "-"
 
 
 def duration(seconds: float) -> str:

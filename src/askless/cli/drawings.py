@@ -1,0 +1,51 @@
+"""`--plot` and `--report`, as every command has them."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from askless.cli.terminal import say
+from askless.errors import InputError, require
+from askless.files.atomic import atomic_path
+from askless.reports.page import page
+from askless.reports.pictures import Picture
+from askless.reports.views import View
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Plot = Annotated[Path | None, Option(help="Draw the frontier in a .png, .svg or .pdf file.")]
+Page = Annotated[Path | None, Option(help="Write a self-contained .html page of the results.")]
+
+
+def check_destination(option: str, path: Path | None, *suffixes: str) -> None:
+    """Now, and not after minutes of work."""
+    if path and path.suffix.lower() not in suffixes:
+        raise InputError(f"{option} {path}: the name must end in {' or '.join(suffixes)}.")
+    if path and not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}. Create it first.")
+
+
+def check_drawings(*, plot: Path | None = None, report: Path | None = None) -> None:
+    check_destination("--plot", plot, ".png", ".svg", ".pdf")
+    check_destination("--report", report, ".html", ".htm")
+    if plot or report:
+        require("matplotlib", "plot")
+        require("jinja2", "plot")
+
+
+def write_plot(path: Path, figure: "Figure") -> None:
+    with atomic_path(path) as draft:
+        figure.savefig(draft, format=path.suffix[1:].lower(), dpi=130)
+    say(f"Drew {path}.")
+
+
+def write_page(
+    path: Path, command: str, subject: str, views: Iterable[View], pictures: Iterable[Picture]
+) -> None:
+    text = page(f"askless {command}", subject, views, pictures)
+    with atomic_path(path) as draft:
+        draft.write_text(text, "utf-8", errors="backslashreplace")
+    say(f"Wrote {path}.")

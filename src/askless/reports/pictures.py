@@ -1,0 +1,90 @@
+"""Pictures of results. Those that hold users' names are data, which a page lays out as text."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from askless.errors import require
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MOST_BARS = 20
+_MOST_STEPS = 40
+
+
+class Bar(NamedTuple):
+    name: str
+    share: float
+    """Of the full width."""
+    text: str
+    shadow: float = 0.0
+    """The share to compare it with, drawn thinly beneath."""
+
+
+@dataclass(frozen=True)
+class Bars:
+    title: str
+    caption: str
+    bars: list[Bar]
+    funnel: bool = False
+
+
+class Fork(NamedTuple):
+    """A check, and what follows each outcome: another fork, or a word where the drawing ends."""
+
+    ask: str
+    if_true: "Fork | str"
+    if_false: "Fork | str"
+
+
+@dataclass(frozen=True)
+class Branching:
+    title: str
+    caption: str
+    root: Fork
+
+
+Picture: TypeAlias = "Bars | Branching | Figure"
+
+
+def spending(costs: Mapping[str, float], written: Mapping[str, float] | None = None) -> Bars:
+    """Each check's and resource's share of the cost, dearest first."""
+    others = written or {}
+    names = sorted(costs, key=lambda name: (-costs[name], -others.get(name, 0)))
+    parts = [(name, costs[name], others.get(name, 0.0)) for name in names]
+    if len(rest := parts[_MOST_BARS:]) > 1:
+        _, ours, theirs = zip(*rest, strict=True)
+        parts[_MOST_BARS:] = [(f"{len(rest):,} others", sum(ours), sum(theirs))]
+    total = sum(costs.values()) or 1
+    widest = max((max(ours, theirs) for _, ours, theirs in parts), default=0) or 1
+    bars = [Bar(name, a / widest, f"{a / total:.1%}", b / widest) for name, a, b in parts]
+    caption = "Each check's and resource's share of what is spent."
+    if written:
+        caption += " The thin grey bar is what the written order spends on it."
+    return Bars("Where the cost goes", caption, bars)
+
+
+def funnel(order: Sequence[str], asked: Mapping[str, float], caption: str) -> Bars:
+    """An order of checks, each as wide as the share of items that ask it."""
+    bars = [Bar(name, asked[name], f"{asked[name]:.1%}") for name in order[:_MOST_STEPS]]
+    if len(order) > len(bars):
+        caption += f" These are the first {len(bars)} of {len(order):,} checks."
+    return Bars("The plan", caption, bars, funnel=True)
+
+
+def chart(title: str, across: str, up: str) -> "tuple[Figure, Axes]":
+    """An empty chart in the style that they all share."""
+    canvas = require("matplotlib.figure", "plot").Figure(figsize=(7, 4.2), layout="constrained")
+    axes = canvas.subplots()
+    axes.set(xlabel=across, ylabel=up)
+    axes.set_title(title, loc="left")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.3)
+    return canvas, axes
+
+
+def literal(text: str) -> str:
+    """Users' text for Matplotlib, which would read a formula between dollar signs."""
+    return text.replace("$", r"\$")

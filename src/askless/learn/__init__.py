@@ -1,4 +1,4 @@
-"""Learners that find the rule from labels. Each loads, with what it needs, on first use."""
+"""Learners that work from labels or feedback. Each loads, with what it needs, on first use."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -9,12 +9,22 @@ if TYPE_CHECKING:
     from askless.learn.clause.learner import ClauseLearner as ClauseLearner
     from askless.learn.clause.learner import Prediction as Prediction
     from askless.learn.dnf.estimator import ThreeTermDNF as ThreeTermDNF
+    from askless.learn.halfspace.bound import norm_bound as norm_bound
+    from askless.learn.halfspace.estimator import FuzzyHalfspace as FuzzyHalfspace
+    from askless.learn.routing.router import Choice as Choice
+    from askless.learn.routing.router import Router as Router
+    from askless.learn.tradeoffs.measuring import tradeoff as tradeoff
 
 _MODULES = {
+    "Choice": "routing.router",
     "ClauseLearner": "clause.learner",
+    "FuzzyHalfspace": "halfspace.estimator",
     "Prediction": "clause.learner",
+    "Router": "routing.router",
     "RuleClassifier": "classifier",
     "ThreeTermDNF": "dnf.estimator",
+    "norm_bound": "halfspace.bound",
+    "tradeoff": "tradeoffs.measuring",
 }
 __all__ = [*_MODULES]
 

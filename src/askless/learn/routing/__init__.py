@@ -1,0 +1,1 @@
+"""Learn which action to pick, hearing only whether each pick worked."""

@@ -1,0 +1,89 @@
+"""What a method of routing provides, and how compiled loops call it.
+
+A policy is a named tuple of arrays, so Numba can take it and a file can hold it.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
+
+import numpy as np
+from numba.extending import overload, register_jitable
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+UNKNOWN = -1
+"""In place of an action's number."""
+
+# Sums may be reordered and divisions go unchecked, which lets the loops use vector instructions.
+_OPTIONS = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "forceinline": True}
+
+
+class Row(NamedTuple):
+    """An item's features, by rising column. A dense row lists every column."""
+
+    columns: Ints
+    values: Floats
+
+
+class Feedback(NamedTuple):
+    """What came of a pick. Actions go by number."""
+
+    action: int
+    probability: float
+    reward: float
+    label: int
+    """The right action. Only the Perceptron may look."""
+    favourite: int
+    """The policy's favourite, or `UNKNOWN` if it may have learned since the pick."""
+
+
+class Policy(Protocol):
+    def favourite(self, row: Row) -> int:
+        """The action to pick, unless the round is spent exploring."""
+
+    def exploration(self, heard: float) -> float:
+        """The share of picks to draw at random, after `heard` rewards for each action."""
+
+    def update(self, row: Row, feedback: Feedback) -> None: ...
+
+
+def jitable(function: Function) -> Function:
+    """Let compiled code call a function."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def _method(function: Function) -> Function:
+    """Numba sees no methods on a named tuple, so this function compiles to the one of its name."""
+
+    def find(policy: Any, *_: Any) -> Any:
+        return getattr(policy.instance_class, function.__name__)
+
+    overload(function, jit_options=_OPTIONS, strict=False)(find)
+    return function
+
+
+@_method
+def favourite(policy: Policy, row: Row) -> int:
+    return policy.favourite(row)
+
+
+@_method
+def exploration(policy: Policy, heard: float) -> float:
+    return policy.exploration(heard)
+
+
+@_method
+def update(policy: Policy, row: Row, feedback: Feedback) -> None:
+    policy.update(row, feedback)
+
+
+@jitable
+def dot(left: Floats, right: Floats) -> float:
+    """The inner product over the length of `right`. On short rows it beats a call to BLAS."""
+    total = 0.0
+    for i in range(len(right)):
+        total += left[i] * right[i]
+    return total

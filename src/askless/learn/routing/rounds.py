@@ -1,0 +1,117 @@
+"""The compiled rounds. One row or a whole table, they take the same steps."""
+
+import zlib
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from askless.learn.dnf.bits import compiled
+from askless.learn.routing.policy import (
+    UNKNOWN,
+    Feedback,
+    Floats,
+    Function,
+    Ints,
+    Policy,
+    Row,
+    exploration,
+    favourite,
+    jitable,
+    update,
+)
+from askless.learn.routing.scaling import LARGEST, Scaler, observe, scale
+
+_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+
+
+class Learner(NamedTuple):
+    scaler: Scaler
+    policy: Policy
+    actions: int
+    exploration: float
+    """The share of picks to draw at random. Below 0, the policy sets it."""
+
+
+def _entry(kernel: Function) -> Function:
+    # Numba's cache goes by name, and would miss a change to a function in another file.
+    kernel.__qualname__ += f"_{_SOURCES:x}"
+    return compiled(kernel)
+
+
+@_entry
+def choose(
+    learner: Learner, columns: Ints, values: Floats, heard: int, coin: float
+) -> tuple[int, float]:
+    """The action and its probability. The action is `UNKNOWN` if the row cannot be used."""
+    if not _usable(values):
+        return UNKNOWN, 0.0
+    row = Row(columns, values)
+    observe(learner.scaler, row)
+    return _pick(learner, scale(learner.scaler, row, _room(len(values))), heard, coin)[:2]
+
+
+@_entry
+def learn(
+    learner: Learner, columns: Ints, values: Floats, feedback: tuple[int, float, float, int]
+) -> bool:
+    """Whether the row could be used."""
+    if not _usable(values):
+        return False
+    row = scale(learner.scaler, Row(columns, values), _room(len(values)))
+    update(learner.policy, row, Feedback(*feedback, UNKNOWN))
+    return True
+
+
+@_entry
+def replay(
+    learner: Learner,
+    starts: Ints,
+    columns: Ints,
+    values: Floats,
+    labels: Ints,
+    rewards: Floats,
+    heard: int,
+    coins: Floats,
+) -> Ints:
+    """Choose and learn on each row. With no `rewards`, the label's action earns 1 and others 0.
+
+    Rows are compressed as in SciPy, except that dense ones share one row's `columns`.
+    """
+    picks, room = np.empty(len(coins), np.int64), _room(len(columns))
+    shared = len(columns) < len(values)
+    for i in range(len(coins)):
+        start, stop = starts[i], starts[i + 1]
+        row = Row(columns if shared else columns[start:stop], values[start:stop])
+        observe(learner.scaler, row)
+        row = scale(learner.scaler, row, room)
+        action, probability, best = _pick(learner, row, heard + i, coins[i])
+        reward = rewards[i, action] if rewards.size else 1.0 * (action == labels[i])
+        update(learner.policy, row, Feedback(action, probability, reward, labels[i], best))
+        picks[i] = action
+    return picks
+
+
+@jitable
+def _pick(learner: Learner, row: Row, heard: int, coin: float) -> tuple[int, float, int]:
+    """The action, its probability and the favourite."""
+    actions, share = learner.actions, learner.exploration
+    if share < 0:
+        share = exploration(learner.policy, heard / actions)
+    best = favourite(learner.policy, row)
+    # Given that the coin is below the share, it is uniform there, and can name the action too.
+    action = min(int(coin / share * actions), actions - 1) if coin < share else best
+    return action, share / actions + (1 - share) * (action == best), best
+
+
+@jitable
+def _usable(values: Floats) -> bool:
+    usable = True
+    for value in values:
+        usable &= abs(value) <= LARGEST
+    return usable
+
+
+@jitable
+def _room(size: int) -> Row:
+    return Row(np.empty(size + 1, np.int64), np.empty(size + 1))

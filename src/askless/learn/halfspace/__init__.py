@@ -1,0 +1,1 @@
+"""Fuzzy halfspaces: by covering, or through the infinite-dimensional polynomial kernel."""

@@ -1,0 +1,176 @@
+"""`FuzzyHalfspace`: a classifier that tolerates any noise, by search or through a kernel."""
+
+import warnings
+from functools import partial
+from numbers import Integral
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from askless.errors import InputError, suggest
+from askless.learn.halfspace.covering import Covering
+from askless.learn.halfspace.geometry import Floats, into_ball, radius, sigmoid
+from askless.learn.halfspace.machines import Exact, Expansion, Loss, Nystrom, choose_landmarks
+from askless.learn.halfspace.tuning import Machine, Setting, tune
+from askless.runtime.limit import positive
+
+_CHOICES = {
+    "method": ("auto", "kernel", "nystrom", "covering"),
+    "loss": ("hinge", "absolute"),
+    "base": ("rbf", "linear"),
+}
+_AUTO_ROWS = 10_000
+_MOST_ENTRIES = 400_000_000  # of the kernel, which is 3.2 GB
+_MOST_LANDMARKS = 5_000
+
+
+class FuzzyHalfspace(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Competes with the best sigmoid of a margin, whatever the noise in the labels.
+
+    Args:
+        method: `"kernel"` solves a convex problem over the infinite-dimensional polynomial kernel,
+            and `"nystrom"` approximates it for many rows. `"auto"` takes the first up to 10,000
+            rows, and then the second. `"covering"` searches among plain halfspaces.
+        loss: What the kernel methods minimise. The talk's is `"absolute"`.
+        base: The inner product inside the kernel. The talk's is `"linear"`.
+        C: The price of each unit of loss, against the norm. By default, chosen on held-out rows.
+        gamma: The RBF base is exp(-gamma·distance²), after standardising. Chosen likewise.
+        landmarks: How many centres `"nystrom"` has.
+        subsample: How many rows `"covering"` relabels in every way.
+        draws: How many such sub-samples it tries.
+        steepness: The slope of its sigmoid at zero: the talk's L, or 1/μ.
+        standardize: Centre and scale the columns, so that most rows lie in the unit ball.
+        random_state: For the folds, the landmarks and the sub-samples.
+
+    Attributes:
+        method_: The method that gave the model.
+        C_, gamma_: What the kernel methods used, or None where they do not apply.
+        steepness_: Of the sigmoid in `predict_proba`. The kernel methods fit it on held-out rows.
+    """
+
+    def __init__(
+        self,
+        method: Literal["auto", "kernel", "nystrom", "covering"] = "auto",
+        *,
+        loss: Loss = "hinge",
+        base: Literal["rbf", "linear"] = "rbf",
+        C: float | None = None,
+        gamma: float | None = None,
+        landmarks: int = 300,
+        subsample: int = 8,
+        draws: int = 30,
+        steepness: float = 10.0,
+        standardize: bool = True,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.method = method
+        self.loss = loss
+        self.base = base
+        self.C = C
+        self.gamma = gamma
+        self.landmarks = landmarks
+        self.subsample = subsample
+        self.draws = draws
+        self.steepness = steepness
+        self.standardize = standardize
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from rows of numbers and two-valued labels."""
+        self._check_options()
+        values, labels = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(labels)
+        self.classes_ = np.unique(labels)
+        if (count := len(self.classes_)) != 2:
+            raise InputError(
+                f"Only binary classification is supported, but y has {count} "
+                f"{'class' if count == 1 else 'classes'}. Give labels with two values, or wrap "
+                "this in OneVsRestClassifier."
+            )
+        self.method_: str = self.method
+        if self.method == "auto":
+            self.method_ = "kernel" if len(values) <= _AUTO_ROWS else "nystrom"
+        self._centre, self._scale = np.zeros(1), np.ones(1)
+        if self.standardize:
+            scaler = StandardScaler().fit(values)
+            self._centre = scaler.mean_
+            self._scale = scaler.scale_ * radius(scaler.transform(values))
+
+        rows, signs = self._place(values), np.where(labels == self.classes_[1], 1.0, -1.0)
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        self._model: Covering | Expansion
+        self.C_: float | None
+        self.gamma_: float | None
+        if self.method_ == "covering":
+            self.C_, self.gamma_, self.steepness_ = None, None, self.steepness
+            self._model = Covering(rows, signs, self.subsample, self.draws, self.steepness, rng)
+        else:
+            self._model = self._fit_kernel(rows, signs, rng)
+        return self
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """Each row's margin, which is positive for `classes_[1]`."""
+        check_is_fitted(self)
+        values = validate_data(self, X, reset=False, dtype=np.float64)
+        return self._model.margins(self._place(values))
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        above = self.decision_function(X) > 0
+        return np.take(self.classes_, above)
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """The sigmoid of the margin, in a column for each class."""
+        margins = self.decision_function(X)
+        return sigmoid(np.column_stack([-margins, margins]), self.steepness_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def _check_options(self) -> None:
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) not in choices:
+                raise InputError(f'No {name} is named "{value}". {suggest(str(value), choices)}')
+        for name in ("C", "gamma"):
+            if (value := getattr(self, name)) is not None:
+                positive(value, name)
+        positive(self.steepness, "steepness")
+        for name, least in {"landmarks": 1, "subsample": 2, "draws": 1}.items():
+            if not isinstance(value := getattr(self, name), Integral) or int(value) < least:
+                raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
+        if self.landmarks > _MOST_LANDMARKS:
+            raise InputError(f"landmarks must be at most {_MOST_LANDMARKS:,}. Lower it.")
+
+    def _place(self, values: Floats) -> Floats:
+        rows = (values - self._centre) / self._scale
+        return into_ball(rows) if self.method_ == "covering" or self.base == "linear" else rows
+
+    def _fit_kernel(self, rows: Floats, signs: Floats, rng: np.random.Generator) -> Expansion:
+        exact = self.method_ == "kernel"
+        if len(rows) > (most := 20_000 if exact else _MOST_ENTRIES // self.landmarks):
+            fix = 'Use method="nystrom".' if exact else "Lower landmarks, or fit on a sample."
+            raise InputError(
+                f'method="{self.method_}" takes up to {most:,} rows, not {len(rows):,}. {fix}'
+            )
+        machine: Machine = partial(Exact, loss=self.loss)
+        if not exact:
+            landmarks = choose_landmarks(rows, self.landmarks, rng)
+            machine = partial(Nystrom, loss=self.loss, landmarks=landmarks)
+        start = Setting(self.C or 10.0, None)
+        if self.base == "rbf":
+            start = Setting(self.C or 3.0, self.gamma or 0.5 / (rows.var(axis=0).sum() or 1))
+        free = [name for name in ("C", "gamma") if getattr(start, name) and not getattr(self, name)]
+        self.C_, self.gamma_, self.steepness_ = tune(machine, rows, signs, start, free, rng)
+        model = machine(rows, signs, self.gamma_).solve(self.C_)
+        if not model.converged:
+            message = f"The solver stopped early at C={self.C_:g}. Give a lower C."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        return model

@@ -88,7 +88,9 @@ def against_engines():
     connection = duckdb.connect()
     connection.register("items", frame.to_arrow())
     for name, f in functions.items():
-        connection.create_function(f"f_{name}", giving(pa.array, f), ["DOUBLE"], "BOOLEAN", type="arrow")
+        connection.create_function(
+            f"f_{name}", giving(pa.array, f), ["DOUBLE"], "BOOLEAN", type="arrow"
+        )
 
     def ours():
         checks = (

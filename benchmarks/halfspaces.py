@@ -45,7 +45,10 @@ def blobs(count, seed):
 
 def svc_search(width):
     """Cross-validates an SVC over a grid. Its `gamma` is in multiples of the usual 1/width."""
-    grid = {"svc__C": [1, 10, 100], "svc__gamma": [each / width for each in (1 / 16, 1 / 4, 1, 4, 16)]}
+    grid = {
+        "svc__C": [1, 10, 100],
+        "svc__gamma": [each / width for each in (1 / 16, 1 / 4, 1, 4, 16)],
+    }
     return GridSearchCV(make_pipeline(StandardScaler(), SVC(cache_size=2000)), grid, cv=3)
 
 
@@ -77,7 +80,10 @@ def on_many_rows(name, draw):
     search = svc_search(rows.shape[1]).fit(rows[:TRAINING_ROWS], labels[:TRAINING_ROWS])
     peer = measure(clone(search.best_estimator_), train, test)
     tuning = FuzzyHalfspace("nystrom", random_state=0)
-    results = {"SVC, tuned beforehand": peer, "Nyström, tuning included": measure(tuning, train, test)}
+    results = {
+        "SVC, tuned beforehand": peer,
+        "Nyström, tuning included": measure(tuning, train, test),
+    }
     given = clone(tuning).set_params(C=tuning.C_, gamma=tuning.gamma_)
     results["Nyström, tuned beforehand"] = measure(given, train, test)
     for learner, (error, fit, predict) in results.items():
@@ -88,7 +94,9 @@ def on_many_rows(name, draw):
 
 def main():
     folder = data_folder(__doc__)
-    print(f"Mean of {SHUFFLES} shuffles, with {TRAINING_ROWS:,} rows to train and the rest to test.")
+    print(
+        f"Mean of {SHUFFLES} shuffles, with {TRAINING_ROWS:,} rows to train and the rest to test."
+    )
     print("The target is at most 0.5 points above the SVC. Times are CPU seconds, with tuning.\n")
     print_table(
         ["Table", "FuzzyHalfspace", "Tuned SVC", "Points", "Target", "Our fit, s", "SVC's fit, s"],

@@ -13,6 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.tree import DecisionTreeClassifier
 
 from askless.learn import ThreeTermDNF
+from askless.learn.tradeoffs.talk import three_terms
 
 TEST_ROWS = 5_000
 LEARNERS = [
@@ -27,10 +28,7 @@ LEARNERS = [
 
 def draw(variables, rows, seed):
     """Training and test rows. A seed has one target, whatever the number of rows."""
-    rng = np.random.default_rng(seed)
-    columns, signs = rng.choice(variables, (3, 3), replace=False), rng.random((3, 3)) < 0.5
-    bits = rng.random((TEST_ROWS + rows, variables)) < 0.5
-    labels = (bits[:, columns] == signs).all(axis=2).any(axis=1)
+    bits, labels = three_terms(TEST_ROWS + rows, variables, seed)
     return (bits[TEST_ROWS:], labels[TEST_ROWS:]), (bits[:TEST_ROWS], labels[:TEST_ROWS])
 
 

@@ -13,6 +13,7 @@ import askless
 ROOT = Path(askless.__file__).parent
 LAYERS = [
     {"errors"},
+    {"options"},
     {"logic"},
     {"planning"},
     {"strategies", "budget"},

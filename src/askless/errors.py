@@ -24,6 +24,14 @@ def suggest(name: str, choices: Iterable[str]) -> str:
     return f"Choose from: {', '.join(names[:12])}{', ...' if len(names) > 12 else '.'}"
 
 
+def describe(error: BaseException) -> str:
+    """An exception from a user's code, on one line."""
+    message = " ".join(str(error).split())
+    if isinstance(error, InputError):
+        return message
+    return f"{type(error).__name__}: {message}" if message else type(error).__name__
+
+
 def require(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say how to install the extra that brings it."""
     try:

@@ -3,18 +3,17 @@
 import os
 from collections import deque
 from collections.abc import Iterator
-from numbers import Integral
 from pathlib import Path
 
 import numpy as np
 
 from askless.api.strategies import Recipe, resolve
 from askless.api.traces import runnable
-from askless.errors import InputError
 from askless.files.traces import write_trace
 from askless.logic.expression import Atom, any_of
 from askless.logic.formula import Formula
 from askless.logic.outcomes import FALSE, TRUE
+from askless.options import whole
 from askless.planning.costs import Costs, PricedRule
 from askless.planning.trace import Trace
 from askless.runtime.core import Core
@@ -44,9 +43,9 @@ def adversary(
         seed: The strategy's seed, which a replay must repeat.
         folder: Where to write the trace too, for `askless replay`.
     """
-    for name, value, least in (("checks", checks, 2), ("items", items, 1), ("seed", seed or 0, 0)):
-        if not isinstance(value, Integral) or value < least:
-            raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
+    whole(checks, "checks", least=2)
+    whole(items, "items")
+    whole(seed or 0, "seed", least=0)
     formula = Formula(any_of(Atom(f"x{number + 1}") for number in range(checks)))
     rule = PricedRule(formula, formula.names, Costs([1.0] * checks, [0] * checks))
     _, start = resolve(strategy, seed)

@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator, Generator, Iterable
 from typing import Any
 
 from askless.api.rule import Rule
+from askless.options import whole
 from askless.runtime.decision import Decision
-from askless.runtime.limit import whole
 
 CONCURRENCY = 16
 """How many calls an async rule has running at once, unless it is told."""

@@ -14,8 +14,8 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from askless.api.rule import Rule
 from askless.api.shares import Share, Shares, Snapshot
+from askless.options import whole
 from askless.runtime.cap import Cap
-from askless.runtime.limit import whole
 
 Chunk = TypeVar("Chunk", bound=Sized)
 

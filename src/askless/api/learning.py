@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import ClassVar
 
 from askless.errors import InputError
 from askless.logic.formula import Formula
+from askless.options import whole
 from askless.planning.costs import Costs
 from askless.strategies.learning import (
     GreedyLearner,
@@ -34,8 +35,8 @@ class _Learning:
             value = getattr(self, name)
             if value is not None and not (isinstance(value, Real) and 0 < float(value) < limit):
                 raise InputError(f"{name} must be above 0 and below {limit}, not {value!r}.")
-        if not (self.samples is None or (isinstance(self.samples, Integral) and self.samples > 0)):
-            raise InputError(f"samples must be a whole number from 1 up, not {self.samples!r}.")
+        if self.samples is not None:
+            whole(self.samples, "samples")
         if self._proven and (self.samples or self.theta):
             raise InputError(
                 "epsilon, gamma and delta determine samples and theta. Give only one of the sets."

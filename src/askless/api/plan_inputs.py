@@ -18,10 +18,11 @@ from askless.files.traces import price_formula, price_rule
 from askless.logic.expression import Expression
 from askless.logic.formula import Formula
 from askless.logic.outcomes import FALSE, MAYBE, TRUE, UNASKED, UNKNOWN, Outcomes, members
+from askless.options import amount
 from askless.planning.costs import PricedRule
 from askless.planning.oracle import Independent, Oracle
 from askless.planning.trace import Trace
-from askless.runtime.checks import Check, amount
+from askless.runtime.checks import Check
 from askless.runtime.program import Program
 
 File = str | os.PathLike[str]

@@ -3,7 +3,6 @@
 import os
 from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict
-from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypeVar, overload
 
@@ -16,13 +15,14 @@ from askless.budget.terms import Budget
 from askless.errors import InputError
 from askless.files.saved import read_saved, write_saved
 from askless.logic.expression import Expression
+from askless.options import amount, whole
 from askless.reports.report import Report
 from askless.runtime import memory
 from askless.runtime.batches import Batches
 from askless.runtime.books import archived, total
 from askless.runtime.calling import require_sync
 from askless.runtime.case import Case
-from askless.runtime.checks import Check, amount
+from askless.runtime.checks import Check
 from askless.runtime.core import Core
 from askless.runtime.decision import Decision
 from askless.runtime.program import Program
@@ -84,8 +84,8 @@ class Rule:
             price_per_second = amount(price_per_second, "price_per_second")
         if max_spend is not None:
             max_spend = amount(max_spend, "max_spend")
-        if seed is not None and (not isinstance(seed, Integral) or seed < 0):
-            raise InputError(f"seed must be a whole number from 0 up, not {seed!r}.")
+        if seed is not None:
+            whole(seed, "seed", least=0)
         self._budget = Budget(max_error, min_precision, min_recall, confidence)
         self._options: dict[str, Any] = {
             "strategy": strategy,

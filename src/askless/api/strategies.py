@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
 from askless.api.learning import GreedyLearning, NaiveLearning
-from askless.errors import InputError, suggest
 from askless.logic.formula import Formula
+from askless.options import one_of
 from askless.planning.costs import Costs
 from askless.planning.plans import written
 from askless.runtime.core import StrategyMaker
@@ -37,6 +37,5 @@ def resolve(strategy: object, seed: int | None) -> tuple[str, StrategyMaker]:
     """A strategy's name, and the function that starts it."""
     if isinstance(strategy, Recipe):
         return strategy.name, lambda formula, costs: strategy.start(formula, costs, seed)
-    if not isinstance(strategy, str) or strategy not in STRATEGIES:
-        raise InputError(f'No strategy is named "{strategy}". {suggest(str(strategy), STRATEGIES)}')
-    return strategy, lambda formula, costs: STRATEGIES[strategy](formula, costs, seed)
+    name = one_of(strategy, "strategy", STRATEGIES)
+    return name, lambda formula, costs: STRATEGIES[name](formula, costs, seed)

@@ -15,12 +15,13 @@ from askless.cli.drawings import (
     write_plot,
 )
 from askless.cli.overwrites import refuse_overwrites
-from askless.cli.terminal import live_status, say, show
+from askless.cli.terminal import say, show
 from askless.errors import InputError, require, suggest
 from askless.files.costs import read_costs
 from askless.files.features import as_category
 from askless.files.labelled import read_labelled
 from askless.reports.learning import LearningReport
+from askless.reports.progress import live_status
 from askless.reports.views import abridged
 
 

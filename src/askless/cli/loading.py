@@ -7,7 +7,7 @@ from types import ModuleType
 
 from askless import Rule
 from askless.api import learned
-from askless.errors import InputError, suggest
+from askless.errors import InputError, describe, suggest
 from askless.logic.expression import Expression
 
 
@@ -43,12 +43,14 @@ def load_rule(reference: str) -> Rule:
     )
 
 
-def describe(error: BaseException) -> str:
-    """An exception from a user's code, on one line."""
-    message = " ".join(str(error).split())
-    if isinstance(error, InputError):
-        return message
-    return f"{type(error).__name__}: {message}" if message else type(error).__name__
+def load_object(reference: str) -> object:
+    """Run FILE.py and give whatever it calls NAME."""
+    path, name = split_reference(reference)
+    names = vars(_run_file(path))
+    if name not in names:
+        public = (each for each in names if not each.startswith("_"))
+        raise InputError(f'{path} has nothing named "{name}". {suggest(name, public)}')
+    return names[name]
 
 
 def last_line_in(path: Path, error: BaseException) -> str:

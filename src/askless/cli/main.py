@@ -14,6 +14,7 @@ from askless.cli.record import record
 from askless.cli.replay import replay
 from askless.cli.run import run
 from askless.cli.terminal import say
+from askless.cli.tradeoff import tradeoff
 from askless.errors import InputError
 
 app = typer.Typer(
@@ -28,6 +29,7 @@ app.command()(record)
 app.command()(plan)
 app.command()(replay)
 app.command()(learn)
+app.command()(tradeoff)
 
 
 def _show_version(asked: bool) -> None:

@@ -14,7 +14,7 @@ from askless.api.strategies import STRATEGIES, Recipe
 from askless.cli.budget import Confidence
 from askless.cli.drawings import Page, Plot, check_drawings, write_page, write_plot
 from askless.cli.overwrites import refuse_overwrites
-from askless.cli.terminal import live_status, show
+from askless.cli.terminal import show
 from askless.errors import InputError
 from askless.files.streams import STANDARD_STREAM
 from askless.files.traces import read_trace
@@ -22,6 +22,7 @@ from askless.files.values import to_json
 from askless.planning.methods import METHODS
 from askless.planning.trace import Trace
 from askless.reports.frontier import Frontier
+from askless.reports.progress import live_status
 
 _WARM_START = "adaptive:"
 

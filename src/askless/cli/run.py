@@ -20,12 +20,13 @@ from askless.cli.loading import load_rule, split_reference
 from askless.cli.overwrites import refuse_overwrites
 from askless.cli.plan import strategy_named
 from askless.cli.sorting import Sorter
-from askless.cli.terminal import claim_stdout, live_status, say
+from askless.cli.terminal import claim_stdout, say
 from askless.cli.verdicts import Judge
 from askless.errors import InputError
 from askless.files.records import Format, read_records
 from askless.files.streams import STANDARD_STREAM
 from askless.files.values import to_json
+from askless.reports.progress import live_status
 
 
 class OnError(enum.StrEnum):

@@ -2,8 +2,6 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import BinaryIO
 
 from askless.files.values import to_json
@@ -36,18 +34,3 @@ def show(result: View, *, as_json: bool) -> None:
         print(to_json(result.to_dict()))
     else:
         Console().print(result)
-
-
-@contextmanager
-def live_status(status: object, *, enabled: bool = True) -> Iterator[None]:
-    """Show `str(status)` as it changes, if standard error is a terminal."""
-    if not (enabled and sys.stderr.isatty()):
-        yield
-        return
-    from rich.console import Console
-    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
-
-    columns = SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.fields[status]}")
-    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
-        progress.add_task("", total=None, status=status)
-        yield

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from askless.api.driving import Driver
-from askless.cli.loading import describe, last_line_in, split_reference
+from askless.cli.loading import last_line_in, split_reference
+from askless.errors import describe
 from askless.files.records import Fields
 from askless.files.values import writable
 

@@ -20,7 +20,8 @@ from askless.api.driving import Driver, concurrency_for, fewest_items
 from askless.api.jobs import Job, Receipt, perform
 from askless.api.pickling import dump_expression, load_expression
 from askless.api.shares import Share
-from askless.errors import require, suggest
+from askless.errors import require
+from askless.options import one_of
 
 require("ray.data", "ray")
 
@@ -80,10 +81,7 @@ def filter_dataset(
 
 
 def _check_options(batch_format: str, concurrency: int | None, options: dict[str, Any]) -> None:
-    if batch_format not in (formats := get_args(BatchFormat)):
-        raise InputError(
-            f'No batch_format is named "{batch_format}". {suggest(str(batch_format), formats)}'
-        )
+    one_of(batch_format, "batch_format", get_args(BatchFormat))
     if concurrency and batch_format != "rows":
         raise InputError("Async and concurrent calls take rows, not frames. Drop batch_format.")
     if retries := sorted(options.keys() & _NO_RETRIES):

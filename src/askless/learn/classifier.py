@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from numbers import Integral
 from pathlib import Path
 from random import Random
 from typing import Any, Self
@@ -10,9 +9,7 @@ from typing import Any, Self
 import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from askless.api.learned import build_rule
@@ -21,19 +18,20 @@ from askless.files.features import as_category, as_number, holds_numbers
 from askless.files.rules import Kind, SavedCheck, SavedResource, SavedRule
 from askless.files.saved import write_saved
 from askless.learn.annealing import search
+from askless.learn.binary import BinaryClassifier
 from askless.learn.candidates import Candidates, Floats, Values
 from askless.learn.drafts import Draft, Gate
 from askless.learn.objective import Objective
 from askless.learn.prices import PriceList, Prices
 from askless.logic.expression import MAX_DEPTH, Atom, Expression, all_of, any_of
-from askless.runtime.checks import amount
+from askless.options import amount, whole
 from askless.runtime.decision import Decision
 from askless.runtime.thresholds import Column, Threshold
 
 _CELLS: dict[str, Any] = {"dtype": None, "ensure_all_finite": False}
 
 
-class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class RuleClassifier(BinaryClassifier):
     """Learns `and` and `or` over thresholds, and their order, for the least fees plus mistakes.
 
     Args:
@@ -78,24 +76,17 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         `columns` names those of an array, which are otherwise x0, x1 and so on.
         """
         cells, labels = validate_data(self, _with_own_types(X), y, **_CELLS)
-        check_classification_targets(labels)
-        self.classes_ = np.unique(labels)
-        if len(self.classes_) != 2:
-            raise InputError(
-                f"Only binary classification is supported, but y has {len(self.classes_)} "
-                "class(es). For one label against the rest, pass y == label."
-            )
+        truths = self._truths(labels)
         self.columns_ = self._names(columns)
         prices = Prices(self.costs, self.columns_)
         self.error_cost_ = _error_costs(self.error_cost, prices)
         table = self._table(cells, prices.columns)
         candidates = Candidates(table)
         simplicity = amount(self.simplicity, "simplicity")
-        positive = labels == self.classes_[1]
-        objective = Objective(candidates, positive, prices, self.error_cost_, simplicity)
+        objective = Objective(candidates, truths, prices, self.error_cost_, simplicity)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        max_checks = _count(self.max_checks, "max_checks", MAX_DEPTH)
-        draft = search(objective, max_checks, _count(self.steps, "steps", 10**9), Random(seed))
+        max_checks = whole(self.max_checks, "max_checks", most=MAX_DEPTH)
+        draft = search(objective, max_checks, whole(self.steps, "steps", most=10**9), Random(seed))
         self._saved = _as_data(draft, candidates, table, prices, str(self.classes_[1]))
         self.rule_ = build_rule(self._saved)
         return self
@@ -122,7 +113,6 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
@@ -160,12 +150,6 @@ def _error_costs(given: float | Sequence[float] | None, prices: Prices) -> tuple
     if len(pair) not in (1, 2) or not min(pair):
         raise InputError(f"error_cost must be one or two prices above 0, not {given!r}.")
     return pair[0], pair[-1]
-
-
-def _count(value: object, name: str, most: int) -> int:
-    if not isinstance(value, Integral) or not 1 <= int(value) <= most:
-        raise InputError(f"{name} must be a whole number from 1 to {most:,}, not {value!r}.")
-    return int(value)
 
 
 def _with_own_types(X: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from askless.errors import InputError, suggest
 from askless.files.costs import read_costs
-from askless.runtime.checks import amount
+from askless.options import amount
 
 PriceList = Mapping[str, float | tuple[float, str | Sequence[str]]] | str | os.PathLike[str]
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from askless.errors import InputError, suggest
+from askless.errors import InputError
+from askless.options import one_of
 from askless.planning.best_order import solve_order
 from askless.planning.best_tree import check_size, solve_tree
 from askless.planning.depth_first import depth_first
@@ -42,8 +43,7 @@ def choose(known: Knowledge, method: str = "auto", **accuracy: float) -> tuple[s
         for name in _promising(known):
             with suppress(Unfit):
                 return name, METHODS[name](known)
-    if method not in METHODS:
-        raise InputError(f'No method is named "{method}". {suggest(method, ["auto", *METHODS])}')
+    one_of(method, "method", ["auto", *METHODS])
     try:
         return method, METHODS[method](known, **accuracy)
     except Unfit as error:

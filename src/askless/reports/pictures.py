@@ -76,13 +76,21 @@ def funnel(order: Sequence[str], asked: Mapping[str, float], caption: str) -> Ba
 
 def chart(title: str, across: str, up: str) -> "tuple[Figure, Axes]":
     """An empty chart in the style that they all share."""
-    canvas = require("matplotlib.figure", "plot").Figure(figsize=(7, 4.2), layout="constrained")
-    axes = canvas.subplots()
-    axes.set(xlabel=across, ylabel=up)
-    axes.set_title(title, loc="left")
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(alpha=0.3)
+    canvas, (axes,) = charts((title, across, up))
     return canvas, axes
+
+
+def charts(*panels: tuple[str, str, str]) -> "tuple[Figure, list[Axes]]":
+    """Several, side by side."""
+    size = 4.5 + 2.5 * len(panels), 4.2
+    canvas = require("matplotlib.figure", "plot").Figure(figsize=size, layout="constrained")
+    row = list(canvas.subplots(1, len(panels), squeeze=False)[0])
+    for axes, (title, across, up) in zip(row, panels, strict=True):
+        axes.set(xlabel=across, ylabel=up)
+        axes.set_title(title, loc="left")
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.3)
+    return canvas, row
 
 
 def literal(text: str) -> str:

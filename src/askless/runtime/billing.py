@@ -7,7 +7,7 @@ from time import perf_counter
 from types import FrameType
 from typing import Any, NamedTuple
 
-from askless.runtime.checks import amount
+from askless.options import amount
 
 OWN_BILLING = "__askless_billing__"
 """Compiled code cannot afford to open a bill, so it leaves a function under this global name."""

@@ -3,15 +3,14 @@
 import functools
 import sys
 from collections.abc import Callable, Iterable
-from decimal import Decimal
 from inspect import iscoroutinefunction
-from numbers import Real
 from typing import Any, SupportsIndex, TypedDict, Unpack, overload
 
 from askless.errors import InputError
 from askless.logic.expression import MAX_DEPTH, Atom, Expression
 from askless.logic.outcomes import Unknown
-from askless.runtime.limit import Limit, whole
+from askless.options import amount, whole
+from askless.runtime.limit import Limit
 
 Function = Callable[..., Any]
 
@@ -147,15 +146,6 @@ def resource(
     It takes the options of `check` that are not about outcomes.
     """
     return functools.partial(Resource, **options) if fn is None else Resource(fn, **options)
-
-
-def amount(value: object, what: str) -> float:
-    """A cost as a float, or an error that says what is wrong with it."""
-    if isinstance(value, bool) or not isinstance(value, Real | Decimal):
-        raise TypeError(f"{what} must be a number, not {value!r}.")
-    if not 0 <= (number := float(value)) < 1e100:
-        raise InputError(f"{what} must be finite and not negative, but is {value!r}.")
-    return number
 
 
 def _is_tidy(name: str) -> bool:

@@ -4,10 +4,9 @@ import threading
 import time
 from collections import OrderedDict
 from concurrent.futures import Future
-from numbers import Integral, Real
 from typing import Any
 
-from askless.errors import InputError
+from askless.options import positive, whole
 
 _MARGIN = 1.05  # calls that leave evenly do not arrive evenly
 
@@ -79,15 +78,3 @@ def _grant(limit: Limit) -> None:
             if (slot := limit._waiting.popitem(last=False)[0]).set_running_or_notify_cancel():
                 limit._running += 1
                 slot.set_result(None)
-
-
-def whole(value: object, name: str) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        raise InputError(f"{name} must be a whole number from 1 up, not {value!r}.")
-    return int(value)
-
-
-def positive(value: object, name: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < 1e100:
-        raise InputError(f"{name} must be a number above 0, not {value!r}.")
-    return float(value)

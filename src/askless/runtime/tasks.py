@@ -7,12 +7,12 @@ from contextlib import aclosing
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
+from askless.options import whole
 from askless.runtime.batches import window
 from askless.runtime.case import Case
 from askless.runtime.core import Core
 from askless.runtime.deadline import race
 from askless.runtime.dispatch import Dispatcher
-from askless.runtime.limit import whole
 
 Items = Iterable[Any] | AsyncIterable[Any]
 Given = TypeVar("Given")

@@ -2,20 +2,19 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from numbers import Real
 from random import Random
 from typing import Any, Literal
 
 from askless.api.rule import Rule
-from askless.errors import InputError, suggest
+from askless.errors import InputError
 from askless.learn.clause.asking import Asker
 from askless.learn.clause.method import Attempt, Clause, Method
 from askless.learn.clause.paper import OnApprox, Online
 from askless.learn.clause.robust import Robust
 from askless.logic.expression import Expression, any_of
+from askless.options import one_of, whole, within
 from askless.runtime.case import Case
 from askless.runtime.decision import Decision
-from askless.runtime.limit import whole
 from askless.runtime.rows import Rows
 from askless.runtime.tasks import Tasks
 
@@ -78,7 +77,7 @@ class ClauseLearner:
         self._method = _start(
             method,
             len(self._checks),
-            delta=1 - _share(confidence, "confidence", 0.5, 0.999999),
+            delta=1 - within(confidence, "confidence", 0.5, 0.999999),
             # The salt keeps these coins independent of data that was made with the same seed.
             coins=Random(None if seed is None else f"askless.ClauseLearner {seed}"),
             noise=noise,
@@ -151,18 +150,17 @@ class ClauseLearner:
 
 def _start(name: str, size: int, *, delta: float, coins: Random, **options: Any) -> Method:
     """The named method, once its options are found to fit it."""
-    if name not in _OPTIONS:
-        raise InputError(f'No method is named "{name}". {suggest(str(name), _OPTIONS)}')
+    one_of(name, "method", _OPTIONS)
     given = {option: value for option, value in options.items() if value is not None}
     if unused := sorted(given.keys() - _OPTIONS[name]):
         owner = next(method for method in _OPTIONS if unused[0] in _OPTIONS[method])
         raise InputError(f'method="{name}" takes no {unused[0]}. Drop it, or use method="{owner}".')
     if name == "robust":
-        return Robust(size, _share(given.get("noise", 0.1), "noise", 0, 0.45), delta, coins)
+        return Robust(size, within(given.get("noise", 0.1), "noise", 0, 0.45), delta, coins)
 
     listed = given.get("probabilities")
     probabilities = (
-        [_share(p, "Each probability") for p in listed] if isinstance(listed, Iterable) else []
+        [within(p, "Each probability") for p in listed] if isinstance(listed, Iterable) else []
     )
     if len(probabilities) != size:
         raise InputError(
@@ -170,8 +168,8 @@ def _start(name: str, size: int, *, delta: float, coins: Random, **options: Any)
             f'{len(probabilities)}. If they are not known, use method="robust".'
         )
     if name == "online":
-        return Online(probabilities, _share(given.get("rate"), "rate"), coins)
-    tolerance = _share(given.get("tolerance", 0.25), "tolerance", 1e-6, 0.25)
+        return Online(probabilities, within(given.get("rate"), "rate"), coins)
+    tolerance = within(given.get("tolerance", 0.25), "tolerance", 1e-6, 0.25)
     patience = whole(given["patience"], "patience") if "patience" in given else None
     return OnApprox(probabilities, tolerance, delta, patience)
 
@@ -181,9 +179,3 @@ def _distinct(checks: Iterable[Expression]) -> tuple[Expression, ...]:
     if not listed:
         raise InputError("There are no checks to choose from. Give at least one.")
     return listed
-
-
-def _share(value: object, name: str, low: float = 0, high: float = 1) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
-        raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
-    return float(value)

@@ -1,20 +1,12 @@
 """Rows of literals as bitsets. Literal 2i is variable i, and 2i + 1 its negation."""
 
-from collections.abc import Callable
-from functools import cache
-from typing import Any, TypeVar, cast
-
 import numpy as np
 from numpy.typing import NDArray
-
-from askless.errors import require
 
 Bools = NDArray[np.bool_]
 Words = NDArray[np.uint64]
 Groups = list[tuple[int, ...]]
 """The literals of each term of a DNF, or of each clause of a CNF."""
-
-Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 
 def literals(bits: Bools) -> Bools:
@@ -40,17 +32,3 @@ def any_all(groups: Groups, values: Bools) -> Bools:
     for group in groups:
         found |= np.bitwise_and.reduce(columns[list(group)])
     return unpack(found, len(values))
-
-
-def compiled(kernel: Kernel) -> Kernel:
-    """Compile on the first call, when Numba is loaded too. The machine code is kept on disk."""
-
-    @cache
-    def build() -> Any:
-        numba = require("numba", "learn")
-        try:
-            return numba.njit(kernel, cache=True, nogil=True)
-        except RuntimeError:  # there is no folder that it may write to
-            return numba.njit(kernel, nogil=True)
-
-    return cast(Kernel, lambda *arguments: build()(*arguments))

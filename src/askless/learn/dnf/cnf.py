@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askless.errors import InputError
-from askless.learn.dnf.bits import Bools, Groups, Words, compiled, literals, pack
+from askless.learn.compiling import compiled
+from askless.learn.dnf.bits import Bools, Groups, Words, literals, pack
 from askless.logic.expression import MAX_SIZE
 
 MOST_VARIABLES = 2_000  # 10¹⁰ triples of literals

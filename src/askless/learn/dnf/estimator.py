@@ -8,20 +8,19 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from askless.api.rule import Rule
-from askless.errors import InputError, suggest
+from askless.errors import InputError
+from askless.learn.binary import BinaryClassifier
 from askless.learn.dnf.bits import Bools, Groups, any_all, literals
 from askless.learn.dnf.cnf import surviving_clauses
 from askless.learn.dnf.exact import Status, search_terms
 from askless.learn.dnf.halfspace import KernelHalfspace, SparseHalfspace, fit_halfspace
 from askless.logic.expression import Expression, all_of, any_of
+from askless.options import one_of, positive
 from askless.runtime.checks import Check
-from askless.runtime.limit import positive
 
 _METHODS = ("auto", "exact", "cnf", "halfspace")
 _AUTO_SHARE = 0.01  # of the budget, before it turns to the polynomial methods
@@ -66,7 +65,7 @@ class _Above:
         return bool(row[self.column] > self.threshold)
 
 
-class ThreeTermDNF(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class ThreeTermDNF(BinaryClassifier):
     """Learns an `or` of up to three `and`s of columns and their negations.
 
     Args:
@@ -99,22 +98,13 @@ class ThreeTermDNF(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from rows and two-valued labels. It warns if the formula does not fit them all."""
-        if self.method not in _METHODS:
-            hint = suggest(str(self.method), _METHODS)
-            raise InputError(f'No method is named "{self.method}". {hint}')
+        one_of(self.method, "method", _METHODS)
         positive(self.budget, "budget")
         positive(self.C, "C")
         if not isinstance(self.binarize, int | float | np.number) or np.isnan(self.binarize):
             raise InputError(f"binarize must be a number, not {self.binarize!r}.")
         values, labels = validate_data(self, X, y)
-        check_classification_targets(labels)
-        self.classes_ = np.unique(labels)
-        if (count := len(self.classes_)) != 2:
-            raise InputError(
-                f"Only binary classification is supported, but y has {count} "
-                f"{'class' if count == 1 else 'classes'}. Give labels with two values."
-            )
-        bits, labels = values > self.binarize, labels == self.classes_[1]
+        bits, labels = values > self.binarize, self._truths(labels)
 
         self.__dict__.pop("rule_", None)
         self.method_, self._model, self.status_ = self._choose(bits, labels)
@@ -142,7 +132,6 @@ class ThreeTermDNF(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
         tags.classifier_tags.poor_score = True  # on real numbers, it sees one bit of each
         return tags
 

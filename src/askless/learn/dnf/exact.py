@@ -8,7 +8,8 @@ from typing import Literal
 
 import numpy as np
 
-from askless.learn.dnf.bits import Bools, Groups, Words, any_all, compiled, literals, pack, unpack
+from askless.learn.compiling import compiled
+from askless.learn.dnf.bits import Bools, Groups, Words, any_all, literals, pack, unpack
 
 Status = Literal["fits", "no formula", "ran out"]
 

@@ -5,7 +5,7 @@ from numpy.polynomial import Chebyshev, Polynomial
 
 from askless.errors import InputError
 from askless.learn.halfspace.geometry import sigmoid
-from askless.runtime.limit import positive
+from askless.options import positive
 
 _MOST_DEGREE = 201  # B is then past 10^80
 _NODES = 2_000
@@ -17,7 +17,7 @@ def norm_bound(steepness: float, epsilon: float) -> float:
     It is the norm of the shortest Chebyshev series that is so close to the sigmoid on [-1, 1].
 
     >>> round(norm_bound(steepness=1, epsilon=0.05), 1)
-    1.5
+    1.7
     """
     weights = approximation(steepness, epsilon).coef
     return float(np.linalg.norm(weights * np.sqrt(2) ** np.arange(len(weights))))

@@ -2,24 +2,22 @@
 
 import warnings
 from functools import partial
-from numbers import Integral
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from askless.errors import InputError, suggest
+from askless.errors import InputError
+from askless.learn.binary import BinaryClassifier
 from askless.learn.halfspace.covering import Covering
 from askless.learn.halfspace.geometry import Floats, into_ball, radius, sigmoid
 from askless.learn.halfspace.machines import Exact, Expansion, Loss, Nystrom, choose_landmarks
 from askless.learn.halfspace.tuning import Machine, Setting, tune
-from askless.runtime.limit import positive
+from askless.options import one_of, positive, whole
 
 _CHOICES = {
     "method": ("auto", "kernel", "nystrom", "covering"),
@@ -31,7 +29,7 @@ _MOST_ENTRIES = 400_000_000  # of the kernel, which is 3.2 GB
 _MOST_LANDMARKS = 5_000
 
 
-class FuzzyHalfspace(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class FuzzyHalfspace(BinaryClassifier):
     """Competes with the best sigmoid of a margin, whatever the noise in the labels.
 
     Args:
@@ -86,14 +84,7 @@ class FuzzyHalfspace(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Learn from rows of numbers and two-valued labels."""
         self._check_options()
         values, labels = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(labels)
-        self.classes_ = np.unique(labels)
-        if (count := len(self.classes_)) != 2:
-            raise InputError(
-                f"Only binary classification is supported, but y has {count} "
-                f"{'class' if count == 1 else 'classes'}. Give labels with two values, or wrap "
-                "this in OneVsRestClassifier."
-            )
+        signs = np.where(self._truths(labels), 1.0, -1.0)
         self.method_: str = self.method
         if self.method == "auto":
             self.method_ = "kernel" if len(values) <= _AUTO_ROWS else "nystrom"
@@ -103,7 +94,7 @@ class FuzzyHalfspace(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self._centre = scaler.mean_
             self._scale = scaler.scale_ * radius(scaler.transform(values))
 
-        rows, signs = self._place(values), np.where(labels == self.classes_[1], 1.0, -1.0)
+        rows = self._place(values)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         self._model: Covering | Expansion
         self.C_: float | None
@@ -130,24 +121,16 @@ class FuzzyHalfspace(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         margins = self.decision_function(X)
         return sigmoid(np.column_stack([-margins, margins]), self.steepness_)
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
-
     def _check_options(self) -> None:
         for name, choices in _CHOICES.items():
-            if (value := getattr(self, name)) not in choices:
-                raise InputError(f'No {name} is named "{value}". {suggest(str(value), choices)}')
+            one_of(getattr(self, name), name, choices)
         for name in ("C", "gamma"):
             if (value := getattr(self, name)) is not None:
                 positive(value, name)
         positive(self.steepness, "steepness")
-        for name, least in {"landmarks": 1, "subsample": 2, "draws": 1}.items():
-            if not isinstance(value := getattr(self, name), Integral) or int(value) < least:
-                raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
-        if self.landmarks > _MOST_LANDMARKS:
-            raise InputError(f"landmarks must be at most {_MOST_LANDMARKS:,}. Lower it.")
+        whole(self.landmarks, "landmarks", most=_MOST_LANDMARKS)
+        whole(self.subsample, "subsample", least=2)
+        whole(self.draws, "draws")
 
     def _place(self, values: Floats) -> Floats:
         rows = (values - self._centre) / self._scale

@@ -5,20 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from askless.learn.routing.policy import Feedback, Floats, Row, jitable
-
-OPTIMISM = 0.5
+from askless.learn.routing.stakes import Stakes, note, promise
 
 
 class Diagonal(NamedTuple):
-    costs: Floats
+    stakes: Stakes
     weights: Floats
     variances: Floats
 
     def favourite(self, row: Row) -> int:
         best, highest = 0, -np.inf
-        for action in range(len(self.costs)):
+        for action in range(len(self.weights)):
             mean, variance = _predict(self, action, row)
-            bound = mean + OPTIMISM * np.sqrt(variance) - self.costs[action]
+            bound = promise(self.stakes, action, mean, variance)
             if bound > highest:
                 best, highest = action, bound
         return best
@@ -27,6 +26,7 @@ class Diagonal(NamedTuple):
         return 1 / (1 + heard)
 
     def update(self, row: Row, feedback: Feedback) -> None:
+        note(self.stakes, feedback.action, feedback.reward)
         weights, variances = self.weights[feedback.action], self.variances[feedback.action]
         mean, variance = _predict(self, feedback.action, row)
         step = (feedback.reward - mean) / (1 + variance)
@@ -35,8 +35,9 @@ class Diagonal(NamedTuple):
             variances[j] /= 1 + variances[j] * row.values[i] ** 2
 
 
-def new_diagonal(costs: Floats, width: int) -> Diagonal:
-    return Diagonal(costs, np.zeros((len(costs), width)), np.ones((len(costs), width)))
+def new_diagonal(stakes: Stakes, width: int) -> Diagonal:
+    shape = len(stakes.costs), width
+    return Diagonal(stakes, np.zeros(shape), np.ones(shape))
 
 
 @jitable

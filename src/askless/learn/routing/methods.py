@@ -4,40 +4,91 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from askless.errors import InputError
 from askless.learn.routing.diagonal import new_diagonal
 from askless.learn.routing.halving import new_halving
+from askless.learn.routing.kernel import LANDMARKS, new_kernel
 from askless.learn.routing.perceptrons import Banditron, Perceptron
 from askless.learn.routing.policy import Floats, Policy
 from askless.learn.routing.ridge import new_ridge
 from askless.learn.routing.rounds import Learner
 from askless.learn.routing.scaling import AS_GIVEN, DENSE, SPARSE, new_scaler
+from askless.learn.routing.stakes import new_stakes
+from askless.options import one_of, whole, within
 
-METHODS = ("auto", "linear", "diagonal", "banditron", "halving", "perceptron")
+UCB = ("auto", "kernel", "linear", "diagonal")
+"""The methods that estimate rewards, and so can weigh them against costs."""
+METHODS = (*UCB, "banditron", "halving", "perceptron")
+MOST_WEIGHTS = 100_000_000
+_QUICK_WEIGHTS = 1_000_000  # about half a millisecond a round
+_NARROW = 100
 
 
 @dataclass(frozen=True)
 class Settings:
     method: str
-    costs: Floats
     exploration: float | None
     standardize: bool
     dimensions: int | None
     levels: int | None
 
+    def __post_init__(self) -> None:
+        one_of(self.method, "method", METHODS)
+        if self.exploration is not None:
+            within(self.exploration, "exploration")
+        for name, least in ("dimensions", 1), ("levels", 2):
+            if (value := getattr(self, name)) is not None:
+                whole(value, name, least)
+                if self.method != "halving":
+                    raise InputError(f'Only method="halving" takes {name}. Drop it.')
+        if self.method in ("auto", "kernel") and not self.standardize:
+            raise InputError(
+                f'method="{self.method}" always standardizes. Drop standardize=False, '
+                'or use method="linear".'
+            )
+
+
+@dataclass(frozen=True)
+class Model:
+    """A learner, and the rows that it was started for."""
+
+    method: str
+    width: int
+    dense: bool
+    learner: Learner
+
 
 def start(
-    settings: Settings, width: int, dense: bool, rng: np.random.Generator
-) -> tuple[Learner, bool]:
-    method, actions, size = settings.method, len(settings.costs), width + settings.standardize
+    settings: Settings, costs: Floats, width: int, dense: bool, rng: np.random.Generator
+) -> Model:
+    method, actions, size = settings.method, len(costs), width + settings.standardize
+    if method == "auto":
+        quick = _weights("kernel", actions, size) <= _QUICK_WEIGHTS
+        method = "kernel" if quick and (dense or width <= _NARROW) else "diagonal"
+    if (weights := _weights(method, actions, size)) > MOST_WEIGHTS:
+        other = 'Use method="diagonal"' if method in ("kernel", "linear") else "Hash them to fewer"
+        raise InputError(
+            f'With {actions:,} actions and {width:,} features, method="{method}" would keep '
+            f"{weights:,} weights, and the limit is {MOST_WEIGHTS:,}. {other}."
+        )
+    stakes = new_stakes(costs)
     policy: Policy
-    if method in ("auto", "linear"):
-        policy, dense = new_ridge(settings.costs, size), True
-    elif method == "diagonal":
-        policy = new_diagonal(settings.costs, size)
-    elif method == "halving":
-        policy = new_halving(actions, size, settings.dimensions, settings.levels, rng)
-    else:
-        policy = (Banditron if method == "banditron" else Perceptron)(np.zeros((actions, size)))
+    match method:
+        case "kernel":
+            policy, dense = new_kernel(stakes, size), True
+        case "linear":
+            policy, dense = new_ridge(stakes, size), True
+        case "diagonal":
+            policy = new_diagonal(stakes, size)
+        case "halving":
+            policy = new_halving(actions, size, settings.dimensions, settings.levels, rng)
+        case _:
+            policy = (Banditron if method == "banditron" else Perceptron)(np.zeros((actions, size)))
     kind = (DENSE if dense else SPARSE) if settings.standardize else AS_GIVEN
-    share = -1.0 if settings.exploration is None else settings.exploration
-    return Learner(new_scaler(kind, width), policy, actions, share), dense
+    share = -1.0 if settings.exploration is None else float(settings.exploration)
+    return Model(method, width, dense, Learner(new_scaler(kind, width), policy, actions, share))
+
+
+def _weights(method: str, actions: int, size: int) -> int:
+    size += LANDMARKS * (method == "kernel")
+    return actions * (size * (size + 1) // 2 if method in ("kernel", "linear") else size)

@@ -3,22 +3,22 @@
 A policy is a named tuple of arrays, so Numba can take it and a file can hold it.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol, TypeVar, cast
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numba.extending import overload, register_jitable
 from numpy.typing import NDArray
 
+from askless.learn.compiling import Function
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 UNKNOWN = -1
 """In place of an action's number."""
 
 # Sums may be reordered and divisions go unchecked, which lets the loops use vector instructions.
-_OPTIONS = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "forceinline": True}
+_OPTIONS: Any = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "forceinline": True}
 
 
 class Row(NamedTuple):
@@ -52,7 +52,8 @@ class Policy(Protocol):
 
 def jitable(function: Function) -> Function:
     """Let compiled code call a function."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    jitted: Function = register_jitable(**_OPTIONS)(function)
+    return jitted
 
 
 def _method(function: Function) -> Function:

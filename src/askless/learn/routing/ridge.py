@@ -5,21 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from askless.learn.routing.policy import Feedback, Floats, Row, dot, jitable
-
-OPTIMISM = 0.5
+from askless.learn.routing.stakes import Stakes, note, promise
 
 
 class Ridge(NamedTuple):
     """Picks the highest upper bound on reward less cost. Rows must be dense."""
 
-    costs: Floats
+    stakes: Stakes
     weights: Floats
     covariances: Floats
     """For each action, the lower triangle of (XᵀX + I)⁻¹, row after row. A row may leave out
     the last features, since theirs is the end of the triangle."""
 
     def favourite(self, row: Row) -> int:
-        return most_promising(self, row.values, OPTIMISM)
+        return most_promising(self, row.values)
 
     def exploration(self, heard: float) -> float:
         return 1 / (1 + heard)
@@ -28,13 +27,13 @@ class Ridge(NamedTuple):
         regress(self, feedback.action, row.values, feedback.reward)
 
 
-def new_ridge(costs: Floats, width: int) -> Ridge:
-    identity = np.eye(width)[np.tril_indices(width)]
-    return Ridge(costs, np.zeros((len(costs), width)), np.tile(identity, (len(costs), 1)))
+def new_ridge(stakes: Stakes, width: int) -> Ridge:
+    actions, identity = len(stakes.costs), np.eye(width)[np.tril_indices(width)]
+    return Ridge(stakes, np.zeros((actions, width)), np.tile(identity, (actions, 1)))
 
 
 @jitable
-def most_promising(ridge: Ridge, x: Floats, optimism: float) -> int:
+def most_promising(ridge: Ridge, x: Floats) -> int:
     # With the products of x laid out like the triangles, each variance is one long inner product.
     products, start = np.empty(len(x) * (len(x) + 1) // 2), 0
     for i in range(len(x)):
@@ -44,9 +43,9 @@ def most_promising(ridge: Ridge, x: Floats, optimism: float) -> int:
         line[i] = x[i] * x[i]
         start += i + 1
     best, highest = 0, -np.inf
-    for action in range(len(ridge.costs)):
-        spread = np.sqrt(max(dot(ridge.covariances[action], products), 0.0))
-        bound = dot(ridge.weights[action], x) + optimism * spread - ridge.costs[action]
+    for action in range(len(ridge.weights)):
+        variance = max(dot(ridge.covariances[action], products), 0.0)
+        bound = promise(ridge.stakes, action, dot(ridge.weights[action], x), variance)
         if bound > highest:
             best, highest = action, bound
     return best
@@ -55,6 +54,7 @@ def most_promising(ridge: Ridge, x: Floats, optimism: float) -> int:
 @jitable
 def regress(ridge: Ridge, action: int, x: Floats, reward: float) -> None:
     """Add a row to one action's regression, by Sherman and Morrison's formula."""
+    note(ridge.stakes, action, reward)
     weights, covariance = ridge.weights[action], ridge.covariances[action]
     gain, start = np.empty(len(x)), 0
     for i in range(len(x)):

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from askless.learn.dnf.bits import compiled
+from askless.learn.compiling import Function, compiled
 from askless.learn.routing.policy import (
     UNKNOWN,
     Feedback,
     Floats,
-    Function,
     Ints,
     Policy,
     Row,

@@ -1,49 +1,226 @@
 """`Router`: learns which action to pick, hearing only whether each pick worked."""
 
-from collections.abc import Hashable, Iterable
-from typing import Any
+import os
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from askless.errors import InputError
+from askless.files.saved import read_saved, write_saved
 from askless.learn.routing import rounds
-from askless.learn.routing.methods import Settings, start
-from askless.learn.routing.rows import flatten, read_table
+from askless.learn.routing.actions import Actions
+from askless.learn.routing.methods import UCB, Model, Settings, start
+from askless.learn.routing.policy import UNKNOWN, Floats, Ints
+from askless.learn.routing.rows import UNUSABLE, Table, flatten, read_row, read_table, spans
+from askless.learn.routing.saving import SavedRouter, pack, unpack
+from askless.learn.routing.scaling import LARGEST
+from askless.options import whole
+
+Method = Literal["auto", "kernel", "linear", "diagonal", "banditron", "halving", "perceptron"]
+
+_SPAN = 20_000  # rows between chances to interrupt
+_NO_REWARDS = np.empty((0, 0))
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """A pick. It is plain data, so it can wait in a queue or a database for its reward."""
+
+    action: Any
+    probability: float
+    """With which this action was picked, for off-policy estimates."""
 
 
 class Router:
+    """Learns which action to pick for an item, hearing only how its own picks went.
+
+    Args:
+        actions: What to choose among: names, numbers or anything else hashable.
+        method: `"auto"` is `"kernel"`, or `"diagonal"` for wide or sparse features. Those and
+            `"linear"` are forms of linear UCB. `"banditron"` and `"halving"` are the talk's.
+            `"perceptron"` is the yardstick, which must be told the right action.
+        costs: Each action's price, in the reward's unit: by action, or in their order.
+        exploration: The share of picks to draw at random. By default it falls over time.
+        standardize: Scale each feature as rows arrive. By default, all but `"halving"` do.
+        dimensions: For `"halving"`: how many to project the features to.
+        levels: For `"halving"`: how many values a weight may take.
+        seed: Runs with one seed are identical.
+    """
+
     def __init__(
         self,
         actions: Iterable[Hashable],
         *,
-        method: str = "auto",
+        method: Method = "auto",
+        costs: Mapping[Any, float] | Iterable[float] | None = None,
         exploration: float | None = None,
         standardize: bool | None = None,
         dimensions: int | None = None,
         levels: int | None = None,
         seed: int | None = None,
     ) -> None:
-        self.actions = tuple(actions)
-        standardize = method != "halving" if standardize is None else standardize
-        costs = np.zeros(len(self.actions))
-        self._settings = Settings(method, costs, exploration, standardize, dimensions, levels)
-        self._coins = np.random.default_rng(None if seed is None else [seed, 0x726F757465])
-        self._started: tuple[rounds.Learner, bool] | None = None
-        self._heard = 0
+        standardize = method != "halving" if standardize is None else bool(standardize)
+        self._settings = Settings(method, exploration, standardize, dimensions, levels)
+        if costs is not None and method not in UCB:
+            raise InputError(f'method="{method}" cannot weigh costs. Use method="auto".')
+        self._actions = Actions(actions)
+        self._costs = self._actions.costs(costs)
+        self._reach = (-LARGEST, LARGEST) if method in UCB else (0, 1)
+        # The salt keeps these coins independent of data that was made with the same seed.
+        entropy = None if seed is None else [whole(seed, "seed", least=0), *b"askless.Router"]
+        self._seeds = np.random.SeedSequence(entropy)
+        self._coins = np.random.Generator(np.random.PCG64(self._seeds))
+        self._model: Model | None = None
+        self._columns: Ints = np.empty(0, np.int64)
+        self._heard = self._tosses = 0
 
-    def replay(self, X: Any, labels: Any) -> NDArray[Any]:
-        """Choose and learn on each row in turn, and return the actions that were picked."""
+    @property
+    def actions(self) -> tuple[Any, ...]:
+        return self._actions.listed
+
+    def choose(self, x: Any) -> Choice:
+        """Pick an action for one item's features: a list, an array or a sparse row."""
+        model, columns, values = self._read(x)
+        coin = self._coins.random()
+        self._tosses += 1
+        number, probability = rounds.choose(model.learner, columns, values, self._heard, coin)
+        if number == UNKNOWN:
+            raise InputError(UNUSABLE)
+        return Choice(self._actions.listed[number], probability)
+
+    def learn(self, x: Any, choice: Choice, reward: float, *, label: Any = None) -> None:
+        """Tell what a choice earned, before its cost: at any time, in any order, or never.
+
+        `label` is the right action, which only `"perceptron"` needs.
+        """
+        if not isinstance(choice, Choice) or not 0 < choice.probability <= 1:
+            raise TypeError(f"learn takes the Choice that choose returned, not {choice!r}.")
+        low, high = self._reach
+        try:
+            usable = low <= reward <= high
+        except (TypeError, ValueError):
+            usable = False
+        if not usable:
+            raise InputError(self._bad_reward(reward))
+        right = UNKNOWN
+        if self._settings.method == "perceptron":
+            if label is None:
+                raise InputError('method="perceptron" needs the right action. Give label=.')
+            right = self._actions.number(label)
+        feedback = self._actions.number(choice.action), choice.probability, float(reward), right
+        model, columns, values = self._read(x)
+        if not rounds.learn(model.learner, columns, values, feedback):
+            raise InputError(UNUSABLE)
+        self._heard += 1
+
+    def replay(
+        self, X: Any, labels: Iterable[Any] | None = None, *, rewards: ArrayLike | None = None
+    ) -> NDArray[Any]:
+        """Choose and learn on each row in turn, in compiled code, and return the picks.
+
+        A pick earns 1 if it is the row's label, and otherwise 0. Or give `rewards`, with a column
+        for each action. Either way, the router hears only about the action that it picked.
+        """
         table = read_table(X)
-        if self._started is None:
-            dense = not sparse.issparse(table)
-            self._started = start(self._settings, table.shape[1], dense, self._coins)
-        learner, dense = self._started
-        numbers = {action: number for number, action in enumerate(self.actions)}
-        right = np.array([numbers[label] for label in labels])
-        coins = self._coins.random(len(right))
-        picks = rounds.replay(
-            learner, *flatten(table, dense), right, np.empty((0, 0)), self._heard, coins
+        right, earnings = self._answers(table.shape[0], labels, rewards)
+        model, picks = self._fit(table), np.empty(table.shape[0], np.int64)
+        for span in spans(len(picks), _SPAN):
+            coins = self._coins.random(span.stop - span.start)
+            rows = flatten(table[span], model.dense)
+            picks[span] = rounds.replay(
+                model.learner, *rows, right[span], earnings[span], self._heard, coins
+            )
+            self._heard += len(coins)
+            self._tosses += len(coins)
+        return self._actions.pick(picks)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write what has been learned, as JSON."""
+        model = None if self._model is None else pack(self._model)
+        saved = SavedRouter(
+            1, self._actions.names, self._settings, self._heard, self._tosses, model
         )
-        self._heard += len(picks)
-        return np.array(self.actions)[picks]
+        write_saved(Path(path), saved)
+
+    def load(self, path: str | os.PathLike[str]) -> Self:
+        """Resume from a saved file, in place. Only costs, exploration and seed may have changed."""
+        saved = read_saved(Path(path), SavedRouter)
+        settings = replace(saved.settings, exploration=self._settings.exploration)
+        theirs = {"actions": saved.actions, **vars(settings)}
+        ours = {"actions": self._actions.names, **vars(self._settings)}
+        for name, value in theirs.items():
+            if value != ours[name]:
+                raise InputError(
+                    f"{path} was saved with {name}={value!r}, not {ours[name]!r}. "
+                    "Make the router as it was made then, or name another file."
+                )
+        self._adopt(unpack(saved.model, settings, self._costs, Path(path)) if saved.model else None)
+        self._heard, self._tosses = saved.heard, saved.tosses
+        self._coins = np.random.Generator(np.random.PCG64(self._seeds).advance(saved.tosses))
+        return self
+
+    def __repr__(self) -> str:
+        method = self._settings.method if self._model is None else self._model.method
+        return f"<Router among {len(self.actions)} actions, {method}, {self._heard:,} rewards>"
+
+    def _read(self, x: Any) -> tuple[Model, Ints, Floats]:
+        if (
+            type(x) is np.ndarray
+            and x.shape == self._columns.shape
+            and x.dtype == np.float64
+            and x.flags.carray
+            and self._model is not None
+            and self._model.dense
+        ):  # Reading a row in general takes longer than the round.
+            return self._model, self._columns, x
+        row = read_row(x)
+        model = self._fit(row)
+        return model, *flatten(row, model.dense)[1:]
+
+    def _fit(self, table: Table) -> Model:
+        """The model, which the first rows start and all later ones must fit."""
+        width, dense = table.shape[1], not sparse.issparse(table)
+        if self._model is None:
+            rng = np.random.Generator(np.random.PCG64(self._seeds).jumped())
+            self._adopt(start(self._settings, self._costs, width, dense, rng))
+        assert self._model is not None
+        if width != self._model.width:
+            raise InputError(
+                f"This router has learned from {self._model.width:,} features, but got {width:,}. "
+                "Give every item the same features, in the same order."
+            )
+        return self._model
+
+    def _adopt(self, model: Model | None) -> None:
+        self._model, self._columns = model, np.arange(model.width if model and model.dense else 0)
+
+    def _answers(
+        self, rows: int, labels: Iterable[Any] | None, rewards: ArrayLike | None
+    ) -> tuple[Ints, Floats]:
+        if (labels is None) == (rewards is None):
+            raise InputError("replay needs either labels or rewards. Give one of them.")
+        if labels is not None:
+            right = self._actions.numbers(labels)
+            if len(right) != rows:
+                raise InputError(f"There are {rows:,} rows, but {len(right):,} labels.")
+            return right, _NO_REWARDS
+        earnings = np.array(rewards, np.float64, order="C")
+        if earnings.shape != (shape := (rows, len(self.actions))):
+            raise InputError(
+                f"rewards needs a row for each item and a column for each action, which is the "
+                f"shape {shape}, not {earnings.shape}."
+            )
+        low, high = self._reach
+        if (wild := earnings[~((low <= earnings) & (earnings <= high))]).size:
+            raise InputError(self._bad_reward(float(wild[0])))
+        return earnings.argmax(axis=1), earnings
+
+    def _bad_reward(self, reward: object) -> str:
+        if self._settings.method in UCB:
+            return f"A reward must be a finite number, not {reward!r}."
+        return f'For method="{self._settings.method}", a reward is from 0 to 1, not {reward!r}.'

@@ -51,10 +51,10 @@ def flatten(table: Table, dense: bool) -> tuple[Ints, Ints, Floats]:
         return (
             np.arange(rows + 1) * width,
             np.arange(width),
-            np.require(values.ravel(), None, "CWA"),
+            np.require(values.ravel(), None, ["C", "W", "A"]),
         )
     table = table if sparse.issparse(table) else sparse.csr_array(table)
-    values = np.require(table.data, None, "CWA")
+    values = np.require(table.data, None, ["C", "W", "A"])
     return table.indptr.astype(np.int64), table.indices.astype(np.int64), values
 
 
@@ -68,6 +68,7 @@ def _numbers(given: Any) -> Table:
             return np.asarray(given, np.float64)
         table = (given if given.ndim == 2 else given.reshape(1, -1)).tocsr()
         table = table.astype(np.float64, copy=not table.has_canonical_format)
+        table.check_format()  # Compiled code trusts the columns to lie within the shape.
         table.sum_duplicates()
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(

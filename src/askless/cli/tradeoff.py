@@ -1,0 +1,100 @@
+"""`askless tradeoff`: more labels or more compute, and with which learner?"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from typer import Argument, Option
+
+from askless.cli.drawings import Page, Plot, check_drawings, write_page, write_plot
+from askless.cli.loading import load_object
+from askless.cli.overwrites import refuse_overwrites
+from askless.cli.terminal import show
+from askless.errors import InputError, require, suggest
+from askless.files.labelled import read_labelled
+from askless.options import one_of
+
+_LEAST_ROWS_FOR_A_LABEL = 4
+
+
+def tradeoff(
+    table: Annotated[
+        Path | None,
+        Argument(metavar="TABLE", help="Labelled rows: CSV, TSV, xlsx, Parquet or JSON Lines."),
+    ] = None,
+    label: Annotated[str | None, Option(metavar="COLUMN", help="The column to predict.")] = None,
+    learner: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Such as logistic or halfspace, or FILE.py:NAME. Repeatable."),
+    ] = None,
+    size: Annotated[
+        list[int] | None,
+        Option(metavar="N", help="Rows to learn from. Repeatable. By default, 50, 100, 200..."),
+    ] = None,
+    target_error: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="The error to reach. By default, the least seen plus 0.01."),
+    ] = None,
+    price_per_label: Annotated[
+        float | None, Option(metavar="PRICE", help="To find the cheapest way to the target.")
+    ] = None,
+    price_per_second: Annotated[float | None, Option(metavar="PRICE", help="Of compute.")] = None,
+    repeats: Annotated[int, Option(metavar="N", min=1, help="Shuffles to average.")] = 3,
+    time_limit: Annotated[float, Option(metavar="SECONDS", help="For one fit.")] = 30.0,
+    categorical: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="A column whose numbers are only codes. Repeatable."),
+    ] = None,
+    talk: Annotated[
+        str | None,
+        Option(metavar="CURVE", help="In place of a table: dnf, bandit or halfspace."),
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", min=0, help="For the shuffles.")] = 0,
+    plot: Plot = None,
+    report: Page = None,
+    as_json: Annotated[bool, Option("--json", help="Give the result as JSON.")] = False,
+) -> None:
+    """Measure what more labels and more time would buy, for several learners."""
+    check_drawings(plot=plot, report=report)
+    if table and label and not talk:
+        refuse_overwrites({"TABLE": table}, {"--plot": plot, "--report": report})
+        arguments, subject = _read(table, label, categorical or []), f"{table.name}: {label}"
+    elif talk and not table:
+        curves = require("askless.learn.tradeoffs.talk", "learn").CURVES
+        arguments, subject = curves[one_of(talk, "curve", curves)](seed), f"The talk's {talk} curve"
+    else:
+        raise InputError("Give either a TABLE with --label COLUMN, or --talk CURVE.")
+    learners = {name: load_object(name) if ":" in name else name for name in learner or ()}
+    given = {"learners": learners or None, "sizes": size or None, "target_error": target_error}
+
+    from askless.learn import tradeoff as measure
+
+    arguments.update((name, value) for name, value in given.items() if value is not None)
+    result = measure(
+        **arguments,
+        repeats=repeats,
+        time_limit=time_limit,
+        price_per_label=price_per_label,
+        price_per_second=price_per_second,
+        seed=seed,
+    )
+    show(result, as_json=as_json)
+    if plot:
+        write_plot(plot, result.figure())
+    if report:
+        write_page(report, "tradeoff", subject, [result], [result.figure()])
+
+
+def _read(table: Path, label: str, categorical: list[str]) -> dict[str, Any]:
+    columns, labels = read_labelled(table, label, categorical=categorical)
+    for name in categorical:
+        if name not in columns:
+            raise InputError(f'{table} has no column "{name}". {suggest(name, columns)}')
+    if (values := len(set(labels))) > max(2, len(labels) / _LEAST_ROWS_FOR_A_LABEL):
+        raise InputError(
+            f'"{label}" has {values:,} values in {len(labels):,} rows, which are too many. '
+            "Choose another column, or group its values."
+        )
+    encode = require("askless.learn.tradeoffs.encoding", "learn").encode
+    parts = [encode(cells, name in categorical) for name, cells in columns.items()]
+    return {"X": np.hstack(parts), "y": labels}

@@ -1,0 +1,64 @@
+"""Actions as the user names them, and by number as the compiled rounds do."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from askless.errors import InputError, suggest
+from askless.learn.routing.policy import Floats, Ints
+from askless.options import amount
+
+
+class Actions:
+    def __init__(self, actions: Iterable[Hashable]) -> None:
+        if isinstance(actions, str | set | frozenset) or not isinstance(actions, Iterable):
+            raise TypeError(f'actions must be a list, such as ["small", "large"], not {actions!r}.')
+        self.listed = tuple(actions.tolist() if isinstance(actions, np.ndarray) else actions)
+        if len(self.listed) < 2:
+            raise InputError("A router needs at least two actions to choose from.")
+        self._numbers = {action: number for number, action in enumerate(self.listed)}
+        if len(self._numbers) < len(self.listed):
+            doubled = Counter(self.listed).most_common(1)[0][0]
+            raise InputError(f"{doubled!r} stands twice among the actions. List each once.")
+        self.names = [getattr(action, "__name__", None) or str(action) for action in self.listed]
+        """For a file. A function goes by its name, as its address will not last."""
+
+    def number(self, action: Any) -> int:
+        try:
+            return self._numbers[action]
+        except (KeyError, TypeError):
+            hint = suggest(str(action), self.names)
+            raise InputError(f"{action!r} is not one of the actions. {hint}") from None
+
+    def numbers(self, labels: Iterable[Any]) -> Ints:
+        if isinstance(labels, np.ndarray) and labels.ndim == 1 and labels.dtype.kind in "biuU":
+            distinct, positions = np.unique(labels, return_inverse=True)
+            return self.numbers(distinct.tolist())[positions]
+        return np.fromiter(map(self.number, labels), np.int64)
+
+    def pick(self, numbers: Ints) -> NDArray[Any]:
+        """The actions with these numbers, in an array of their own type if they share one."""
+        plain = {type(action) for action in self.listed} in ({int}, {str}, {bool}, {float})
+        return (np.array(self.listed) if plain else np.fromiter(self.listed, object))[numbers]
+
+    def costs(self, given: Mapping[Any, float] | Iterable[float] | None) -> Floats:
+        if given is None:
+            return np.zeros(len(self.listed))
+        if isinstance(given, Mapping):
+            priced = {self.number(action): cost for action, cost in given.items()}
+        else:
+            priced = dict(enumerate(given))
+        if len(priced) != len(self.listed):
+            raise InputError(
+                f"There are {len(self.listed)} actions, but {len(priced)} costs. "
+                "Give one for each action, with 0 for a free one."
+            )
+        return np.array(
+            [
+                amount(priced[number], f"The cost of {name}")
+                for number, name in enumerate(self.names)
+            ]
+        )

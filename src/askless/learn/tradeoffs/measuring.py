@@ -1,0 +1,132 @@
+"""`tradeoff`: should I buy more labels or more compute, and with which learner?"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import indexable
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d
+
+from askless.errors import InputError, describe
+from askless.learn.tradeoffs.learners import Learners, resolve
+from askless.learn.tradeoffs.worker import Worker
+from askless.options import positive, whole
+from askless.reports.progress import Status, live_status
+from askless.reports.tradeoff import TIMED_OUT, Point, Tradeoff
+from askless.runtime.meter import PRICE_PER_SECOND
+
+_MOST_TEST_ROWS = 5_000
+_LEAST_ROWS = 20
+_FIRST_SIZE = 50
+
+
+def tradeoff(
+    X: Any,
+    y: ArrayLike,
+    learners: Learners | None = None,
+    *,
+    sizes: Iterable[int] | None = None,
+    repeats: int = 3,
+    time_limit: float = 30.0,
+    target_error: float | None = None,
+    price_per_label: float | None = None,
+    price_per_second: float | None = None,
+    progress: bool = True,
+    seed: int = 0,
+) -> Tradeoff:
+    """Measure each learner's error and time at each number of labelled rows.
+
+    Args:
+        X, y: Rows and labels, as the learners take them. A quarter, up to 5,000, is held out.
+        learners: Classifiers, routers or names, in a list or by name. By default, four usual ones.
+        sizes: The numbers of rows to learn from. By default, they double from 50.
+        repeats: How many shuffles each figure averages.
+        time_limit: The seconds after which one fit, with its predictions, is stopped.
+        target_error: The share of mistakes to reach. By default, the least seen plus 0.01.
+        price_per_label: With it, the result names the cheapest way to reach the target.
+        price_per_second: Of compute, as for `Rule`.
+        progress: Show it, in a terminal or a notebook.
+        seed: For the shuffles, and for learners with no seed of their own.
+    """
+    X, labels = indexable(X, column_or_1d(y))
+    check_classification_targets(labels)
+    classes = np.unique(labels).tolist()
+    if len(labels) < _LEAST_ROWS or len(classes) < 2:
+        raise InputError(
+            f"This needs at least {_LEAST_ROWS} rows and two values of the label, "
+            f"but has {len(labels):,} and {len(classes)}. Add rows."
+        )
+    test_rows = min(len(labels) // 4, _MOST_TEST_ROWS)
+    named, steps = resolve(learners, classes), _sizes(sizes, len(labels) - test_rows)
+    result = Tradeoff(
+        points=[],
+        repeats=whole(repeats, "repeats"),
+        test_rows=test_rows,
+        time_limit=positive(time_limit, "time_limit"),
+        price_per_second=PRICE_PER_SECOND,
+    ).at(target_error, price_per_label=price_per_label, price_per_second=price_per_second)
+    seeds = np.random.SeedSequence(whole(seed, "seed", least=0)).generate_state(repeats).tolist()
+
+    worker, status, points = Worker(X, labels, test_rows, time_limit), Status("Starting"), []
+    try:
+        with live_status(status, enabled=progress):
+            for number, (name, learner) in enumerate(named.items(), 1):
+                status.text = heading = f"Learner {number} of {len(named)}, {name}"
+                for point in _curve(worker, name, learner, steps, seeds):
+                    points.append(point)
+                    status.text = f"{heading}: measured {point.rows:,} of {steps[-1]:,} rows"
+    finally:
+        worker.stop()
+    if all(point.error is None for point in points):
+        last = points[-1]
+        raise InputError(f"No fit finished. On {last.rows:,} rows, {last.learner}: {last.note}")
+    return replace(result, points=points)
+
+
+def _sizes(given: Iterable[int] | None, available: int) -> list[int]:
+    if given is None:
+        doubled = (_FIRST_SIZE << step for step in range(available.bit_length()))
+        return [*(size for size in doubled if size < 0.8 * available), available]
+    sizes = sorted({whole(size, "Each size", least=2) for size in given})
+    if not sizes or sizes[-1] > available:
+        raise InputError(
+            f"Give sizes of up to {available:,}: the rows that are left after holding some out."
+        )
+    return sizes
+
+
+def _curve(
+    worker: Worker, name: str, learner: Any, sizes: list[int], seeds: list[int]
+) -> Iterator[Point]:
+    """It gives up after two time-outs in a row. One may only mean too few rows for a search."""
+    time_outs = 0
+    for rows in sizes:
+        if time_outs == 2:
+            return
+        point = _point(worker, name, learner, rows, seeds)
+        time_outs = time_outs + 1 if point.note == TIMED_OUT else 0
+        yield point
+
+
+def _point(worker: Worker, name: str, learner: Any, rows: int, seeds: list[int]) -> Point:
+    """Every repeat must finish, since the mean of those that happen to would flatter a learner."""
+    trials = []
+    for seed in seeds:
+        try:
+            trial = worker.trial(learner, rows, seed)
+        except Exception as error:
+            return Point(learner=name, rows=rows, note=describe(error))
+        if trial is None:
+            return Point(learner=name, rows=rows, note=TIMED_OUT)
+        trials.append(trial)
+    errors, seconds = np.array(trials).T
+    return Point(
+        learner=name,
+        rows=rows,
+        error=float(errors.mean()),
+        errors=errors.tolist(),
+        seconds=float(np.median(seconds)),
+    )

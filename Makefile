@@ -2,21 +2,27 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 
-.PHONY: demo test lint lock
+.PHONY: demo test lint packaging benchmarks lock
 
 demo: .venv/core
 	$(BIN)/python examples/stdlib_demo.py
 
 test: .venv/dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-lock: .venv/core
-	$(BIN)/python -m pip install --quiet uv
+packaging: .venv/dev
+	$(BIN)/pytest -q -m packaging tests/test_packaging.py
+
+benchmarks: .venv/dev
+	$(INSTALL) --group benchmarks
+	$(BIN)/python benchmarks/page.py $(DATA)
+
+lock: .venv/dev
 	$(BIN)/uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock
 

@@ -18,8 +18,12 @@ BEST_KNOWN = {
 
 def data_folder(description):
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path, help="the folder that holds traces/ and corpus/")
+    parser.add_argument("data", type=Path, help="the folder that holds the data sets")
     return parser.parse_args().data
+
+
+def verdict(met):
+    return "met" if met else "missed"
 
 
 def print_table(header, rows):

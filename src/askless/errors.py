@@ -26,7 +26,7 @@ def suggest(name: str, choices: Iterable[str]) -> str:
 
 def describe(error: BaseException) -> str:
     """An exception from a user's code, on one line."""
-    message = " ".join(str(error).split())
+    message = " ".join(str(error).encode(errors="backslashreplace").decode().split())
     if isinstance(error, InputError):
         return message
     return f"{type(error).__name__}: {message}" if message else type(error).__name__

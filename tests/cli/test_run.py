@@ -92,7 +92,7 @@ def test_a_failure_stops_the_run_and_saves_the_state():
     assert message.startswith("askless: bad.jsonl, line 2: KeyError: 'text' (rules.py, line 8).")
     assert "digits" in message
     assert 'Did you mean "Text"?' in message
-    assert written() == {"s"}
+    assert written() == {"s", ".k.journal"}
 
 
 def test_failures_are_set_aside():
@@ -111,7 +111,7 @@ def test_failures_without_a_file_are_told():
 def test_a_bad_record_is_not_blamed_on_a_check():
     result = askless("run rules.py:anything - --output k", KEPT + "{")
     assert result.stderr.splitlines()[-1].startswith("askless: standard input, line 2: this is not")
-    assert (result.returncode, written()) == (1, set())
+    assert (result.returncode, written()) == (1, {".k.journal"})
 
 
 def test_a_foreign_state_is_left_alone():
@@ -139,3 +139,28 @@ def test_a_closed_pipe_ends_quietly():
 
 def test_the_version():
     assert askless("--version").stdout.startswith("askless 0.")
+
+
+@pytest.mark.parametrize("options", ["", "--workers 2"])
+@pytest.mark.parametrize(
+    ("name", "content", "text"),
+    [
+        ("torn.jsonl", '{"text": "1"}\n{"text": \n{"text": "2"}\n[]\n', '{"text": '),
+        ("torn.csv", "text,id\na,b,c\n1,x\n2,y\nd\n", "a,b,c"),
+    ],
+)
+def test_a_record_that_cannot_be_read_stops_the_run_or_is_set_aside(name, content, text, options):
+    Path(name).write_text(content)
+    stopped = askless(f"run rules.py:digits {name} {options}")
+    assert stopped.returncode == 1
+    assert f"{name}, line 2:" in stopped.stderr
+    askless(f"run rules.py:digits {name} --output kept.jsonl --failures failed.jsonl {options}")
+    assert [record["text"] for record in read("kept.jsonl")] == ["1", "2"]
+    first, _ = read("failed.jsonl")
+    assert (first["askless_position"], first["askless_errors"]["text"]) == ("line 2", text)
+
+
+def test_a_report_page_shows_the_run():
+    assert askless("run rules.py:digits in.jsonl --report out.html").stdout == KEPT
+    page = Path("out.html").read_text()
+    assert all(part in page for part in ("3 records: 1 kept", "Where the cost goes", "<img"))

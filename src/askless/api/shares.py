@@ -11,11 +11,10 @@ from typing import Any, NamedTuple
 
 from askless.api.rule import Rule
 from askless.budget.governor import Standing
+from askless.budget.ledger import FOR_RESTARTS, risk_of_restart
 from askless.logic.expression import Expression
 from askless.runtime import memory
 from askless.runtime.state import State
-
-_FOR_RESTARTS = 0.1  # the share of δ that is kept back
 
 
 class Share(NamedTuple):
@@ -49,7 +48,7 @@ class Shares:
         self._workers = workers
         self._starts = 0
         self._latest: dict[int, Snapshot] = {}
-        cap = rule._options["max_spend"]
+        cap = rule.max_spend
         self._unlent: float = math.inf if cap is None else cap - rule.report().spent
 
     def issue(self) -> Share:
@@ -91,6 +90,4 @@ def share_of_risk(start: int, workers: int) -> float:
     [0.45, 0.45, 0.05, 0.017]
     """
     restart = start - workers + 1
-    if restart < 1:
-        return (1 - _FOR_RESTARTS) / workers
-    return _FOR_RESTARTS / (restart * (restart + 1))
+    return risk_of_restart(restart) if restart > 0 else (1 - FOR_RESTARTS) / workers

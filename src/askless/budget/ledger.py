@@ -17,6 +17,9 @@ from askless.errors import InputError
 
 Number = Annotated[float, Meta(ge=0, le=1e100)]
 
+FOR_RESTARTS = 0.1
+"""The share of δ that is kept back for work that starts again after a crash."""
+
 
 class Ticket(NamedTuple):
     """A shortcut for one item, after its coin was tossed."""
@@ -62,12 +65,17 @@ def coins_from(seed: int | None, *context: object) -> bytes:
     ]
 
 
+def risk_of_restart(number: int) -> float:
+    """The share of δ for a restart, counted from 1. Together they stay within `FOR_RESTARTS`."""
+    return FOR_RESTARTS / (number * (number + 1))
+
+
 class Ledger:
     """Every term has a bound of its own, and an equal share of the risk."""
 
     def __init__(self, budget: Budget, coins: bytes) -> None:
         self.terms = budget.terms
-        risk = (1 - budget.confidence) / len(self.terms)
+        risk = (1 - FOR_RESTARTS) * (1 - budget.confidence) / len(self.terms)
         self.bounds = {term.name: Bound(risk) for term in self.terms}
         self.totals = Totals(mistakes={term.name: 0 for term in self.terms})
         self._covering = {

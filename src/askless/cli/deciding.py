@@ -15,6 +15,7 @@ from askless.errors import InputError, suggest
 from askless.files.records import Fields, Record, Source
 
 _MOST_RECORDS = 1024  # in a chunk
+_SET_ASIDE = "To set such records aside, add --failures FILE."
 
 
 def decide_records(
@@ -27,22 +28,31 @@ def decide_records(
     def items() -> Iterator[Fields]:
         try:
             for record in source.records:
+                if record.unread and rule.on_error == "raise":
+                    raise InputError(f"{record.unread.error} {_SET_ASIDE}")
                 pending.append(record)
-                yield record.fields
+                if not record.unread:
+                    yield record.fields
         except Exception as error:  # Held back, so that it is not taken for a check's.
             unreadable.append(error)
+
+    def unread_so_far() -> Iterator[tuple[Record, Verdict]]:
+        while pending and (unread := pending[0].unread):
+            yield pending.popleft(), Verdict.on_unread(unread)
 
     decide = _here if workers == 1 else partial(_in_workers, workers)
     try:
         with closing(decide(rule, judge, items())) as verdicts:
             for verdict in verdicts:
+                yield from unread_so_far()
                 if isinstance(verdict, Failure):
                     raise InputError(_explain(verdict, source, pending[0] if pending else None))
                 yield pending.popleft(), verdict
     except WorkersLostError as error:
-        at = [record.fields is error.chunk[0] for record in pending].index(True)
-        span = dict.fromkeys(pending[n].position for n in (at, at + len(error.chunk) - 1))
+        ends = id(error.chunk[0]), id(error.chunk[-1])
+        span = (record.position for record in pending if id(record.fields) in ends)
         raise InputError(f"{source.name}, {' to '.join(span)}: {error}") from error
+    yield from unread_so_far()
     if unreadable:
         raise unreadable[0]
 
@@ -65,7 +75,7 @@ def _in_workers(
 def _explain(failure: Failure, source: Source, record: Record | None) -> str:
     if record is None:
         return failure.cause
-    advice = "To set such records aside, add --failures FILE."
+    advice = _SET_ASIDE
     fields = source.restore(record.original)
     if (key := failure.missing_key) is not None and key not in fields:
         advice = f"The record has no such field. {suggest(key, fields)} {advice}"

@@ -8,7 +8,7 @@ from typer import Option
 
 from askless.cli.terminal import say
 from askless.errors import InputError, require
-from askless.files.atomic import atomic_path
+from askless.files.atomic import atomic_path, check_folder
 from askless.reports.page import page
 from askless.reports.pictures import Picture
 from askless.reports.views import View
@@ -24,8 +24,8 @@ def check_destination(option: str, path: Path | None, *suffixes: str) -> None:
     """Now, and not after minutes of work."""
     if path and path.suffix.lower() not in suffixes:
         raise InputError(f"{option} {path}: the name must end in {' or '.join(suffixes)}.")
-    if path and not path.parent.is_dir():
-        raise InputError(f"{path}: there is no folder {path.parent}. Create it first.")
+    if path:
+        check_folder(path)
 
 
 def check_drawings(*, plot: Path | None = None, report: Path | None = None) -> None:

@@ -3,9 +3,10 @@
 import enum
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from copy import copy
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,13 +17,16 @@ from askless import Rule
 from askless.api.driving import CONCURRENCY, concurrency_for
 from askless.cli.budget import Confidence, MaxError, MinPrecision, MinRecall
 from askless.cli.deciding import decide_records
+from askless.cli.drawings import Page, check_drawings, write_page
 from askless.cli.loading import load_rule, split_reference
 from askless.cli.overwrites import refuse_overwrites
 from askless.cli.plan import strategy_named
-from askless.cli.sorting import Sorter
+from askless.cli.resuming import is_finished, journalled
+from askless.cli.sorting import Outputs, Sorter
 from askless.cli.terminal import claim_stdout, say
 from askless.cli.verdicts import Judge
 from askless.errors import InputError
+from askless.files.atomic import remove_drafts
 from askless.files.records import Format, read_records
 from askless.files.streams import STANDARD_STREAM
 from askless.files.values import to_json
@@ -50,8 +54,12 @@ def run(
     state: Annotated[
         Path | None, Option(help="Load what was learned from here, and save it at the end.")
     ] = None,
+    resume: Annotated[
+        bool, Option("--resume", help="Go on from where a killed or failed run stopped.")
+    ] = False,
     values: Annotated[bool, Option("--values", help="Add what the checks returned.")] = False,
     as_json: Annotated[bool, Option("--json", help="Give the report as JSON.")] = False,
+    report: Page = None,
     format: Annotated[
         Format | None, Option(help="The input's format, where its suffix does not say.")
     ] = None,
@@ -76,6 +84,12 @@ def run(
             help=f"Run this many calls at once in each process; {CONCURRENCY} for an async rule.",
         ),
     ] = None,
+    max_spend: Annotated[
+        float | None, Option(metavar="PRICE", help="Make no call that would pass this total.")
+    ] = None,
+    price_per_second: Annotated[
+        float | None, Option(metavar="PRICE", help="Converts time where other checks have prices.")
+    ] = None,
     max_error: MaxError = None,
     min_precision: MinPrecision = None,
     min_recall: MinRecall = None,
@@ -86,11 +100,18 @@ def run(
         raise InputError("--on-error raise stops at the first failure. Drop it, or --failures.")
     if state == STANDARD_STREAM:
         raise InputError("--state is read and then written, so it must be a file.")
+    check_drawings(report=report)
     script, _ = split_reference(reference)
-    kept = _or_dash(output) or STANDARD_STREAM
-    rejected, failures = _or_dash(rejected), _or_dash(failures)
-    writes = {"--output": kept, "--rejected": rejected, "--failures": failures, "--state": state}
-    refuse_overwrites({"FILE.py": script, "INPUT": input}, writes)
+    outputs = Outputs(_or_dash(output) or STANDARD_STREAM, _or_dash(rejected), _or_dash(failures))
+    writes = dict(zip(["--output", "--rejected", "--failures"], outputs, strict=True))
+    refuse_overwrites(
+        {"FILE.py": script, "INPUT": input}, writes | {"--state": state, "--report": report}
+    )
+    if resume and not outputs.resumable:
+        raise InputError("--resume cannot take back what went to a pipe. Give --output FILE.")
+    if resume and is_finished(outputs.files[0], script, input):
+        say(f"{outputs.files[0]} is finished. To decide every record again, drop --resume.")
+        return
 
     with claim_stdout() as stdout:
         on_error = OnError.UNKNOWN if failures else on_error
@@ -98,6 +119,8 @@ def run(
             load_rule(reference),
             strategy=strategy and strategy_named(strategy),
             on_error=on_error and on_error.value,
+            price_per_second=price_per_second,
+            max_spend=max_spend,
             seed=seed,
             max_error=max_error,
             min_precision=min_precision,
@@ -105,27 +128,37 @@ def run(
             confidence=confidence,
         )
         source = read_records(input, format)
-        sorter = Sorter(rule, source, stdout)
+        _recall(rule, state)
         judge = Judge(reference, concurrency_for(rule, concurrency), values)
-        piped = STANDARD_STREAM in writes.values()
-        with (
-            _remembering(rule, state),
-            sorter.outputs(kept, rejected, failures, values=values) as send,
-            live_status(sorter.tally, enabled=not (piped and stdout.isatty())),
-            closing(decide_records(rule, source, judge, workers)) as decided,
-        ):
-            for record, verdict in decided:
-                send(record, verdict)
+        with ExitStack() as stack:
+            progress = None
+            if outputs.resumable:
+                journal = journalled(outputs.files[0], rule, values=values, resume=resume)
+                progress = stack.enter_context(journal)
+                rule = progress.carry_on(rule)
+                for path in outputs.files:
+                    remove_drafts(path)
+            decide = partial(decide_records, rule, judge=judge, workers=workers)
+            sorter = Sorter(rule, source, stdout)
+            with (
+                _remembering(rule, state),
+                sorter.outputs(outputs, values=values) as send,
+                live_status(sorter.tally, enabled=not (outputs.piped and stdout.isatty())),
+                closing(progress.follow(source, decide) if progress else decide(source)) as decided,
+            ):
+                for record, verdict in decided:
+                    send(record, verdict)
 
-        if as_json:
-            report = to_json(rule.report().to_dict() | {"records": asdict(sorter.tally)})
-            if piped:
-                print(report, file=sys.stderr)
-            else:
-                stdout.write(f"{report}\n".encode())
-        else:
-            Console(stderr=True).print(rule.report())
+        summary = rule.report()
+        if not as_json:
+            Console(stderr=True).print(summary)
             say(str(sorter.tally))
+        else:
+            text = to_json(summary.to_dict() | {"records": asdict(sorter.tally)})
+            (sys.stderr.buffer if outputs.piped else stdout).write(f"{text}\n".encode())
+        if report:
+            pictures = [*summary.pictures(), sorter.timeline(summary).figure()]
+            write_page(report, "run", f"{source.name}: {sorter.tally}", [summary], pictures)
 
 
 def _or_dash(path: Path | None) -> Path | None:
@@ -139,16 +172,19 @@ def _with_options(rule: Rule, **options: Any) -> Rule:
     return rule.replace(**given).merge(rule) if given else rule
 
 
+def _recall(rule: Rule, state: Path | None) -> None:
+    if state and state.exists():
+        rule.load(state)
+    elif state:
+        rule.save(state)  # A place that cannot be written is better found before the run.
+
+
 @contextmanager
 def _remembering(rule: Rule, state: Path | None) -> Iterator[None]:
-    """Load and save what is learned. It was paid for, so it is saved after a failure too."""
+    """Save what is learned. It was paid for, so it is saved after a failure too."""
     if state is None:
         yield
         return
-    if state.exists():
-        rule.load(state)
-    else:
-        rule.save(state)  # A place that cannot be written is better found before the run.
     try:
         yield
     except BaseException:

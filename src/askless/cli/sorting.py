@@ -1,20 +1,43 @@
 """Send each decided record to the output for its answer."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from askless import Rule
 from askless.cli.terminal import say
 from askless.cli.verdicts import Verdict
 from askless.errors import InputError
+from askless.files.atomic import is_special
 from askless.files.records import Format, Record, Source
 from askless.files.streams import STANDARD_STREAM, open_output
 from askless.files.writers import output_format, write_records
+from askless.reports.report import Report
+from askless.reports.timeline import Spending, Timeline, milestones
 
 Send = Callable[[Record, Verdict], None]
+
+
+class Outputs(NamedTuple):
+    kept: Path
+    rejected: Path | None
+    failures: Path | None
+
+    @property
+    def piped(self) -> bool:
+        return STANDARD_STREAM in self
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for path in self if path and path != STANDARD_STREAM and not is_special(path)]
+
+    @property
+    def resumable(self) -> bool:
+        """Whether they can all be written again from the start."""
+        return bool(self.files) and set(self) <= {*self.files, Path(os.devnull), None}
 
 
 @dataclass
@@ -41,17 +64,20 @@ class Sorter:
         self._source = source
         self._stdout = stdout
         self._on_error = rule.on_error
+        self._records, self._spent = 0, 0.0
+        self._spending: Spending = []
+        self._milestones = milestones()
+        self._next_milestone = next(self._milestones)
         self._grounds = ["answer", "because"]
         if rule.report().budget:
             self._grounds.append("exact")
-        if rule._options["max_spend"] is not None:
+        if rule.max_spend is not None:
             self._grounds.append("reason")
 
     @contextmanager
-    def outputs(
-        self, kept: Path, rejected: Path | None, failures: Path | None, *, values: bool
-    ) -> Iterator[Send]:
+    def outputs(self, paths: Outputs, *, values: bool) -> Iterator[Send]:
         """Open the outputs. Files take their names only if the block ends normally."""
+        kept, rejected, failures = paths
         extra = ["values"] if values else []
         with (
             self._output(kept, extra) as keep,
@@ -61,6 +87,7 @@ class Sorter:
             fail = set_aside if failures else self._warn
 
             def send(record: Record, verdict: Verdict) -> None:
+                self._note(verdict.cost)
                 if verdict.answer:
                     keep(record, verdict)
                     self.tally.kept += 1
@@ -81,6 +108,19 @@ class Sorter:
                     self.tally.unknown += 1
 
             yield send
+
+    def timeline(self, report: Report) -> Timeline:
+        """The written order was not run, so its line is straight, at the report's estimate."""
+        written = self._records * report.estimated_written_cost / max(report.items, 1)
+        line = [*self._spending, (self._records, self._spent)]
+        return Timeline([(self._records, written)], {report.strategy: line}, report.unit, True)
+
+    def _note(self, cost: float) -> None:
+        self._records += 1
+        self._spent += cost
+        if self._records == self._next_milestone:
+            self._spending.append((self._records, self._spent))
+            self._next_milestone = next(self._milestones)
 
     @contextmanager
     def _output(self, path: Path | None, added: list[str]) -> Iterator[Send]:
@@ -112,6 +152,9 @@ class Sorter:
         return record.position if name == "position" else getattr(verdict, name)
 
     def _warn(self, record: Record, verdict: Verdict) -> None:
+        if record.unread:
+            say(f"askless: {record.unread.error}")
+            return
         for check, error in verdict.errors.items():
             say(f'askless: {self._place(record)}: "{check}" failed: {error}')
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Generator, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from askless.api.driving import Driver
 from askless.cli.loading import last_line_in, split_reference
 from askless.errors import describe
-from askless.files.records import Fields
+from askless.files.records import Fields, Unread
 from askless.files.values import writable
 
 
@@ -17,7 +17,13 @@ class Verdict(NamedTuple):
     exact: bool
     reason: str | None
     errors: dict[str, str]
-    values: dict[str, object]
+    values: dict[str, Any]
+    cost: float
+
+    @classmethod
+    def on_unread(cls, unread: Unread) -> "Verdict":
+        errors = {"reading": describe(unread.error), "text": unread.text}
+        return cls(None, {}, True, None, errors, {}, 0.0)
 
 
 class Failure(NamedTuple):
@@ -55,6 +61,7 @@ class Judge(NamedTuple):
                     decision.reason,
                     {name: describe(error) for name, error in decision.errors.items()},
                     {name: writable(v) for name, v in decision.values.items() if name in wanted},
+                    decision.cost,
                 )
         except Exception as error:
             yield Failure.of(error, split_reference(self.reference)[0])

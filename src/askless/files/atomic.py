@@ -1,5 +1,6 @@
 """Write a file so that its name never holds half of it."""
 
+import glob
 import os
 import secrets
 import shutil
@@ -20,6 +21,20 @@ def is_special(path: Path) -> bool:
     return not path.is_file() or path.absolute().parent in _DEVICE_FOLDERS
 
 
+def check_folder(path: Path) -> None:
+    """Refuse a place where no file can be."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file to write.")
+    if not (folder := Path(os.path.realpath(path)).parent).is_dir():
+        raise InputError(f"{path}: there is no folder {folder}. Create it first.")
+
+
+def remove_drafts(path: Path) -> None:
+    """Those of a writer that was killed outright."""
+    for draft in path.resolve().parent.glob(f".partial-????????-{glob.escape(path.name)}"):
+        draft.unlink(missing_ok=True)
+
+
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """An empty sibling file, with the same suffixes, that replaces `path` on success.
@@ -29,11 +44,8 @@ def atomic_path(path: Path) -> Iterator[Path]:
     if is_special(path):
         yield path
         return
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give the name of a file to write.")
+    check_folder(path)
     target = Path(os.path.realpath(path))
-    if not target.parent.is_dir():
-        raise InputError(f"{path}: there is no folder {target.parent}. Create it first.")
     draft = target.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
     try:
         draft.touch(exist_ok=False)

@@ -18,7 +18,7 @@ from askless.files.streams import (
     open_input,
     read_lines,
 )
-from askless.files.tables import Table, read_table, read_workbook
+from askless.files.tables import Row, Table, read_table, read_workbook
 
 Fields = dict[str, Any]
 
@@ -38,6 +38,13 @@ _SUFFIXES = {f".{each}": each for each in Format} | {
 }
 
 
+class Unread(NamedTuple):
+    """Why a part of the input is not a record, and what it holds."""
+
+    error: InputError
+    text: str
+
+
 class Record(NamedTuple):
     position: str
     """Where to find it in the input, such as "line 3"."""
@@ -45,6 +52,8 @@ class Record(NamedTuple):
     """What checks see, and are free to change."""
     original: Any
     """What was read, in its format's own terms, out of the checks' reach."""
+    unread: Unread | None = None
+    """If set, the record is a blank that holds the place of what could not be read."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +77,13 @@ def format_of(path: Path) -> Format | None:
 
 def read_items(path: Path, format: Format | None = None) -> Iterator[Fields]:
     """An input's records as checks see them."""
-    return (record.fields for record in read_records(path, format).records)
+    return map(_fields, read_records(path, format).records)
+
+
+def _fields(record: Record) -> Fields:
+    if record.unread:
+        raise record.unread.error
+    return record.fields
 
 
 def read_records(path: Path, format: Format | None = None) -> Source:
@@ -101,26 +116,35 @@ def read_records(path: Path, format: Format | None = None) -> Source:
 
 
 def _json_lines(path: Path) -> Iterator[Record]:
-    fix = "Each line must hold one JSON object, in braces."
     for number, line in enumerate(read_lines(path, is_json=True), start=1):
         if line.isspace():
             continue
         try:
             # Faster parsers refuse the NaN and the lone surrogates that Python itself writes.
-            fields = json.loads(line)
+            fields, fault = json.loads(line), "a record"
         except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", error)
-            raise line_error(path, number, f"this is not JSON ({cause}). {fix}") from error
-        if not isinstance(fields, dict):
-            raise line_error(path, number, f"this is not a record. {fix}")
-        yield Record(f"line {number}", fields, line)
+            fields, fault = None, f"JSON ({getattr(error, 'msg', error)})"
+        if isinstance(fields, dict):
+            yield Record(f"line {number}", fields, line)
+        else:
+            message = f"this is not {fault}. Each line must hold one JSON object, in braces."
+            unread = Unread(line_error(path, number, message), line.rstrip("\r\n"))
+            yield Record(f"line {number}", {}, "{}", unread)
 
 
 def _table_source(table: Table, format: Format) -> Source:
     def fields(cells: list[str]) -> Fields:
         return dict(zip(table.columns, cells, strict=True))
 
-    records = (Record(f"line {line}", fields(cells), cells) for line, cells in table)
+    def record(row: Row) -> Record:
+        try:
+            cells, unread = table.fit(row).cells, None
+        except InputError as error:
+            cells = [""] * len(table.columns)
+            unread = Unread(error, (table.separator or ",").join(row.cells))
+        return Record(f"line {row.line}", fields(cells), cells, unread)
+
+    records = map(record, table.unfitted())
     return Source(input_name(table.path), format, records, fields, table.columns, table.separator)
 
 
@@ -142,10 +166,12 @@ def _text_files(folder: Path) -> Iterator[Record]:
             text = content.decode(detect_encoding(content))
         except UnicodeDecodeError:
             text = None
+        unread = None
         if text is None or "\0" in text:
-            raise InputError(f"{path} is not text. Move it out of the folder, or save it as UTF-8.")
+            fix = "Move it out of the folder, or save it as UTF-8."
+            text, unread = "", Unread(InputError(f"{path} is not text. {fix}"), "")
         fields = {"path": path.relative_to(folder).as_posix(), "text": text}
-        yield Record(f"file {fields['path']}", dict(fields), fields)
+        yield Record(f"file {fields['path']}", dict(fields), fields, unread)
 
 
 def _visible_files(folder: Path) -> Iterator[Path]:

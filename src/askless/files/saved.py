@@ -26,8 +26,11 @@ def write_saved(path: Path, content: msgspec.Struct) -> None:
 
 def read_saved(path: Path, kind: type[Saved]) -> Saved:
     """Read a file of the format that `kind` is tagged with, or refuse it by name."""
+    return parse_saved(path.read_bytes().removeprefix(codecs.BOM_UTF8), kind, path)
+
+
+def parse_saved(data: bytes, kind: type[Saved], path: Path) -> Saved:
     expected = kind.__struct_config__.tag
-    data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
     try:
         label = msgspec.json.decode(data, type=_Label)
         if label.format != expected:

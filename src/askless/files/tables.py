@@ -46,10 +46,10 @@ class Table:
 
     def __iter__(self) -> Iterator[Row]:
         """The rows that are not empty, each with one cell for each column."""
-        width = len(self.columns)
-        for row in self._rows:
-            if any(map(str.strip, row.cells)):
-                yield row if len(row.cells) == width else self._fit(row)
+        return map(self.fit, self.unfitted())
+
+    def unfitted(self) -> Iterator[Row]:
+        return (row for row in self._rows if any(map(str.strip, row.cells)))
 
     def error(self, line: int, message: str) -> InputError:
         return line_error(self.path, line, message)
@@ -72,9 +72,11 @@ class Table:
                 )
         return value
 
-    def _fit(self, row: Row) -> Row:
+    def fit(self, row: Row) -> Row:
         """Drop blank cells past the last column, and add those that a workbook leaves out."""
         width = len(self.columns)
+        if len(row.cells) == width:
+            return row
         too_short = len(row.cells) < width and self.separator is not None
         if too_short or filled_width(row.cells) > width:
             raise self.error(

@@ -69,7 +69,7 @@ class Tradeoff(View):
 
     @property
     def frontier(self) -> list[Point]:
-        """Points that reach the target. Each has more rows than the last, and a quarter less time."""
+        """Points that reach the target, each with more rows and a quarter less time."""
         frontier: list[Point] = []
         for point in sorted(self._reaching, key=lambda each: (each.rows, each.seconds)):
             if not frontier or point.seconds < _CLEARLY_LESS * frontier[-1].seconds:

@@ -1,0 +1,127 @@
+"""askless as it is installed: in clean environments, outside the checkout. See `make packaging`."""
+
+import json
+import os
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.packaging
+
+ROOT = Path(__file__).parent.parent
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+RULES = """\
+import askless
+big = askless.check(lambda record: int(record["n"]) > 4, name="big", cost=1)
+even = askless.check(lambda record: int(record["n"]) % 2 == 0, name="even", cost=5)
+keep = even & big
+"""
+RAY = f"""\
+import sys
+sys.path.append({str(ROOT / "benchmarks")!r})
+from local_ray import local_ray
+import ray.data, askless
+from askless.integrations.ray import filter_dataset
+with local_ray(cpus=2):
+    rule = askless.Rule(askless.check(lambda row: row["id"] > 6, name="late"))
+    print("kept", filter_dataset(ray.data.range(10), rule, workers=1).count())
+"""
+DATATROVE = """\
+from datatrove.data import Document
+from datatrove.pipeline.filters import LambdaFilter, RegexFilter
+from askless.integrations.datatrove import Reorder
+step = Reorder([RegexFilter("spam"), LambdaFilter(lambda page: len(page.text) > 2)])
+print([page.text for page in step.run(Document(text, text) for text in ["a", "spam", "ham"])])
+"""
+ROUTER = "from askless.learn import Router; print(Router([7, 8]).replay([[1]] * 99, [8] * 99)[50:])"
+RUN = "-m askless run rules.py:keep"
+LABELLED = "table.csv --label big"
+# For each extra: arguments for Python, and something that they must print.
+JOBS = {
+    "": [
+        (f"{RUN} table.csv --output kept.jsonl.gz --workers 2", "40 records: 8 kept"),
+        ("-m askless record rules.py:keep table.csv --output trace", "trace"),
+        ("-m askless plan trace --json", '"order":["big","even"]'),
+        ("-m askless replay trace", "adaptive"),
+    ],
+    "files": [
+        (f"{RUN} table.csv --output kept.parquet", "8 kept"),
+        (f"{RUN} kept.parquet --output again.parquet --values", "8 records: 8 kept"),
+        (
+            [
+                "-c",
+                "import openpyxl as x; (b := x.Workbook()).active['A1'] = 'n'; b.save('t.xlsx')",
+            ],
+            "",
+        ),
+        (f"{RUN} t.xlsx", "0 records"),
+    ],
+    "plot": [(f"{RUN} table.csv --report out.html", "Wrote out.html")],
+    "learn": [
+        (f"-m askless learn {LABELLED} --steps 20", "n > 4"),
+        (f"-m askless tradeoff {LABELLED} --learner halfspace --repeats 1", "The frontier"),
+        (["-c", ROUTER], "8 8 8"),
+    ],
+    "ray": [(["-c", RAY], "kept 3")],
+    "datatrove": [(["-c", DATATROVE], "['ham']")],
+}
+
+
+def uv(*arguments):
+    subprocess.run([sys.executable, "-m", "uv", "--quiet", *arguments], check=True)
+
+
+def python(arguments):
+    arguments = arguments.split() if isinstance(arguments, str) else arguments
+    return subprocess.run(["clean/bin/python", *arguments], capture_output=True, text=True)
+
+
+def install(*requirements):
+    uv("venv", "--python", sys.executable, "clean")
+    uv("pip", "install", "--python", "clean/bin/python", *requirements)
+
+
+def do_jobs(*extras):
+    for arguments, expected in (job for extra in extras for job in JOBS[extra]):
+        result = python(arguments)
+        assert result.returncode == 0, result.stderr
+        assert expected in result.stdout + result.stderr
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    uv("build", "--out-dir", folder := tmp_path_factory.mktemp("dist"), ROOT)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in {"PYTHONPATH", "PYTHONDONTWRITEBYTECODE"} & os.environ.keys():
+        monkeypatch.delenv(name)
+    Path("rules.py").write_text(RULES)
+    Path("table.csv").write_text("n,big\n" + "".join(f"{n},{n > 4}\n" for n in [*range(10)] * 4))
+
+
+@pytest.mark.parametrize("extra", ["", *PROJECT["optional-dependencies"]])
+def test_the_wheel_works_with_no_extra_and_with_each_alone(wheel, extra):
+    install(f"{wheel}[{extra}]")
+    do_jobs(extra)
+
+
+def test_a_git_url_gives_the_command_and_a_missing_extra_is_named():
+    install(f"git+{ROOT.as_uri()}")
+    command = ["clean/bin/askless", "run", "rules.py:keep", "table.csv", "--output", "k.csv"]
+    assert json.loads(subprocess.check_output([*command, "--json"]))["records"]["kept"] == 8
+    for extra in "files", "plot", "learn":
+        assert f'pip install ".[{extra}]"' in python(JOBS[extra][0][0]).stderr
+
+
+@pytest.mark.parametrize("extras", [["files", "plot", "learn"], ["ray", "datatrove"]], ids="+".join)
+def test_the_lowest_versions_that_we_declare_work(wheel, extras):
+    declared = [PROJECT["dependencies"], *map(PROJECT["optional-dependencies"].get, extras)]
+    install(wheel, *(each.replace(">=", "==") for listed in declared for each in listed))
+    do_jobs("", *extras)

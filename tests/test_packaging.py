@@ -25,9 +25,9 @@ sys.path.append({str(ROOT / "benchmarks")!r})
 from local_ray import local_ray
 import ray.data, askless
 from askless.integrations.ray import filter_dataset
-with local_ray(cpus=2):
+with local_ray():
     rule = askless.Rule(askless.check(lambda row: row["id"] > 6, name="late"))
-    print("kept", filter_dataset(ray.data.range(10), rule, workers=1).count())
+    print("kept", filter_dataset(rule, ray.data.range(10), workers=1).count())
 """
 DATATROVE = """\
 from datatrove.data import Document

@@ -1,5 +1,6 @@
 """The `askless` command: its subcommands, and how it ends when something is wrong."""
 
+import io
 import signal
 import sys
 import warnings
@@ -54,6 +55,8 @@ def main() -> None:
     """Run the command line. Typer itself ends quietly on Ctrl-C and on a broken pipe."""
     # Unwinding, where the default is to die at once, removes drafts and saves what was learned.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Results are UTF-8 in any locale, like files.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     warnings.simplefilter("ignore", RareAnswerWarning)  # The report carries it.
     try:
         app(prog_name="askless")

@@ -28,7 +28,7 @@ class Expression:
         if self.depth > MAX_DEPTH:
             raise too_deep()
         if self.size > MAX_SIZE:
-            raise InputError(f"The rule mentions checks over {MAX_SIZE:,} times. Split it up.")
+            raise too_large()
 
     def __and__(self, other: "Expression") -> "Expression":
         return all_of(self, other)
@@ -142,6 +142,10 @@ def quote(name: str) -> str:
     if re.fullmatch(BARE_NAME, name) and name.lower() not in KEYWORDS:
         return name
     return json.dumps(name, ensure_ascii=False)
+
+
+def too_large() -> InputError:
+    return InputError(f"The rule mentions checks over {MAX_SIZE:,} times. Split it up.")
 
 
 def too_deep() -> InputError:

@@ -10,12 +10,14 @@ from askless.logic.expression import (
     BARE_NAME,
     KEYWORDS,
     MAX_DEPTH,
+    MAX_SIZE,
     Atom,
     Expression,
     all_of,
     any_of,
     at_least,
     too_deep,
+    too_large,
 )
 
 _TOKEN = re.compile(rf'#.*|"(?:[^"\\\n]|\\.)*+"|{BARE_NAME}|\S')
@@ -89,6 +91,7 @@ class _Parser:
     def __init__(self, text: str, look_up: Callable[[str], Expression]) -> None:
         self._tokens = _tokens(text)
         self._look_up = look_up
+        self._mentions = 0
         self.token = next(self._tokens)
 
     def disjunction(self, depth: int) -> Expression:
@@ -125,6 +128,9 @@ class _Parser:
         text = self.token.text
         if text.lower() in KEYWORDS or not re.match(f'"|{BARE_NAME}', text):
             raise self._unexpected("a check's name")
+        self._mentions += 1
+        if self._mentions > MAX_SIZE:
+            raise too_large()
         check = self._look_up(_unquote(text))
         self._advance()
         return check

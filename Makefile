@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 
-.PHONY: demo test lint packaging benchmarks lock
+.PHONY: demo test lint packaging benchmarks commands lock
 
 demo: .venv/core
 	$(BIN)/python examples/stdlib_demo.py
@@ -21,6 +21,10 @@ packaging: .venv/dev
 benchmarks: .venv/dev
 	$(INSTALL) --group benchmarks
 	$(BIN)/python benchmarks/page.py $(DATA)
+
+commands: .venv/dev
+	printf '# Command reference\n\n`make commands` writes this page from the help text.\n\n' > docs/commands.md
+	$(BIN)/python -m typer askless.cli.main utils docs --name askless | sed -n '/^## /,$$p' >> docs/commands.md
 
 lock: .venv/dev
 	$(BIN)/uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \

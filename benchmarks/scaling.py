@@ -55,7 +55,7 @@ def plan(count):
     write_table(Path("log.csv"), count, lambda rng: int(rng.random() < 0.7))
     Path("costs.csv").write_text("check,cost\n" + "".join(f"x{n},{n + 1}\n" for n in range(6)))
     rule = " and ".join(f"x{n}" for n in range(6))
-    return [*ASKLESS, "plan", "--rule", rule, "--costs", "costs.csv", "--log", "log.csv"]
+    return [*ASKLESS, "plan", rule, "--costs", "costs.csv", "--log", "log.csv"]
 
 
 JOBS = [

@@ -14,13 +14,19 @@ def compiled(function: Function) -> Function:
 
     It runs under the interpreter's lock, so threads never see an array half updated.
     """
+    return cast(Function, lambda *arguments: _dispatcher(function)(*arguments))
 
-    @cache
-    def build() -> Any:
-        numba = require("numba", "learn")
-        try:
-            return numba.njit(function, cache=True)
-        except RuntimeError:  # there is no folder that it may write to
-            return numba.njit(function)
 
-    return cast(Function, lambda *arguments: build()(*arguments))
+def compiled_for(function: Function, arguments: tuple[Any, ...]) -> Function:
+    """The machine code for these arguments' types. It checks none, so later ones must match."""
+    types = tuple(map(require("numba", "learn").typeof, arguments))
+    return cast(Function, _dispatcher(function).compile(types))
+
+
+@cache
+def _dispatcher(function: Callable[..., Any]) -> Any:
+    numba = require("numba", "learn")
+    try:
+        return numba.njit(function, cache=True)
+    except RuntimeError:  # there is no folder that it may write to
+        return numba.njit(function)

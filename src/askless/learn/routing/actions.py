@@ -35,8 +35,8 @@ class Actions:
 
     def numbers(self, labels: Iterable[Any]) -> Ints:
         if isinstance(labels, np.ndarray) and labels.ndim == 1 and labels.dtype.kind in "biuU":
-            distinct, positions = np.unique(labels, return_inverse=True)
-            return self.numbers(distinct.tolist())[positions]
+            distinct = np.unique(labels)
+            return self.numbers(distinct.tolist())[distinct.searchsorted(labels)]
         return np.fromiter(map(self.number, labels), np.int64)
 
     def pick(self, numbers: Ints) -> NDArray[Any]:

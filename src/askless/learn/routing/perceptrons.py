@@ -67,5 +67,9 @@ def _highest(weights: Floats, row: Row) -> int:
 
 @jitable
 def _add(weights: Floats, action: int, row: Row, times: float) -> None:
-    for i in range(len(row.values)):
-        weights[action, row.columns[i]] += times * row.values[i]
+    if len(row.values) == weights.shape[1]:
+        for j in range(len(row.values)):
+            weights[action, j] += times * row.values[j]
+    else:
+        for i in range(len(row.values)):
+            weights[action, row.columns[i]] += times * row.values[i]

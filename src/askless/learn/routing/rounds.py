@@ -1,12 +1,15 @@
-"""The compiled rounds. One row or a whole table, they take the same steps."""
+"""The compiled rounds. One row or a whole table, they take the same steps.
+
+Nothing checks the types of their arguments, so arrays must be contiguous, and as annotated.
+"""
 
 import zlib
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from askless.learn.compiling import Function, compiled
+from askless.learn.compiling import Function, compiled_for
 from askless.learn.routing.policy import (
     UNKNOWN,
     Feedback,
@@ -19,7 +22,7 @@ from askless.learn.routing.policy import (
     jitable,
     update,
 )
-from askless.learn.routing.scaling import LARGEST, Scaler, observe, scale
+from askless.learn.routing.scaling import LARGEST, Scaler, is_watching, observe, scale
 
 _SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 
@@ -33,9 +36,17 @@ class Learner(NamedTuple):
 
 
 def _entry(kernel: Function) -> Function:
+    """Compile once for each policy. Finding the types on every call would outlast the round."""
     # Numba's cache goes by name, and would miss a change to a function in another file.
     kernel.__qualname__ += f"_{_SOURCES:x}"
-    return compiled(kernel)
+    versions: dict[type, Function] = {}
+
+    def call(*arguments: Any) -> Any:
+        if (kind := type(arguments[0].policy)) not in versions:
+            versions[kind] = compiled_for(kernel, arguments)
+        return versions[kind](*arguments)
+
+    return cast(Function, call)
 
 
 @_entry
@@ -46,7 +57,8 @@ def choose(
     if not _usable(values):
         return UNKNOWN, 0.0
     row = Row(columns, values)
-    observe(learner.scaler, row)
+    if is_watching(learner.scaler, heard, coin):
+        observe(learner.scaler, row)
     return _pick(learner, scale(learner.scaler, row, _room(len(values))), heard, coin)[:2]
 
 
@@ -82,7 +94,8 @@ def replay(
     for i in range(len(coins)):
         start, stop = starts[i], starts[i + 1]
         row = Row(columns if shared else columns[start:stop], values[start:stop])
-        observe(learner.scaler, row)
+        if is_watching(learner.scaler, heard + i, coins[i]):
+            observe(learner.scaler, row)
         row = scale(learner.scaler, row, room)
         action, probability, best = _pick(learner, row, heard + i, coins[i])
         reward = rewards[i, action] if rewards.size else 1.0 * (action == labels[i])

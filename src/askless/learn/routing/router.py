@@ -112,7 +112,8 @@ class Router:
             if label is None:
                 raise InputError('method="perceptron" needs the right action. Give label=.')
             right = self._actions.number(label)
-        feedback = self._actions.number(choice.action), choice.probability, float(reward), right
+        action = self._actions.number(choice.action)
+        feedback = action, float(choice.probability), float(reward), right
         model, columns, values = self._read(x)
         if not rounds.learn(model.learner, columns, values, feedback):
             raise InputError(UNUSABLE)

@@ -12,6 +12,7 @@ LARGEST = 1e100
 """Past this, sums of squares could overflow."""
 FARTHEST = 6.0
 """Features are clipped at this many units, so one wild value cannot flatten its column."""
+_SETTLED = 1_000  # rounds
 
 
 class Scaler(NamedTuple):
@@ -24,6 +25,12 @@ class Scaler(NamedTuple):
 
 def new_scaler(kind: int, width: int) -> Scaler:
     return Scaler(kind, np.zeros((4, 0 if kind == AS_GIVEN else width)))
+
+
+@jitable
+def is_watching(scaler: Scaler, rounds: int, coin: float) -> bool:
+    """Dense columns soon settle, and then one row in eight will do, by the coin's low digits."""
+    return scaler.kind == SPARSE or rounds < _SETTLED or int(coin * 2**30) % 8 == 0
 
 
 @jitable

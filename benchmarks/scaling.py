@@ -59,8 +59,8 @@ def plan(count):
 
 
 JOBS = [
-    ("`run`, JSON Lines records", 100_000, run_on(".jsonl")),
-    ("`run`, CSV records", 100_000, run_on(".csv")),
+    ("`run`, JSON Lines records", 30_000, run_on(".jsonl")),
+    ("`run`, CSV records", 30_000, run_on(".csv")),
     ("`plan`, rows of a log", 100_000, plan),
     ("Checks in a rule, on 1,000 items", 200, lambda count: ["-c", WIDE_RULE, str(count)]),
 ]
@@ -75,7 +75,7 @@ def measure(arguments):
 
 def importing(module):
     code = f"import time; t = time.perf_counter(); import {module}; print(time.perf_counter() - t)"
-    return min(float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(15))
+    return float(subprocess.check_output([sys.executable, "-c", code]))
 
 
 def main():
@@ -88,7 +88,8 @@ def main():
                 for name, size, job in JOBS
             ),
         )
-        ours, theirs = importing("askless"), importing("numpy")
+        pairs = [(importing("askless"), importing("numpy")) for _ in range(25)]
+    ours, theirs = map(min, zip(*pairs, strict=True))
     print(
         f"`import askless` takes {1000 * ours:.0f} ms, which is {ours / theirs:.2f}× "
         "`import numpy`. The target is at most 2×."

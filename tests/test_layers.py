@@ -65,4 +65,4 @@ def test_importing_askless_and_deciding_loads_no_extra():
     code = "import askless, sys; askless.Rule(askless.check(bool))(1); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "askless" in loaded
-    assert loaded & (EXTRAS | {"typer"}) == set()
+    assert loaded & (EXTRAS | {"typer", "xopen"}) == set()

@@ -1,10 +1,9 @@
 """Same answers, fewer questions: evaluate a Boolean rule over costly checks at least cost."""
 
-from askless.api.adversary import adversary
-from askless.api.learned import load_rule
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from askless.api.learning import GreedyLearning, NaiveLearning
-from askless.api.plan import plan
-from askless.api.planned import Plan
 from askless.api.rule import Rule
 from askless.budget.governor import RareAnswerWarning
 from askless.errors import InputError
@@ -16,6 +15,20 @@ from askless.runtime.billing import charge
 from askless.runtime.checks import Check, Resource, check, resource
 from askless.runtime.decision import Decision
 from askless.runtime.limit import Limit
+
+if TYPE_CHECKING:
+    from askless.api.adversary import adversary
+    from askless.api.learned import load_rule
+    from askless.api.plan import plan
+    from askless.api.planned import Plan
+
+# These bring the planners and the file readers, which running a rule does not need.
+_ON_FIRST_USE = {
+    "Plan": "planned",
+    "adversary": "adversary",
+    "load_rule": "learned",
+    "plan": "plan",
+}
 
 __all__ = [
     "UNKNOWN",
@@ -42,3 +55,15 @@ __all__ = [
     "plan",
     "resource",
 ]
+
+
+if not TYPE_CHECKING:  # A type checker would take any misspelled name for a real one.
+
+    def __getattr__(name: str) -> Any:
+        if name not in _ON_FIRST_USE:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"askless.api.{_ON_FIRST_USE[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

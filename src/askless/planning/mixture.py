@@ -7,7 +7,6 @@ Where they show nothing, a check is assumed to behave as it does wherever it was
 """
 
 import numpy as np
-from numpy.random import Generator
 from numpy.typing import NDArray
 
 from askless.logic.outcomes import FALSE, MAYBE, TRUE, UNASKED
@@ -52,11 +51,11 @@ class Mixture:
         chances: Floats = np.exp(joint).sum(axis=1) * factors.prod(axis=1, where=table != UNASKED)
         return chances
 
-    def sample(self, size: int, random: Generator, *, doubt: bool = False) -> Sample:
+    def sample(self, size: int, random: "np.random.Generator", *, doubt: bool = False) -> Sample:
         """Complete rows. With `doubt`, rates are drawn from their posterior (Thompson sampling)."""
         return Sample.of(self.complete(size, random, doubt=doubt))
 
-    def complete(self, size: int, random: Generator, *, doubt: bool = False) -> Table:
+    def complete(self, size: int, random: "np.random.Generator", *, doubt: bool = False) -> Table:
         """The fitted rows in their proportions, with every blank drawn from the model."""
         trues, falses = self._trues, self._falses
         # Doubt starts from a uniform prior. A check asked only late may have been false wherever

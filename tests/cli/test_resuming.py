@@ -119,14 +119,29 @@ def test_a_full_disk_stops_the_run_and_its_cut_off_line_is_dropped():
     assert len(calls()) == COUNT + 1
 
 
+@pytest.mark.parametrize("state", ["", "--state state.json"])
 @pytest.mark.parametrize("fault", ["kill", "fail"])
-def test_the_cap_holds_for_the_whole_run_whether_or_not_the_state_was_saved(fault):
-    arguments = f"{RUN} --max-spend 50 --state state.json --json --resume"
+def test_the_cap_holds_for_the_whole_run_whether_or_not_the_state_was_saved(fault, state):
+    arguments = f"{RUN} --max-spend 50 {state} --json --resume"
     Path(f"{fault}-20").touch()
     assert run(arguments).returncode
     Path("fail-20").unlink(missing_ok=True)
     undecided = json.loads(run(arguments).stdout)["records"]["undecided"]
     assert undecided == COUNT - 50 + (fault == "fail")  # The failed call is known to be spent.
+
+
+def test_a_higher_cap_decides_what_the_old_one_could_not():
+    Path("in.jsonl").write_text(Path("in.jsonl").read_text() + "torn\n")
+    assert run(f"{RUN} --max-spend 10").returncode == 1
+    assert run(f"{RUN} --max-spend 1000 --failures failed.jsonl --resume").returncode == 0
+    assert numbers("kept.jsonl") == list(range(0, COUNT, 2))
+    assert calls() == list(range(COUNT))
+
+
+def test_failures_that_were_set_aside_cannot_turn_into_rejections():
+    Path("fail-2").touch()
+    killed_at(5, f"{RUN} --failures failed.jsonl")
+    assert "had --on-error unknown, not raise" in run(f"{RUN} --resume").stderr
 
 
 def test_each_restart_takes_a_smaller_share_of_the_risk():

@@ -26,14 +26,17 @@ def tradeoff(options):
 
 
 def test_a_messy_table_and_a_learner_of_ones_own():
-    Path("mine.py").write_text("import sklearn.dummy\nguess = sklearn.dummy.DummyClassifier()")
+    Path("mine.py").write_text(
+        "from sklearn.dummy import *\nclass Own(DummyClassifier): ...\nguess, again = Own(), Own()"
+    )
     result = json.loads(
         tradeoff(
-            "table.csv --label sold --learner tree --learner mine.py:guess --target-error 0 "
+            "table.csv --label sold --learner tree --learner mine.py:guess "
+            "--learner mine.py:again --target-error 0 "
             "--price-per-label 2 --json --plot out.png --report out.html"
         )
     )
-    assert [point["rows"] for point in result["points"]] == [50, 100, 150] * 2
+    assert [point["rows"] for point in result["points"] if not point["note"]] == [50, 100, 150] * 3
     assert (result["cheapest"]["learner"], result["cheapest"]["rows"]) == ("tree", 50)
     assert result["cheapest"]["cost"] == pytest.approx(100, abs=0.01)
     assert Path("out.png").read_bytes().startswith(b"\x89PNG")

@@ -5,6 +5,7 @@ import pickle
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -60,6 +61,38 @@ def test_the_unit_of_the_reward_does_not_matter(method, unit):
     rows, labels = stream()
     picks = make(method).replay(rows, rewards=unit * (labels[:, None] == list("xyz")))
     assert (picks != labels)[-500:].mean() < 0.02
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("row", [0, 1, 16, 17, 500])
+def test_one_wild_value_does_not_flatten_its_column(row, form):
+    rows = np.random.default_rng(0).normal(size=(2000, 2))
+    labels, rows[row, 0] = rows[:, 0] > 0, -1e9
+    picks = Router([False, True], method="linear", seed=0).replay(form(rows), labels)
+    assert (picks == labels)[-500:].mean() > 0.93
+
+
+def test_it_learns_from_a_log_of_choices_that_it_did_not_make():
+    (rows, labels), router = stream(600), make("linear", exploration=0)
+    for x, label, action in zip(rows, labels, "xyz" * 200, strict=True):
+        router.learn(x, Choice(action, 1 / 3), action == label)
+    assert [router.choose(x).action for x in np.eye(3)] == list("xyz")
+
+
+def test_pandas_costs_and_rewards_go_by_name():
+    rows, labels = stream()
+    rewards = pd.DataFrame({action: labels == action for action in "zxy"})
+    assert (make("linear").replay(rows, rewards=rewards) == labels).mean() > 0.9
+    priced = make("linear", costs=pd.Series({"z": 0, "x": 9, "y": 9}))
+    assert (priced.replay(rows, labels) == "z").mean() > 0.9
+
+
+def test_a_file_takes_numpys_numbers_and_needs_names_that_last(tmp_path):
+    path = tmp_path / "router.json"
+    Router([object(), len], exploration=np.float64(0.1)).save(path)
+    assert json.loads(path.read_text())["actions"] == ["object", "len"]
+    with pytest.raises(InputError, match='2 actions go by "object"'):
+        Router([object(), object()]).save(path)
 
 
 def test_the_default_learns_what_no_halfspace_can():

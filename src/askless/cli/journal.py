@@ -21,13 +21,13 @@ _SECONDS_BETWEEN_SYNCS = 1.0  # A kill loses nothing that was written, but a pow
 
 
 class Heading(msgspec.Struct, tag_field="format", tag="askless-journal"):
-    """Written at each start of the run."""
+    """Written at each start of the run, and at an orderly stop."""
 
     version: Literal[1]
     subject: dict[str, str]
     """What must not change between starts."""
     spent: Annotated[float, msgspec.Meta(ge=0)]
-    """By the rule, before this start."""
+    """At least this much has been, by now."""
 
 
 class Entry(msgspec.Struct, array_like=True):

@@ -2,6 +2,8 @@
 
 import sys
 import traceback
+from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 
@@ -43,14 +45,19 @@ def load_rule(reference: str) -> Rule:
     )
 
 
-def load_object(reference: str) -> object:
-    """Run FILE.py and give whatever it calls NAME."""
-    path, name = split_reference(reference)
-    names = vars(_run_file(path))
-    if name not in names:
-        public = (each for each in names if not each.startswith("_"))
-        raise InputError(f'{path} has nothing named "{name}". {suggest(name, public)}')
-    return names[name]
+def load_objects(references: Iterable[str]) -> dict[str, object]:
+    """What each FILE.py:NAME stands for, in a form that can be sent to another process."""
+    import cloudpickle
+
+    run_once, found = cache(_run_file), {}
+    for reference in references:
+        path, name = split_reference(reference)
+        cloudpickle.register_pickle_by_value(module := run_once(path))
+        if not hasattr(module, name):
+            public = (each for each in vars(module) if not each.startswith("_"))
+            raise InputError(f'{path} has nothing named "{name}". {suggest(name, public)}')
+        found[reference] = getattr(module, name)
+    return found
 
 
 def last_line_in(path: Path, error: BaseException) -> str:

@@ -4,7 +4,7 @@ import shutil
 import zlib
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -30,7 +30,7 @@ class Progress:
     """How far earlier starts of a run have come, and the journal that this one adds to."""
 
     def __init__(self, journal: Journal, rule: Rule, values: bool) -> None:
-        self._journal = journal
+        self._journal, self._rule = journal, rule
         self._heading = Heading(1, _subject(rule, values), rule.report().spent)
         self.records = self._starts = 0
         self._spent = 0.0
@@ -40,6 +40,7 @@ class Progress:
                 self._spent += line.verdict.cost
             else:
                 self._admit(line)
+        self._spent = max(self._spent, self._heading.spent)
 
     def carry_on(self, rule: Rule) -> Rule:
         """The rule for this start, so that the cap and the error budget hold for the whole run."""
@@ -49,9 +50,16 @@ class Progress:
         options = rule._options
         changes = {"confidence": 1 - (1 - options["confidence"]) * risk_of_restart(self._starts)}
         if rule.max_spend is not None:
-            unseen = max(self._spent - self._heading.spent, 0)  # --state may have counted some.
+            unseen = self._spent - self._heading.spent  # --state may have counted some.
             changes["max_spend"] = max(rule.max_spend - unseen, 0)
-        return copy(rule.replace(**changes).merge(rule))  # A copy has fresh coins.
+        self._rule = copy(rule.replace(**changes).merge(rule))  # A copy has fresh coins.
+        return self._rule
+
+    def note_spending(self) -> None:
+        """Journal the true total, which includes records that were paid for but not delivered."""
+        if (more := self._rule.report().spent - self._heading.spent) > 0:
+            with suppress(OSError):  # The disk may be full.
+                self._journal.write(Heading(1, self._heading.subject, self._spent + more))
 
     def follow(self, source: Source, decide: Callable[[Source], Decided]) -> Decided:
         """Every record with its verdict. Those that `decide` gives are journalled first."""
@@ -73,17 +81,20 @@ class Progress:
                 marks.append(_mark(record))  # now, before a check can change it
                 yield record
 
+        final = True  # Past the spending cap nothing is, since the next start may raise it.
         with closing(decide(replace(source, records=marked()))) as decided:
             for record, verdict in decided:
-                self._journal.write(Entry(marks.popleft(), verdict))
-                self.records += 1
+                entry = Entry(marks.popleft(), verdict)
+                if final := final and not verdict.reason:
+                    self._journal.write(entry)
+                    self.records += 1
                 yield record, verdict
 
     def _admit(self, heading: Heading) -> None:
         self._starts += 1
         self._spent = max(self._spent, heading.spent)
-        for name, now in self._heading.subject.items():
-            if (before := heading.subject.get(name)) != now:
+        for name, before in heading.subject.items():
+            if (now := self._heading.subject.get(name, "raise")) != before:
                 raise InputError(
                     f"The run to resume had {name} {before}, not {now}. "
                     "Change that back, or drop --resume to start over."
@@ -96,6 +107,10 @@ def journalled(output: Path, rule: Rule, *, values: bool, resume: bool) -> Itera
     path = journal_path(output)
     spare = path.with_name(f"{path.name}.old")
     check_folder(output)
+    if resume and output.exists() and not path.exists():
+        raise InputError(
+            f"{output} is finished, and there is no run to resume. To replace it, drop --resume."
+        )
     with closing(Journal(path)) as journal:
         if not resume and path.stat().st_size:
             if not spare.exists() or spare.stat().st_size < path.stat().st_size:
@@ -107,6 +122,7 @@ def journalled(output: Path, rule: Rule, *, values: bool, resume: bool) -> Itera
             yield progress
         except BaseException:
             if progress.records:
+                progress.note_spending()
                 say(f"{progress.records:,} decided so far. To go on from there, add --resume.")
             else:
                 path.unlink()
@@ -115,21 +131,12 @@ def journalled(output: Path, rule: Rule, *, values: bool, resume: bool) -> Itera
     spare.unlink(missing_ok=True)
 
 
-def is_finished(output: Path, *sources: Path) -> bool:
-    """As make would judge it, since a run that is killed as it ends leaves no journal."""
-    return (
-        output.exists()
-        and not journal_path(output).exists()
-        and all(
-            each.is_file() and each.stat().st_mtime <= output.stat().st_mtime for each in sources
-        )
-    )
-
-
 def _subject(rule: Rule, values: bool) -> dict[str, str]:
     versions = {unit.name: unit.version for unit in rule._program.units if unit.version}
     budget = {name: str(limit) for name, limit in vars(rule._budget).items()}
-    return {"the rule": str(rule), "the versions": str(versions), "--values": str(values), **budget}
+    subject = {"the rule": str(rule), "the versions": str(versions), "--values": str(values)}
+    # A run may turn lenient. But once it has set failures aside, it must have a place for them.
+    return subject | budget | ({"--on-error": "unknown"} if rule.on_error == "unknown" else {})
 
 
 def _mark(record: Record) -> int:

@@ -21,7 +21,7 @@ from askless.cli.drawings import Page, check_drawings, write_page
 from askless.cli.loading import load_rule, split_reference
 from askless.cli.overwrites import refuse_overwrites
 from askless.cli.plan import strategy_named
-from askless.cli.resuming import is_finished, journalled
+from askless.cli.resuming import journalled
 from askless.cli.sorting import Outputs, Sorter
 from askless.cli.terminal import claim_stdout, say
 from askless.cli.verdicts import Judge
@@ -109,9 +109,6 @@ def run(
     )
     if resume and not outputs.resumable:
         raise InputError("--resume cannot take back what went to a pipe. Give --output FILE.")
-    if resume and is_finished(outputs.files[0], script, input):
-        say(f"{outputs.files[0]} is finished. To decide every record again, drop --resume.")
-        return
 
     with claim_stdout() as stdout:
         on_error = OnError.UNKNOWN if failures else on_error

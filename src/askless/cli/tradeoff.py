@@ -7,7 +7,7 @@ import numpy as np
 from typer import Argument, Option
 
 from askless.cli.drawings import Page, Plot, check_drawings, write_page, write_plot
-from askless.cli.loading import load_object
+from askless.cli.loading import load_objects
 from askless.cli.overwrites import refuse_overwrites
 from askless.cli.terminal import show
 from askless.errors import InputError, require, suggest
@@ -64,7 +64,8 @@ def tradeoff(
         arguments, subject = curves[one_of(talk, "curve", curves)](seed), f"The talk's {talk} curve"
     else:
         raise InputError("Give either a TABLE with --label COLUMN, or --talk CURVE.")
-    learners = {name: load_object(name) if ":" in name else name for name in learner or ()}
+    own = load_objects(name for name in learner or () if ":" in name)
+    learners = {name: own.get(name, name) for name in learner or ()}
     given = {"learners": learners or None, "sizes": size or None, "target_error": target_error}
 
     from askless.learn import tradeoff as measure

@@ -23,8 +23,14 @@ class Actions:
         if len(self._numbers) < len(self.listed):
             doubled = Counter(self.listed).most_common(1)[0][0]
             raise InputError(f"{doubled!r} stands twice among the actions. List each once.")
-        self.names = [getattr(action, "__name__", None) or str(action) for action in self.listed]
-        """For a file. A function goes by its name, as its address will not last."""
+        self.names = [_name(action) for action in self.listed]
+
+    def lasting_names(self) -> list[str]:
+        """Those by which a file knows the actions."""
+        name, count = Counter(self.names).most_common(1)[0]
+        if count > 1:
+            raise InputError(f'{count} actions go by "{name}" in a file. Use strings as actions.')
+        return self.names
 
     def number(self, action: Any) -> int:
         try:
@@ -44,10 +50,16 @@ class Actions:
         plain = {type(action) for action in self.listed} in ({int}, {str}, {bool}, {float})
         return (np.array(self.listed) if plain else np.fromiter(self.listed, object))[numbers]
 
+    def columns(self, table: Any) -> Floats:
+        """Numbers with a column for each action: by name, if a dataframe has those names."""
+        if set(getattr(table, "columns", ())) == set(self.listed):
+            table = table[list(self.listed)]
+        return np.array(table, np.float64, order="C")
+
     def costs(self, given: Mapping[Any, float] | Iterable[float] | None) -> Floats:
         if given is None:
             return np.zeros(len(self.listed))
-        if isinstance(given, Mapping):
+        if hasattr(given, "items"):  # A pandas Series too.
             priced = {self.number(action): cost for action, cost in given.items()}
         else:
             priced = dict(enumerate(given))
@@ -62,3 +74,9 @@ class Actions:
                 for number, name in enumerate(self.names)
             ]
         )
+
+
+def _name(action: object) -> str:
+    """Never one with an address in it, which would not last."""
+    text = getattr(action, "__name__", None) or str(action)
+    return type(action).__name__ if " at 0x" in text else text

@@ -24,7 +24,7 @@ _QUICK_WEIGHTS = 1_000_000  # about half a millisecond a round
 _NARROW = 100
 
 
-@dataclass(frozen=True)
+@dataclass
 class Settings:
     method: str
     exploration: float | None
@@ -35,10 +35,10 @@ class Settings:
     def __post_init__(self) -> None:
         one_of(self.method, "method", METHODS)
         if self.exploration is not None:
-            within(self.exploration, "exploration")
+            self.exploration = within(self.exploration, "exploration")
         for name, least in ("dimensions", 1), ("levels", 2):
             if (value := getattr(self, name)) is not None:
-                whole(value, name, least)
+                setattr(self, name, whole(value, name, least))
                 if self.method != "halving":
                     raise InputError(f'Only method="halving" takes {name}. Drop it.')
         if self.method in ("auto", "kernel") and not self.standardize:
@@ -85,7 +85,7 @@ def start(
         case _:
             policy = (Banditron if method == "banditron" else Perceptron)(np.zeros((actions, size)))
     kind = (DENSE if dense else SPARSE) if settings.standardize else AS_GIVEN
-    share = -1.0 if settings.exploration is None else float(settings.exploration)
+    share = -1.0 if settings.exploration is None else settings.exploration
     return Model(method, width, dense, Learner(new_scaler(kind, width), policy, actions, share))
 
 

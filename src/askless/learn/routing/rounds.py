@@ -64,11 +64,17 @@ def choose(
 
 @_entry
 def learn(
-    learner: Learner, columns: Ints, values: Floats, feedback: tuple[int, float, float, int]
+    learner: Learner,
+    columns: Ints,
+    values: Floats,
+    feedback: tuple[int, float, float, int],
+    new: bool,
 ) -> bool:
-    """Whether the row could be used."""
+    """Whether the row could be used. A `new` one has not been through `choose`."""
     if not _usable(values):
         return False
+    if new:
+        observe(learner.scaler, Row(columns, values))
     row = scale(learner.scaler, Row(columns, values), _room(len(values)))
     update(learner.policy, row, Feedback(*feedback, UNKNOWN))
     return True

@@ -115,7 +115,8 @@ class Router:
         action = self._actions.number(choice.action)
         feedback = action, float(choice.probability), float(reward), right
         model, columns, values = self._read(x)
-        if not rounds.learn(model.learner, columns, values, feedback):
+        new = self._heard >= self._tosses  # as when it learns from a log
+        if not rounds.learn(model.learner, columns, values, feedback, new):
             raise InputError(UNUSABLE)
         self._heard += 1
 
@@ -144,7 +145,7 @@ class Router:
         """Write what has been learned, as JSON."""
         model = None if self._model is None else pack(self._model)
         saved = SavedRouter(
-            1, self._actions.names, self._settings, self._heard, self._tosses, model
+            1, self._actions.lasting_names(), self._settings, self._heard, self._tosses, model
         )
         write_saved(Path(path), saved)
 
@@ -153,7 +154,7 @@ class Router:
         saved = read_saved(Path(path), SavedRouter)
         settings = replace(saved.settings, exploration=self._settings.exploration)
         theirs = {"actions": saved.actions, **vars(settings)}
-        ours = {"actions": self._actions.names, **vars(self._settings)}
+        ours = {"actions": self._actions.lasting_names(), **vars(self._settings)}
         for name, value in theirs.items():
             if value != ours[name]:
                 raise InputError(
@@ -210,7 +211,7 @@ class Router:
             if len(right) != rows:
                 raise InputError(f"There are {rows:,} rows, but {len(right):,} labels.")
             return right, _NO_REWARDS
-        earnings = np.array(rewards, np.float64, order="C")
+        earnings = self._actions.columns(rewards)
         if earnings.shape != (shape := (rows, len(self.actions))):
             raise InputError(
                 f"rewards needs a row for each item and a column for each action, which is the "

@@ -13,18 +13,25 @@ LARGEST = 1e100
 FARTHEST = 6.0
 """Features are clipped at this many units, so one wild value cannot flatten its column."""
 _SETTLED = 1_000  # rounds
+_FIRST, _TAKE_OVER = 16, 48  # values of a column
+_TINY = 1e-290
+_SEEN, _MEAN, _SQUARES, _CENTRE, _GAIN = range(5)
 
 
 class Scaler(NamedTuple):
-    """Dense columns become z-scores. Sparse ones keep their zeros, and average 1 in size."""
+    """Dense columns become z-scores. Sparse ones keep their zeros, and average 1 in size.
+
+    A column's first values cannot be clipped, so they only set a scale by which to clip the next,
+    and are then forgotten.
+    """
 
     kind: int
     moments: Floats
-    """For each column: the values seen, their mean, their squared deviations, and 1 over a unit."""
+    """A row each for running statistics, and for the centre and gain that are in use."""
 
 
 def new_scaler(kind: int, width: int) -> Scaler:
-    return Scaler(kind, np.zeros((4, 0 if kind == AS_GIVEN else width)))
+    return Scaler(kind, np.zeros((5, 0 if kind == AS_GIVEN else width)))
 
 
 @jitable
@@ -35,31 +42,36 @@ def is_watching(scaler: Scaler, rounds: int, coin: float) -> bool:
 
 @jitable
 def observe(scaler: Scaler, row: Row) -> None:
-    seen, mean, squares, gain = (
-        scaler.moments[0],
-        scaler.moments[1],
-        scaler.moments[2],
-        scaler.moments[3],
-    )
     if scaler.kind == DENSE:
-        for j in range(len(row.values)):  # Welford's update
-            gap = row.values[j] - mean[j]
-            if abs(gap) * gain[j] > FARTHEST:
-                gap = np.copysign(FARTHEST / gain[j], gap)
-            seen[j] += 1
-            step = gap / seen[j]
-            mean[j] += step
-            squares[j] += gap * (gap - step)
-            gain[j] = np.sqrt(seen[j] / squares[j]) if squares[j] > 1e-290 else 0.0
+        for j in range(len(row.values)):
+            _include(scaler.moments, j, row.values[j], True)
     elif scaler.kind == SPARSE:
         for i, j in enumerate(row.columns):
-            size = abs(row.values[i])
-            if size > 1e-290:
-                if size * gain[j] > FARTHEST:
-                    size = FARTHEST * mean[j]
-                seen[j] += 1
-                mean[j] += (size - mean[j]) / seen[j]
-                gain[j] = 1 / mean[j]
+            if abs(row.values[i]) > _TINY:
+                _include(scaler.moments, j, abs(row.values[i]), False)
+
+
+@jitable
+def _include(moments: Floats, j: int, value: float, centred: bool) -> None:
+    """Welford's update of one column."""
+    centre, gain = moments[_CENTRE, j], moments[_GAIN, j]
+    if gain > 0:
+        value = centre + _clip((value - centre) * gain) / gain
+    moments[_SEEN, j] += 1
+    seen = moments[_SEEN, j]
+    count = seen if seen <= _FIRST else seen - _FIRST
+    if count == 1:
+        moments[_MEAN, j], moments[_SQUARES, j] = value, 0.0
+    gap = value - moments[_MEAN, j]
+    moments[_MEAN, j] += gap / count
+    moments[_SQUARES, j] += gap * (gap - gap / count)
+    if _FIRST < seen < _TAKE_OVER:
+        return
+    if centred:
+        squares, moments[_CENTRE, j] = moments[_SQUARES, j], moments[_MEAN, j]
+        moments[_GAIN, j] = np.sqrt(count / squares) if squares > _TINY else 0.0
+    else:
+        moments[_GAIN, j] = 1 / moments[_MEAN, j]
 
 
 @jitable
@@ -67,11 +79,11 @@ def scale(scaler: Scaler, row: Row, room: Row) -> Row:
     """The scaled row, written in `room`. It ends with a constant, for an intercept."""
     if scaler.kind == AS_GIVEN:
         return row
-    size, mean, gain = len(row.values), scaler.moments[1], scaler.moments[3]
+    size, centre, gain = len(row.values), scaler.moments[_CENTRE], scaler.moments[_GAIN]
     if scaler.kind == DENSE:
         for j in range(size):
             room.columns[j] = j
-            room.values[j] = _clip((row.values[j] - mean[j]) * gain[j])
+            room.values[j] = _clip((row.values[j] - centre[j]) * gain[j])
     else:
         for i, j in enumerate(row.columns):
             room.columns[i] = j

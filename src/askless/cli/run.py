@@ -155,7 +155,9 @@ def run(
             (sys.stderr.buffer if outputs.piped else stdout).write(f"{text}\n".encode())
         if report:
             pictures = [*summary.pictures(), sorter.timeline(summary).figure()]
-            write_page(report, "run", f"{source.name}: {sorter.tally}", [summary], pictures)
+            write_page(
+                report, "run", f"{Path(source.name).name}, {sorter.tally}", [summary], pictures
+            )
 
 
 def _or_dash(path: Path | None) -> Path | None:

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from common import data_folder, print_table
 from sklearn.base import clone
-from sklearn.datasets import make_classification
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -34,13 +33,6 @@ def wedge(count, seed):
     rows = np.random.default_rng(seed).normal(size=(count, 10))
     rows /= np.linalg.norm(rows, axis=1, keepdims=True)
     return rows, (rows[:, 0] > 0) & (rows[:, 1] <= 0.2763)
-
-
-def blobs(count, seed):
-    """Sixteen stretched clusters in twenty dimensions, half of them idle, with 2% random labels."""
-    return make_classification(
-        count, 20, n_informative=8, n_clusters_per_class=8, flip_y=0.02, random_state=seed
-    )
 
 
 def svc_search(width):
@@ -106,7 +98,7 @@ def main():
     predicting = f"Predicting {TEST_ROWS:,} rows, s"
     print_table(
         ["Data", "Learner", "Error", "Fit, s", predicting, "Speed of fit", "Target"],
-        (row for draw in (wedge, blobs) for row in on_many_rows(draw.__name__, draw)),
+        on_many_rows("wedge", wedge),
     )
 
 

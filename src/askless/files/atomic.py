@@ -25,7 +25,8 @@ def check_folder(path: Path) -> None:
     """Refuse a place where no file can be."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file to write.")
-    if not (folder := Path(os.path.realpath(path)).parent).is_dir():
+    folder = (Path(os.path.realpath(path)) if path.is_symlink() else path).parent
+    if not folder.is_dir():
         raise InputError(f"{path}: there is no folder {folder}. Create it first.")
 
 

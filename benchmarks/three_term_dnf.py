@@ -12,6 +12,7 @@ from common import print_table
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.tree import DecisionTreeClassifier
 
+from askless import InputError
 from askless.learn import ThreeTermDNF
 from askless.learn.tradeoffs.talk import three_terms
 
@@ -45,7 +46,10 @@ def run(name, variables, rows, seed):
 
 
 def summarise(name, variables, rows, targets):
-    runs = [run(name, variables, rows, seed) for seed in range(targets)]
+    try:
+        runs = [run(name, variables, rows, seed) for seed in range(targets)]
+    except InputError:
+        return variables, name, f"{rows:,}", "refuses so few rows", *[""] * 4
     errors, fits, predictions, ran_out = np.array(runs).T
     return (
         variables,

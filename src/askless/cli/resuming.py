@@ -22,10 +22,6 @@ from askless.reports.views import figure
 Decided = Generator[tuple[Record, Verdict]]
 
 
-def journal_path(output: Path) -> Path:
-    return output.with_name(f".{output.name}.journal")
-
-
 class Progress:
     """How far earlier starts of a run have come, and the journal that this one adds to."""
 
@@ -42,13 +38,13 @@ class Progress:
                 self._admit(line)
         self._spent = max(self._spent, self._heading.spent)
 
-    def carry_on(self, rule: Rule) -> Rule:
+    def carry_on(self) -> Rule:
         """The rule for this start, so that the cap and the error budget hold for the whole run."""
+        rule = self._rule
         if not self.records:
             return rule
         say(f"Resuming after {self.records:,} records, with {figure(self._spent)} spent.")
-        options = rule._options
-        changes = {"confidence": 1 - (1 - options["confidence"]) * risk_of_restart(self._starts)}
+        changes = {"confidence": 1 - (1 - rule._budget.confidence) * risk_of_restart(self._starts)}
         if rule.max_spend is not None:
             unseen = self._spent - self._heading.spent  # --state may have counted some.
             changes["max_spend"] = max(rule.max_spend - unseen, 0)
@@ -104,7 +100,7 @@ class Progress:
 @contextmanager
 def journalled(output: Path, rule: Rule, *, values: bool, resume: bool) -> Iterator[Progress]:
     """Keep a journal beside an output until the block ends normally."""
-    path = journal_path(output)
+    path = output.with_name(f".{output.name}.journal")
     spare = path.with_name(f"{path.name}.old")
     check_folder(output)
     if resume and output.exists() and not path.exists():

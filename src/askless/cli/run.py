@@ -132,7 +132,7 @@ def run(
             if outputs.resumable:
                 journal = journalled(outputs.files[0], rule, values=values, resume=resume)
                 progress = stack.enter_context(journal)
-                rule = progress.carry_on(rule)
+                rule = progress.carry_on()
                 for path in outputs.files:
                     remove_drafts(path)
             decide = partial(decide_records, rule, judge=judge, workers=workers)

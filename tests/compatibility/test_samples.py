@@ -1,0 +1,105 @@
+"""What release 0.1.0 saved still loads, and carries on where it stopped."""
+
+import json
+import pickle
+import shutil
+from pathlib import Path
+
+import pytest
+
+import askless
+from askless.learn import Router
+from tests.compatibility import shop
+from tests.compatibility.usage import BUDGET, RESUMABLE, SAMPLES, command, keys, table
+
+REPORTS = json.loads((SAMPLES / "reports.json").read_text())
+PREDICTIONS = json.loads((SAMPLES / "predictions.json").read_text())
+LEDGER = REPORTS["state-with-ledger.json"]["budget"]
+
+
+def unpickled(name):
+    return pickle.loads((SAMPLES / f"{name}.pickle").read_bytes())
+
+
+def test_a_state_gives_back_its_counts_and_order():
+    rule = askless.Rule(shop.ship).load(SAMPLES / "state.json")
+    now, then = rule.report().to_dict(), REPORTS["state.json"]
+    assert keys(then) <= keys(now)
+    assert all(now[key] == then[key] for key in ("items", "spent", "order"))
+    for name, counts in then["checks"].items():
+        assert counts.items() <= now["checks"][name].items()
+
+
+def test_a_ledger_is_continued():
+    rule = askless.Rule(shop.ship, **shop.BUDGET).load(SAMPLES / "state-with-ledger.json")
+    budget = rule.report().to_dict()["budget"]
+    assert LEDGER.keys() <= budget.keys()
+    for count in ("answers", "shortcuts", "audits", "catches", "mistakes_bound", "streams"):
+        assert budget[count] == LEDGER[count], count
+
+    list(rule.map(shop.orders(30, seed=1)))
+    assert rule.report().budget.answers == LEDGER["answers"] + 30
+
+
+def test_a_ledger_is_not_continued_under_another_budget():
+    rule = askless.Rule(shop.ship, **shop.BUDGET | {"max_error": 0.11})
+    rule.load(SAMPLES / "state-with-ledger.json")
+    list(rule.map(shop.orders(30, seed=1)))
+    assert rule.report().budget.answers == 30
+
+
+def test_the_command_continues_a_ledger(folder):
+    shutil.copy(SAMPLES / "state-with-ledger.json", "state.json")
+    run = f"run shop.py:ship orders.jsonl --output kept.jsonl --state state.json {BUDGET} --json"
+    budget = json.loads(command(run).stdout)["budget"]
+    assert (budget["answers"], budget["streams"]) == (LEDGER["answers"] + 200, 1)
+
+
+def test_a_half_finished_run_is_finished_without_paying_again(folder):
+    shutil.copy(SAMPLES / "journal.jsonl", ".kept.jsonl.journal")
+    command(RESUMABLE)
+    assert Path("calls.txt").read_text().split() == ["7", "8", "9", "10", "11"]
+    for name in ("kept.jsonl", "rejected.jsonl"):
+        assert Path(name).read_text() == (SAMPLES / name).read_text()
+    assert not Path(".kept.jsonl.journal").exists()
+
+
+def test_a_plan_runs_at_the_cost_that_it_states():
+    plan, orders = askless.Plan.load(SAMPLES / "plan.json"), shop.orders(200)
+    fixed, learning = (askless.Rule(shop.ship, strategy=way) for way in (plan, plan.warm_start()))
+    assert list(fixed.map(orders)) == list(map(shop.should_ship, orders))
+    assert fixed.report().spent / 200 == pytest.approx(plan.expected_cost)
+    assert learning.report().order == plan.order
+
+
+def test_a_learned_rule_gives_its_answers():
+    rule = askless.load_rule(SAMPLES / "rule.json")
+    rows = [{f"x{column}": bit for column, bit in enumerate(row)} for row in table()[0]]
+    assert list(rule.map(rows)) == PREDICTIONS["RuleClassifier"]
+
+
+def test_a_router_remembers_what_it_learned():
+    router = Router(["off", "on"], method="linear", seed=0).load(SAMPLES / "router.json")
+    right = [router.choose(row).action == ["off", "on"][row[0]] for row in table()[0]]
+    assert sum(right) >= 58
+
+
+@pytest.mark.parametrize("name", PREDICTIONS)
+def test_a_pickled_estimator_predicts_the_same(name):
+    assert unpickled(name).predict(table()[0]).tolist() == PREDICTIONS[name]
+
+
+@pytest.mark.parametrize("name", ["RuleClassifier", "ThreeTermDNF-exact", "ThreeTermDNF-cnf"])
+def test_a_pickled_estimator_still_has_its_rule(name):
+    rows = table()[0]
+    if name == "RuleClassifier":
+        rows = [{f"x{column}": bit for column, bit in enumerate(row)} for row in rows]
+    assert list(unpickled(name).rule_.map(rows)) == PREDICTIONS[name]
+
+
+def test_a_pickled_rule_keeps_its_checks_options_and_counts():
+    rule, orders = unpickled("Rule"), shop.orders(100)
+    assert str(rule) == "priced and (not some or not abroad)"
+    assert (rule.max_spend, rule.report().budget.max_error) == (1e6, 0.01)
+    assert list(rule.map(orders)) == [not (order["abroad"] and order["count"]) for order in orders]
+    assert pickle.loads(pickle.dumps(rule)).report().items == 200

@@ -4,8 +4,8 @@ import statistics
 
 from common import data_folder, print_table
 
-from askless.api.replay import compare
 from askless.files.traces import read_trace
+from askless.offline.replay import compare
 
 TRACES = ["web-text", "ci-tests-dune"]
 BUDGETS = [0.01, 0.02, 0.05]

@@ -2,8 +2,8 @@
 
 from common import BEST_KNOWN, data_folder, print_table
 
-from askless.api.replay import replay
 from askless.files.traces import read_trace
+from askless.offline.replay import replay
 
 
 def rows(data):

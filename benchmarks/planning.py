@@ -15,10 +15,10 @@ import askless
 from askless.logic.expression import Atom
 from askless.logic.formula import Formula
 from askless.planning.costs import Costs
-from askless.planning.greedy import greedy
+from askless.planning.methods.greedy import greedy
 from askless.planning.plans import Order
 from askless.planning.problem import Problem
-from askless.planning.sample import Sample
+from askless.stats.sample import Sample
 
 
 def timed(function, *arguments, **options):

@@ -20,7 +20,7 @@ from sklearn.tree import DecisionTreeClassifier
 from wittgenstein import RIPPER
 
 from askless.learn import RuleClassifier
-from askless.learn.prices import Prices
+from askless.learn.rules.prices import Prices
 
 ERROR_COSTS = {
     "thyroid": [1000],

@@ -118,7 +118,7 @@ def concurrently(deadline=None):
 
 def side_by_side(rule, items):
     """Every check seems too slow to wait with, and yet the deadline never passes."""
-    with patch("askless.runtime.deadline._time_needed", lambda *_: math.inf):
+    with patch("askless.runtime.executors.deadline._time_needed", lambda *_: math.inf):
         yield from concurrently(deadline=600)(rule, items)
 
 

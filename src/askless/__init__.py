@@ -5,29 +5,29 @@ from typing import TYPE_CHECKING, Any
 
 from askless.api.learning import GreedyLearning, NaiveLearning
 from askless.api.rule import Rule
-from askless.budget.governor import RareAnswerWarning
+from askless.budget.controller import RareAnswerWarning
 from askless.errors import InputError
 from askless.logic.expression import Expression, all_of, any_of, at_least
 from askless.logic.outcomes import UNKNOWN
 from askless.logic.parsing import parse
 from askless.reports.report import Report
-from askless.runtime.billing import charge
+from askless.runtime.calls.invoke import charge
 from askless.runtime.checks import Check, Resource, check, resource
 from askless.runtime.decision import Decision
 from askless.runtime.limit import Limit
 
 if TYPE_CHECKING:
-    from askless.api.adversary import adversary
     from askless.api.learned import load_rule
-    from askless.api.plan import plan
-    from askless.api.planned import Plan
+    from askless.offline.adversary import adversary
+    from askless.offline.plan import plan
+    from askless.offline.planned import Plan
 
 # These bring the planners and the file readers, which running a rule does not need.
 _ON_FIRST_USE = {
-    "Plan": "planned",
-    "adversary": "adversary",
-    "load_rule": "learned",
-    "plan": "plan",
+    "Plan": "offline.planned",
+    "adversary": "offline.adversary",
+    "load_rule": "api.learned",
+    "plan": "offline.plan",
 }
 
 __all__ = [
@@ -62,7 +62,7 @@ if not TYPE_CHECKING:  # A type checker would take any misspelled name for a rea
     def __getattr__(name: str) -> Any:
         if name not in _ON_FIRST_USE:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"askless.api.{_ON_FIRST_USE[name]}"), name)
+        return getattr(import_module(f"askless.{_ON_FIRST_USE[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -4,9 +4,9 @@ import pytest
 
 import askless
 from askless import InputError
-from askless.api.replay import replay
-from askless.api.traces import record
 from askless.files.traces import read_trace, write_trace
+from askless.offline.replay import replay
+from askless.offline.traces import record
 from tests.support import Scenario
 
 

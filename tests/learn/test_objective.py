@@ -5,10 +5,10 @@ import math
 import numpy as np
 import pytest
 
-from askless.learn.candidates import Candidates
-from askless.learn.drafts import HOLE, Gate, sites
-from askless.learn.objective import Objective
-from askless.learn.prices import Prices
+from askless.learn.rules.candidates import Candidates
+from askless.learn.rules.drafts import HOLE, Gate, sites
+from askless.learn.rules.objective import Objective
+from askless.learn.rules.prices import Prices
 from askless.runtime.thresholds import Threshold
 
 COSTS = {"a": 1, "b": (2, "fee"), "c": (3, "fee"), "fee": 4}

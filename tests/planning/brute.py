@@ -12,8 +12,8 @@ from askless.logic.outcomes import FALSE, TRUE, UNASKED, Outcomes, members
 from askless.logic.parsing import parse_with
 from askless.logic.status import Status
 from askless.planning.costs import Costs, PricedRule
+from askless.planning.inputs.trace import Trace
 from askless.planning.plans import next_check
-from askless.planning.trace import Trace
 from askless.runtime.program import Program
 from tests.support import Scenario
 

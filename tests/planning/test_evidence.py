@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from askless.logic.outcomes import TRUE, UNASKED
-from askless.planning.evidence import Evidence, patterns, tabulate
+from askless.stats.evidence import Evidence, patterns, tabulate
 
 
 def test_patterns_and_tables_are_inverses():

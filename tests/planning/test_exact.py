@@ -12,18 +12,18 @@ from pytest import approx
 from askless import InputError
 from askless.logic.outcomes import UNASKED
 from askless.planning import floor
-from askless.planning.best_order import solve_order
-from askless.planning.best_tree import solve_tree
-from askless.planning.blanks import cost_range
 from askless.planning.costs import Costs
 from askless.planning.floor import certificate_floor
-from askless.planning.k_of_n import count_to_k
-from askless.planning.knowledge import Knowledge
-from askless.planning.methods import METHODS, choose
-from askless.planning.oracle import Independent, expected_cost, list_items
+from askless.planning.inputs.blanks import cost_range
+from askless.planning.inputs.knowledge import Knowledge
+from askless.planning.inputs.oracle import Independent, expected_cost, list_items
+from askless.planning.inputs.trace import Trace
+from askless.planning.methods.best_order import solve_order
+from askless.planning.methods.best_tree import solve_tree
+from askless.planning.methods.choice import METHODS, choose
+from askless.planning.methods.k_of_n import count_to_k
 from askless.planning.plans import Order, arrange, written
-from askless.planning.sample import Sample, bitsets
-from askless.planning.trace import Trace
+from askless.stats.sample import Sample, bitsets
 from tests.planning import brute
 
 
@@ -50,7 +50,7 @@ def test_best_order_does_not_lean_on_its_first_guess(monkeypatch):
     def first_guess(problem, effort):
         return Order(arrange(problem.formula, ()))
 
-    monkeypatch.setattr("askless.planning.best_order.local_search", first_guess)
+    monkeypatch.setattr("askless.planning.methods.best_order.local_search", first_guess)
     for trace in map(brute.awkward, range(80)):
         assert brute.mean_cost(trace, solve_order(trace.problem)) == approx(least(trace))
 

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 from askless import Rule
-from askless.api.traces import record
+from askless.offline.traces import record
+from askless.planning.methods.search import local_search
 from askless.planning.plans import Order, Plan, arrange, written
 from askless.planning.problem import Problem
-from askless.planning.sample import Sample
-from askless.planning.search import local_search
+from askless.stats.sample import Sample
 from askless.strategies.strategy import Strategy
 from tests.support import Failure, Scenario
 

@@ -10,15 +10,15 @@ from pytest import approx
 
 import askless
 from askless.logic.outcomes import TRUE, members
-from askless.planning.best_order import solve_order
-from askless.planning.depth_first import depth_first
-from askless.planning.greedy import greedy
-from askless.planning.greedy_prime import factor, order_by_estimates
-from askless.planning.interleave import interleave, normal_forms
+from askless.planning.methods.best_order import solve_order
+from askless.planning.methods.depth_first import depth_first
+from askless.planning.methods.greedy import greedy
+from askless.planning.methods.greedy_prime import factor, order_by_estimates
+from askless.planning.methods.interleave import interleave, normal_forms
+from askless.planning.methods.ratio import sort_by_ratio
+from askless.planning.methods.read_once import gather_terms, solve_terms, sort_terms
+from askless.planning.methods.shapes import clause_literals, read_once_terms
 from askless.planning.plans import Order
-from askless.planning.ratio import sort_by_ratio
-from askless.planning.read_once import gather_terms, solve_terms, sort_terms
-from askless.planning.shapes import clause_literals, read_once_terms
 from tests.planning import brute
 
 CLAUSES = ["a or b or not c or d or e", "a and not b and c and d and e"]

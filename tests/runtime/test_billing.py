@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from askless import InputError, Rule, charge, check
-from askless.runtime import billing
+from askless.runtime.calls import invoke as billing
 
 
 def test_several_charges_add_up_and_replace_the_price_from_then_on_too():

@@ -7,7 +7,7 @@ import pytest
 
 import askless
 from askless import Rule, all_of
-from askless.runtime import billing
+from askless.runtime.calls import invoke as billing
 
 
 def column(name, cost, needs=()):

@@ -5,7 +5,7 @@ import pytest
 
 import askless
 from askless.logic.outcomes import FALSE, TRUE, UNASKED
-from askless.planning.mixture import Mixture
+from askless.stats.mixture import Mixture
 
 
 def test_a_check_that_was_only_ever_false_may_be_true_where_it_was_not_asked():

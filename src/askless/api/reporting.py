@@ -2,12 +2,12 @@
 
 from dataclasses import asdict
 
-from askless.budget.governor import Governor
+from askless.budget.controller import Governor
 from askless.logic.formula import Formula
 from askless.logic.outcomes import members
 from askless.reports.report import BudgetReport, CheckReport, Report, ResourceReport
-from askless.runtime.books import total
-from askless.runtime.core import Core
+from askless.runtime.costs.counters import total
+from askless.runtime.engine import Core
 from askless.runtime.state import Counted
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypeVar, overloa
 from askless.api.pickling import dump_expression, load_expression
 from askless.api.reporting import report_on
 from askless.api.strategies import Recipe, resolve
-from askless.budget.governor import Governor
+from askless.budget.controller import Governor
 from askless.budget.ledger import coins_from
 from askless.budget.terms import Budget
 from askless.errors import InputError
@@ -17,21 +17,21 @@ from askless.files.saved import read_saved, write_saved
 from askless.logic.expression import Expression
 from askless.options import amount, whole
 from askless.reports.report import Report
-from askless.runtime import memory
-from askless.runtime.batches import Batches
-from askless.runtime.books import archived, total
-from askless.runtime.calling import require_sync
-from askless.runtime.case import Case
+from askless.runtime import persistence as memory
+from askless.runtime.calls.pipeline import require_sync
 from askless.runtime.checks import Check
-from askless.runtime.core import Core
+from askless.runtime.costs.counters import archived, total
 from askless.runtime.decision import Decision
+from askless.runtime.engine import Core
+from askless.runtime.evaluation import Case
+from askless.runtime.executors.batches import Batches
+from askless.runtime.executors.codegen import Mode
+from askless.runtime.executors.rows import Rows
 from askless.runtime.program import Program
-from askless.runtime.rows import Rows
-from askless.runtime.source import Mode
 from askless.runtime.state import State
 
 if TYPE_CHECKING:
-    from askless.runtime.tasks import Items, Tasks
+    from askless.runtime.executors.tasks import Items, Tasks
 
 
 class _HasColumns(Protocol):
@@ -152,7 +152,7 @@ class Rule:
     def filter(self, items: Any) -> Any:
         """The items whose answer is true, lazily and in order, or such rows of a dataframe."""
         if _is_frame(items):
-            from askless.runtime import frames
+            from askless.runtime.executors import frames
 
             return frames.filtered(self._core, items)
         if self._program.largest_batch:
@@ -161,7 +161,7 @@ class Rule:
 
     def mask(self, frame: Any) -> Any:
         """Whether each row's answer is true, as a column of the dataframe's own library."""
-        from askless.runtime import frames
+        from askless.runtime.executors import frames
 
         return frames.mask(self._core, frame)
 
@@ -259,7 +259,7 @@ class Rule:
         self._tasks: Tasks | None = None
 
     def _async(self) -> "Tasks":
-        from askless.runtime.tasks import Tasks  # asyncio is slow to import
+        from askless.runtime.executors.tasks import Tasks  # asyncio is slow to import
 
         self._tasks = self._tasks or Tasks(self._core)
         return self._tasks

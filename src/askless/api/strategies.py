@@ -8,7 +8,7 @@ from askless.logic.formula import Formula
 from askless.options import one_of
 from askless.planning.costs import Costs
 from askless.planning.plans import written
-from askless.runtime.core import StrategyMaker
+from askless.runtime.engine import StrategyMaker
 from askless.strategies.adaptive import Adaptive
 from askless.strategies.strategy import Cheapest, Strategy
 

@@ -12,7 +12,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from askless.planning.sample import Floats
+from askless.stats.sample import Floats
 
 LAMBDAS: Floats = np.exp2(-np.arange(14.0))
 

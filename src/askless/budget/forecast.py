@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from askless.budget.ledger import Ledger
-from askless.budget.shortcuts import Option
 from askless.budget.spending import choose
+from askless.budget.stops import Option
 from askless.budget.terms import Budget
 
 _GROWTH = 1 / 24

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from askless.budget.ledger import Ledger
-from askless.budget.shortcuts import Option
+from askless.budget.stops import Option
 from askless.budget.terms import Term
 
 _AUDIT_RATES = [0.8 * 0.7**step for step in range(15)]

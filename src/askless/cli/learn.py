@@ -14,12 +14,12 @@ from askless.cli.drawings import (
     write_page,
     write_plot,
 )
-from askless.cli.overwrites import refuse_overwrites
 from askless.cli.terminal import say, show
 from askless.errors import InputError, require, suggest
 from askless.files.costs import read_costs
 from askless.files.features import as_category
 from askless.files.labelled import read_labelled
+from askless.jobs.overwrites import refuse_overwrites
 from askless.reports.learning import LearningReport
 from askless.reports.progress import live_status
 from askless.reports.views import abridged
@@ -76,9 +76,9 @@ def learn(
     require("sklearn", "learn")
     import numpy as np
 
-    from askless.learn.classifier import RuleClassifier
-    from askless.learn.prices import Prices
-    from askless.learn.validation import SCALES, trials
+    from askless.learn.rules.classifier import RuleClassifier
+    from askless.learn.rules.prices import Prices
+    from askless.learn.rules.validation import SCALES, trials
 
     cells, labels = np.array([*data.columns.values()], object).T, np.isin(data.labels, wanted)
     model = RuleClassifier(

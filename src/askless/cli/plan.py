@@ -7,20 +7,20 @@ from typing import Annotated
 from typer import Argument, Option
 
 import askless
-from askless.api.frontier import frontier as frontier_of
-from askless.api.plan_inputs import logged, priced
-from askless.api.planned import WarmStart
 from askless.api.strategies import STRATEGIES, Recipe
 from askless.cli.budget import Confidence
 from askless.cli.drawings import Page, Plot, check_drawings, write_page, write_plot
-from askless.cli.overwrites import refuse_overwrites
 from askless.cli.terminal import show
 from askless.errors import InputError
 from askless.files.streams import STANDARD_STREAM
 from askless.files.traces import read_trace
 from askless.files.values import to_json
-from askless.planning.methods import METHODS
-from askless.planning.trace import Trace
+from askless.jobs.overwrites import refuse_overwrites
+from askless.offline.frontier import frontier as frontier_of
+from askless.offline.plan_inputs import logged, priced
+from askless.offline.planned import WarmStart
+from askless.planning.inputs.trace import Trace
+from askless.planning.methods.choice import METHODS
 from askless.reports.frontier import Frontier
 from askless.reports.progress import live_status
 

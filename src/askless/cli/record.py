@@ -7,13 +7,13 @@ from typing import Annotated
 from rich.console import Console
 from typer import Argument, Option
 
-from askless.api import traces
-from askless.cli.loading import load_rule
 from askless.cli.terminal import claim_stdout, say
 from askless.errors import InputError
 from askless.files.records import Format, read_items
 from askless.files.traces import OUTCOMES, prepare_folder, write_trace
 from askless.files.values import to_json
+from askless.jobs.loading import load_rule
+from askless.offline import traces
 from askless.reports.progress import live_status
 
 

@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from askless.api.replay import compare
 from askless.cli.budget import Confidence, MaxError, MinPrecision, MinRecall
 from askless.cli.drawings import Page, check_drawings, write_page
 from askless.cli.plan import strategy_named
 from askless.cli.terminal import show
 from askless.files.traces import read_trace
+from askless.offline.replay import compare
 from askless.reports.progress import live_status
 
 _USUAL = ["written", "cheapest", "adaptive"]

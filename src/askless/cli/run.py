@@ -14,22 +14,22 @@ from rich.console import Console
 from typer import Argument, Option
 
 from askless import Rule
-from askless.api.driving import CONCURRENCY, concurrency_for
 from askless.cli.budget import Confidence, MaxError, MinPrecision, MinRecall
-from askless.cli.deciding import decide_records
 from askless.cli.drawings import Page, check_drawings, write_page
-from askless.cli.loading import load_rule, split_reference
-from askless.cli.overwrites import refuse_overwrites
 from askless.cli.plan import strategy_named
-from askless.cli.resuming import journalled
-from askless.cli.sorting import Outputs, Sorter
 from askless.cli.terminal import claim_stdout, say
-from askless.cli.verdicts import Judge
 from askless.errors import InputError
 from askless.files.atomic import remove_drafts
 from askless.files.records import Format, read_records
 from askless.files.streams import STANDARD_STREAM
 from askless.files.values import to_json
+from askless.jobs.deciding import decide_records
+from askless.jobs.driving import CONCURRENCY, concurrency_for
+from askless.jobs.loading import load_rule, split_reference
+from askless.jobs.overwrites import refuse_overwrites
+from askless.jobs.resuming import journalled
+from askless.jobs.sorting import Outputs, Sorter
+from askless.jobs.verdicts import Judge
 from askless.reports.progress import live_status
 
 

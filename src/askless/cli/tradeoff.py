@@ -7,11 +7,11 @@ import numpy as np
 from typer import Argument, Option
 
 from askless.cli.drawings import Page, Plot, check_drawings, write_page, write_plot
-from askless.cli.loading import load_objects
-from askless.cli.overwrites import refuse_overwrites
 from askless.cli.terminal import show
 from askless.errors import InputError, require, suggest
 from askless.files.labelled import read_labelled
+from askless.jobs.loading import load_objects
+from askless.jobs.overwrites import refuse_overwrites
 from askless.options import one_of
 
 _LEAST_ROWS_FOR_A_LABEL = 4

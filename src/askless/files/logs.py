@@ -11,7 +11,7 @@ from askless.errors import suggest
 from askless.files.cells import SPELLINGS, read_outcome
 from askless.files.streams import open_output
 from askless.files.tables import Row, Table, read_table
-from askless.planning import sample
+from askless.stats import sample
 
 WEIGHT = "weight"
 

@@ -15,7 +15,7 @@ from askless.logic.formula import Formula
 from askless.logic.outcomes import members, truth
 from askless.logic.parsing import parse_with
 from askless.planning.costs import Costs, PricedRule
-from askless.planning.trace import Trace
+from askless.planning.inputs.trace import Trace
 
 RULE, COSTS, OUTCOMES = "rule.txt", "costs.csv", "outcomes.csv.gz"
 

@@ -19,7 +19,6 @@ from datatrove.pipeline.base import PipelineStep
 from datatrove.utils.logging import logger
 
 from askless.api.rule import Rule
-from askless.api.shares import Shares, Snapshot
 from askless.integrations.datatrove_filters import (
     Verdict,
     as_check,
@@ -28,6 +27,7 @@ from askless.integrations.datatrove_filters import (
     may_move,
     movable,
 )
+from askless.jobs.shares import Shares, Snapshot
 from askless.logic.expression import all_of
 from askless.reports.report import Report
 from askless.runtime.decision import Decision

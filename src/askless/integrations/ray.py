@@ -16,11 +16,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askless import InputError, Rule
-from askless.api.driving import Driver, concurrency_for, fewest_items
-from askless.api.jobs import Job, Receipt, perform
 from askless.api.pickling import dump_expression, load_expression
-from askless.api.shares import Share
 from askless.errors import require
+from askless.jobs.driving import Driver, concurrency_for, fewest_items
+from askless.jobs.shares import Share
+from askless.jobs.workers import Job, Receipt, perform
 from askless.options import one_of
 
 require("ray.data", "ray")

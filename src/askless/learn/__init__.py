@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 from askless.errors import require
 
 if TYPE_CHECKING:
-    from askless.learn.classifier import RuleClassifier as RuleClassifier
     from askless.learn.clause.learner import ClauseLearner as ClauseLearner
     from askless.learn.clause.learner import Prediction as Prediction
     from askless.learn.dnf.estimator import ThreeTermDNF as ThreeTermDNF
@@ -13,6 +12,7 @@ if TYPE_CHECKING:
     from askless.learn.halfspace.estimator import FuzzyHalfspace as FuzzyHalfspace
     from askless.learn.routing.router import Choice as Choice
     from askless.learn.routing.router import Router as Router
+    from askless.learn.rules.classifier import RuleClassifier as RuleClassifier
     from askless.learn.tradeoffs.measuring import tradeoff as tradeoff
 
 _MODULES = {
@@ -21,7 +21,7 @@ _MODULES = {
     "FuzzyHalfspace": "halfspace.estimator",
     "Prediction": "clause.learner",
     "Router": "routing.router",
-    "RuleClassifier": "classifier",
+    "RuleClassifier": "rules.classifier",
     "ThreeTermDNF": "dnf.estimator",
     "norm_bound": "halfspace.bound",
     "tradeoff": "tradeoffs.measuring",

@@ -7,11 +7,11 @@ import numpy as np
 
 from askless.logic.formula import Formula
 from askless.planning.costs import Costs
-from askless.planning.evidence import Evidence
-from askless.planning.mixture import Mixture
 from askless.planning.plans import written
 from askless.planning.problem import Problem
-from askless.planning.sample import Floats
+from askless.stats.evidence import Evidence
+from askless.stats.mixture import Mixture
+from askless.stats.sample import Floats
 
 
 def written_calls(

@@ -14,8 +14,8 @@ import numpy as np
 
 from askless.logic.formula import Formula, Guarded, Literal, Node
 from askless.logic.outcomes import FAILED, FALSE, MAYBE, TRUE, UNASKED, members
-from askless.planning.sample import Floats, Table
-from askless.planning.trace import Trace
+from askless.planning.inputs.trace import Trace
+from askless.stats.sample import Floats, Table
 
 _CELLS_AT_ONCE = 1 << 22
 _EFFORT = 1 << 28  # in cells

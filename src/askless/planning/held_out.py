@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from askless.planning.knowledge import Knowledge
-from askless.planning.methods import Choice
-from askless.planning.trace import Trace
+from askless.planning.inputs.knowledge import Knowledge
+from askless.planning.inputs.trace import Trace
+from askless.planning.methods.choice import Choice
 
 FOLDS = 5
 MOST_ITEMS = 5_000

@@ -9,7 +9,7 @@ from askless.logic.status import Status
 from askless.planning.costs import Costs
 from askless.planning.plans import Order, Plan, Written, arrange, next_check
 from askless.planning.ranges import Ranges
-from askless.planning.sample import Sample
+from askless.stats.sample import Sample
 
 _REMEMBERED_BITS = 1 << 30
 

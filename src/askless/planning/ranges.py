@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from askless.logic.formula import Formula, Gate, Guarded, Literal, Node
 from askless.logic.outcomes import FALSE, MAYBE, TRUE
-from askless.planning.sample import Sample
+from askless.stats.sample import Sample
 
 
 class Range(NamedTuple):

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from askless.logic.formula import Formula, Gate
 from askless.logic.outcomes import FALSE, TRUE, UNASKED, Outcomes, members
 from askless.logic.status import Status
+from askless.planning.methods.shapes import Unfit
 from askless.planning.plans import Order
-from askless.planning.shapes import Unfit
 
 MOST_FORKS = 20_000
 

@@ -10,14 +10,14 @@ import numpy as np
 
 from askless.logic.formula import Formula
 from askless.planning.costs import Costs, cheapest_first
-from askless.planning.depth_first import depth_first
-from askless.planning.evidence import Evidence
-from askless.planning.mixture import Mixture
+from askless.planning.methods.depth_first import depth_first
+from askless.planning.methods.search import local_search
 from askless.planning.plans import Order, Plan, arrange
 from askless.planning.problem import Problem
-from askless.planning.search import local_search
-from askless.strategies.strategy import Counts, Lesson, Strategy
-from askless.strategies.watch import Watch
+from askless.stats.drift import DriftDetector
+from askless.stats.evidence import Counts, Evidence
+from askless.stats.mixture import Mixture
+from askless.strategies.strategy import Lesson, Strategy
 
 _GROWTH = 0.1  # replan when the evidence has grown by this share
 _SLOWEST_GROWTH = 7.0  # and at this share at the latest, however cheap the checks are
@@ -43,7 +43,7 @@ class Adaptive(Strategy):
         self._formula = formula
         self._random = np.random.default_rng(seed or 0)
         self._evidence = Evidence()
-        self._watch: Watch | None = None
+        self._watch: DriftDetector | None = None
         self._planned_for = costs
         self._age = 0  # items since the stream last changed
         self._until_replan = 1
@@ -101,7 +101,7 @@ class Adaptive(Strategy):
             return
         self._evidence.shrink(_MEMORY)
         model = Mixture(*self._evidence.table(checks))
-        self._watch = Watch(model, checks, self._evidence.total)
+        self._watch = DriftDetector(model, checks, self._evidence.total)
         self._planned_for = costs
         # For trivial checks, a finer plan would cost more than it could save.
         thrifty = self._items_a_second * _REPLAN_SECONDS > 1024

@@ -19,10 +19,10 @@ from askless.logic.formula import Formula
 from askless.logic.outcomes import FALSE, TRUE, Outcomes, members
 from askless.logic.status import Status
 from askless.planning.costs import Costs, cheapest_first
-from askless.planning.evidence import Evidence
-from askless.planning.greedy import ratio
+from askless.planning.methods.greedy import ratio
 from askless.planning.plans import Order, Plan, arrange
-from askless.strategies.strategy import Counts, Lesson, Strategy
+from askless.stats.evidence import Counts, Evidence
+from askless.strategies.strategy import Lesson, Strategy
 
 
 class Sizes(NamedTuple):

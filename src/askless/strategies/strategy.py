@@ -1,15 +1,11 @@
 """The protocol of a strategy, and the two that need no statistics."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from askless.logic.formula import Formula
-from askless.logic.outcomes import Outcomes
 from askless.planning.costs import Costs, cheapest_first
-from askless.planning.evidence import Evidence
 from askless.planning.plans import Order, Plan, arrange
-
-Counts = Mapping[Outcomes, int]
+from askless.stats.evidence import Counts, Evidence
 
 
 class Lesson(NamedTuple):

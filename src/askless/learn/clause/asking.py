@@ -11,8 +11,8 @@ from askless.logic.outcomes import TRUE, members
 from askless.logic.status import Status
 from askless.planning.costs import Costs
 from askless.planning.plans import Order, arrange, written
-from askless.runtime.case import Case
-from askless.runtime.core import Core
+from askless.runtime.engine import Core
+from askless.runtime.evaluation import Case
 from askless.runtime.program import Program
 from askless.runtime.steps import Tree
 from askless.strategies.strategy import Strategy

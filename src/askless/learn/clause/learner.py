@@ -13,10 +13,10 @@ from askless.learn.clause.paper import OnApprox, Online
 from askless.learn.clause.robust import Robust
 from askless.logic.expression import Expression, any_of
 from askless.options import one_of, whole, within
-from askless.runtime.case import Case
 from askless.runtime.decision import Decision
-from askless.runtime.rows import Rows
-from askless.runtime.tasks import Tasks
+from askless.runtime.evaluation import Case
+from askless.runtime.executors.rows import Rows
+from askless.runtime.executors.tasks import Tasks
 
 _OPTIONS = {
     "robust": {"noise"},

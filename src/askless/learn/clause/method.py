@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 from askless.planning.costs import Costs
-from askless.planning.greedy import ratio
+from askless.planning.methods.greedy import ratio
 
 Clause = tuple[int, ...]
 """Checks to ask in order, until one is true."""

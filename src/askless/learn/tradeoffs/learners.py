@@ -12,10 +12,10 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from askless.errors import InputError
-from askless.learn.classifier import RuleClassifier
 from askless.learn.dnf.estimator import ThreeTermDNF
 from askless.learn.halfspace.estimator import FuzzyHalfspace
 from askless.learn.routing.router import Router
+from askless.learn.rules.classifier import RuleClassifier
 from askless.options import one_of
 
 Learners = Mapping[str, Any] | Iterable[Any]

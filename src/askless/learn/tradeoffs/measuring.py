@@ -16,7 +16,7 @@ from askless.learn.tradeoffs.worker import Worker
 from askless.options import positive, whole
 from askless.reports.progress import Status, live_status
 from askless.reports.tradeoff import TIMED_OUT, Point, Tradeoff
-from askless.runtime.meter import PRICE_PER_SECOND
+from askless.runtime.costs.estimator import PRICE_PER_SECOND
 
 _MOST_TEST_ROWS = 5_000
 _LEAST_ROWS = 20

@@ -1,0 +1,1 @@
+"""Runs a rule over files, with a journal and workers."""

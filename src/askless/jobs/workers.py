@@ -1,0 +1,167 @@
+"""Runs a rule on workers, a chunk of items at a time, and gives each chunk's result exactly once.
+
+A worker holds one chunk at a time and is never used again once it is lost. So its delivered
+answers are a prefix of its stream, and a retried chunk earns budget only where it is delivered.
+"""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Sized
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+
+from askless.api.rule import Rule
+from askless.jobs.shares import Share, Shares, Snapshot
+from askless.options import whole
+from askless.runtime.calls.cap import Cap
+
+Chunk = TypeVar("Chunk", bound=Sized)
+
+_ATTEMPTS = 3
+_CHUNK_SECONDS = 0.5  # long enough to hide the round trip, and short enough to end together
+_GROWTH = 4
+_CHUNKS_AHEAD = 3  # for each worker, while an earlier chunk is still out
+
+
+class Receipt(NamedTuple):
+    """A chunk's result, which travels with its accounts so that both arrive or neither does."""
+
+    result: Any
+    snapshot: Snapshot
+    seconds: float
+    spent: float
+
+
+def perform(rule: Rule, work: Callable[[], Any], allowance: float) -> Receipt:
+    """The worker's side: do one chunk's work with its rule, within an allowance."""
+    core = rule._core
+    if core.cap is not None:
+        core.cap = Cap(core.spent + allowance)
+    spent_before, started = core.spent, time.perf_counter()
+    result = work()
+    seconds = time.perf_counter() - started
+    return Receipt(result, Snapshot.of(rule), seconds, core.spent - spent_before)
+
+
+class Worker(Protocol):
+    """The caller's handle on one start of a worker."""
+
+    def send(self, chunk: Any, allowance: float) -> Future[Receipt]: ...
+
+    def stop(self) -> None: ...
+
+
+class WorkersLostError(RuntimeError):
+    """Every worker that was given one chunk died."""
+
+    def __init__(self, chunk: Any) -> None:
+        super().__init__(
+            f"{_ATTEMPTS} workers in turn died on the same items. "
+            "A check may be crashing, or running out of memory."
+        )
+        self.chunk = chunk
+
+
+@dataclass
+class _Task(Generic[Chunk]):
+    chunk: Chunk
+    attempts: int = 0
+    allowance: float = 0.0
+    receipt: Receipt | None = None
+
+
+class _Start(NamedTuple):
+    worker: Worker
+    share: Share
+
+
+class Job(Generic[Chunk]):
+    """One pass over some items.
+
+    Args:
+        start: Starts a worker with a share of the rule.
+        lost: The errors that mean that a worker has died.
+        sizes: The fewest and the most items that are worth a chunk.
+    """
+
+    def __init__(
+        self,
+        rule: Rule,
+        workers: int,
+        start: Callable[[Share], Worker],
+        lost: tuple[type[BaseException], ...],
+        sizes: tuple[int, int],
+    ) -> None:
+        self._workers = whole(workers, "workers")
+        self._shares = Shares(rule, workers)
+        self._start, self._lost = start, lost
+        self._fewest, self._most = sizes[0], max(sizes)
+        # Until costs are known, a large chunk might not fit in its allowance.
+        self._size = self._fewest if rule._core.cap is None else 1
+        self._idle: list[_Start] = []
+        self._running: dict[Future[Receipt], tuple[_Start, _Task[Chunk]]] = {}
+        self._undelivered: deque[_Task[Chunk]] = deque()
+
+    def run(self, take: Callable[[int], Chunk | None]) -> Generator[tuple[Chunk, Any]]:
+        """Each chunk with its result, in order. `take(n)` gives up to n more items, if any.
+
+        When this ends or is closed, the workers are stopped and the rule has their statistics.
+        """
+        try:
+            while True:
+                self._hand_out(take)
+                if not self._undelivered:
+                    return
+                if receipt := self._undelivered[0].receipt:
+                    yield self._undelivered.popleft().chunk, receipt.result
+                else:
+                    for future in wait(self._running, return_when=FIRST_COMPLETED).done:
+                        self._collect(future)
+        finally:
+            for start in [*(start for start, _ in self._running.values()), *self._idle]:
+                start.worker.stop()
+            self._shares.join()
+
+    def _hand_out(self, take: Callable[[int], Chunk | None]) -> None:
+        while (
+            len(self._running) < self._workers
+            and len(self._undelivered) < _CHUNKS_AHEAD * self._workers
+            and (chunk := take(self._size))
+        ):
+            self._undelivered.append(task := _Task(chunk))
+            self._send(task)
+
+    def _send(self, task: _Task[Chunk]) -> None:
+        if not self._idle:
+            share = self._shares.issue()
+            self._idle.append(_Start(self._start(share), share))
+        task.attempts += 1
+        task.allowance = self._shares.lend(self._workers - len(self._running))
+        future = self._idle[-1].worker.send(task.chunk, task.allowance)
+        self._running[future] = self._idle.pop(), task
+
+    def _collect(self, future: Future[Receipt]) -> None:
+        start, task = self._running[future]
+        try:
+            task.receipt = receipt = future.result()
+        except self._lost as error:
+            del self._running[future]
+            start.worker.stop()
+            if task.attempts == _ATTEMPTS:
+                raise WorkersLostError(task.chunk) from error
+            self._send(task)
+        else:
+            del self._running[future]
+            self._idle.append(start)
+            self._shares.accept(start.share, receipt.snapshot, task.allowance - receipt.spent)
+            self._pace(len(task.chunk), receipt)
+
+    def _pace(self, items: int, receipt: Receipt) -> None:
+        """Size chunks to take about `_CHUNK_SECONDS`, and to need half an allowance at most."""
+        timely = max(items * _CHUNK_SECONDS / max(receipt.seconds, 1e-9), self._fewest)
+        affordable = math.inf
+        if receipt.spent > 0:
+            affordable = items * self._shares.allowance(self._workers) / (2 * receipt.spent)
+        self._size = max(int(min(timely, affordable, _GROWTH * self._size, self._most)), 1)

@@ -1,0 +1,1 @@
+"""Learning a short, cheap rule from a labelled table."""

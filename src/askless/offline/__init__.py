@@ -1,0 +1,1 @@
+"""Work on traces and logs: plan, record, replay, frontier and adversary."""

@@ -1,0 +1,187 @@
+"""`plan`: the best way to ask, its cost and a lower bound, before anything runs."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from askless.api.rule import Rule
+from askless.errors import InputError
+from askless.logic.expression import Expression
+from askless.logic.outcomes import UNASKED
+from askless.offline.planned import Plan
+from askless.planning.floor import certificate_floor
+from askless.planning.held_out import cross_validate
+from askless.planning.inputs.blanks import cost_range
+from askless.planning.inputs.knowledge import Knowledge, distinct
+from askless.planning.inputs.trace import Trace
+from askless.planning.methods.choice import Choice, choose
+from askless.planning.plans import Order, written
+from askless.reports.plan import Branch, Usage
+from askless.reports.views import abridged
+from askless.stats.evidence import apportion
+from askless.stats.spelling import spell
+
+if TYPE_CHECKING:
+    from askless.offline.plan_inputs import File, NamedOracle
+
+_MOST_PATTERNS = 1024
+_ITEMS_IN_A_MODEL = 1024.0  # how much evidence a warm start credits to probabilities
+
+
+def plan(
+    rule: "File | Expression | Rule",
+    *,
+    costs: "File | Mapping[str, float] | None" = None,
+    log: Any = None,
+    probabilities: Mapping[str, float] | None = None,
+    oracle: "NamedOracle | None" = None,
+    method: str = "auto",
+    epsilon: float | None = None,
+    gamma: float | None = None,
+) -> Plan:
+    """Find the cheapest way to get a rule's answers, without calling any check.
+
+    Args:
+        rule: A trace folder, which needs nothing else. Or a `Rule`, an expression, rule text or
+            a file of it, with one of `log`, `probabilities` and `oracle`.
+        costs: A cost table's file, or costs by name. They replace those that checks declare.
+        log: Outcomes, as a file, a dataframe, a mapping of columns or a list of mappings. A null
+            is a check that was not asked. A `weight` column says how many items a row stands for.
+        probabilities: Each check's chance of true, with checks taken to be independent. The
+            cost table's `probability` column serves too.
+        oracle: `oracle(name, given)` is a check's chance of true, given other outcomes by name.
+        method: `"auto"` picks the best planner that fits. The others are `"ratio"`, `"greedy"`,
+            `"greedy-prime"`, `"read-once"`, `"depth-first"`, `"interleave"`, `"k-of-n"`,
+            `"search"`, `"best-order"` and `"best-tree"`.
+        epsilon, gamma: For `"greedy-prime"`, how accurate the probabilities are. 0.2 and 0.1.
+
+    >>> best = plan("a or b", costs={"a": 4, "b": 1}, probabilities={"a": 0.5, "b": 0.5})
+    >>> best.order, best.expected_cost, best.written_cost
+    (['b', 'a'], 3.0, 4.5)
+    """
+    # The readers of tables are slow to import, and most programs never plan.
+    from askless.files.traces import read_trace
+    from askless.offline.plan_inputs import independent, logged, numbered, priced
+
+    accuracy = {k: v for k, v in (("epsilon", epsilon), ("gamma", gamma)) if v is not None}
+    if accuracy and method != "greedy-prime":
+        raise InputError('epsilon and gamma belong to the method "greedy-prime". Choose it.')
+    sources = sum(source is not None for source in (log, probabilities, oracle))
+    if sources > 1:
+        raise InputError("Give only one of a log, probabilities and an oracle.")
+    if isinstance(rule, str | os.PathLike) and costs is None and not sources:
+        if not os.path.isdir(rule):  # noqa: PTH112 (long text raises)
+            raise InputError(
+                f"{rule} is not a trace folder. Make one with askless record, "
+                "or give a rule with its costs and a log or probabilities."
+            )
+        return plan_for_log(read_trace(Path(rule)), method, **accuracy)
+
+    priced_rule, tabled = priced(rule, costs)
+    if not priced_rule.formula.checks:
+        raise InputError("The rule has no checks, so there is nothing to plan. Add one.")
+    if log is not None:
+        return plan_for_log(logged(priced_rule, log), method, **accuracy)
+    if not (sources or tabled):
+        raise InputError(
+            "Planning needs outcomes. Give a log, or a probability for each check "
+            '(the cost table may have a column "probability").'
+        )
+    if oracle is None:
+        model = independent(priced_rule, tabled if probabilities is None else probabilities)
+        known = Knowledge.of_oracle(priced_rule, model)
+    else:
+        known = Knowledge.of_oracle(priced_rule, numbered(priced_rule, oracle))
+    return _describe(known, None, *choose(known, method, **accuracy))
+
+
+def plan_for_log(log: Trace, method: str = "auto", **accuracy: float) -> Plan:
+    """A plan for a trace, which may have blanks and weights."""
+    if log.table.min(initial=UNASKED) == UNASKED:
+        raise InputError("The log has outcomes for none of the rule's checks. Check its names.")
+    known = Knowledge.of_log(log)
+    name, choice = choose(known, method, **accuracy)
+    held_out = cross_validate(log, lambda part: choose(part, method, **accuracy)[1])
+    if held_out and choice.tree and method == "auto" and held_out.tree_cost >= held_out.order_cost:
+        name, choice = choose(known, "best-order")  # The tree had only learned the log by heart.
+    result = _describe(known, log, name, choice)
+    if held_out is None:
+        return result
+    tree_cost = held_out.tree_cost if choice.tree else None
+    return replace(result, held_out_cost=held_out.order_cost, held_out_tree_cost=tree_cost)
+
+
+def _describe(known: Knowledge, log: Trace | None, method: str, choice: Choice) -> Plan:
+    formula, tree = known.problem.formula, choice.tree
+    names = formula.names
+    plans = [choice.order, written(formula), *([tree] if tree else [])]
+    costs, exact = zip(*map(known.price, plans), strict=True)
+    seen = distinct(log or known.trace)
+    items = _ITEMS_IN_A_MODEL if log is None else _items(log)
+    boundable = known.drawn and not known.asks_out_of_turn
+    return Plan(
+        method=method,
+        guarantee=choice.guarantee,
+        order=[names[check] for check in choice.order.order],
+        expected_cost=costs[0],
+        written_cost=costs[1],
+        # Rounding, or the luck of drawn rows, must not lift the bound above a plan.
+        lower_bound=min(certificate_floor(seen), *costs),
+        tree=[Branch(names[check], no, yes) for check, no, yes in tree.forks] if tree else None,
+        tree_cost=costs[2] if tree else None,
+        cost_range=cost_range(log, choice.order) if log and boundable else None,
+        estimated=not all(exact),
+        basis=_basis(known, log),
+        assumptions=list(_assumptions(known, log, exact=all(exact))),
+        usage=_usage(known.trace, choice.order),
+        patterns=_patterns(seen, choice, items),
+    )
+
+
+def _usage(trace: Trace, order: Order) -> dict[str, Usage]:
+    problem = trace.problem
+    asked = map(problem.sample.mass, problem.calls(order))
+    usages = map(Usage, asked, problem.spending(order), problem.spending(written(problem.formula)))
+    return dict(zip(trace.rule.names, usages, strict=True))
+
+
+def _items(log: Trace) -> float:
+    """How many items a log stands for. Weights that are only shares count a row as one."""
+    return float(max(len(log.table), 0 if log.weights is None else log.weights.sum()))
+
+
+def _basis(known: Knowledge, log: Trace | None) -> str:
+    if log is None:
+        return "probabilities" if known.independent else "an oracle"
+    return f"a log of {len(log.table):,} {'items' if log.weights is None else 'weighted rows'}"
+
+
+def _assumptions(known: Knowledge, log: Trace | None, exact: bool) -> Iterator[str]:
+    if known.independent:
+        yield "Checks are independent."
+    if log is None and known.drawn:
+        figures = "The lower bound is an estimate" if exact else "The costs are estimates"
+        yield f"{figures}, from items drawn at random: there are too many to list."
+    if log and log.blanks:
+        yield (
+            f"The log's {log.blanks:,} blanks were skipped only because of outcomes that it shows, "
+            "and a check behaves there as it does on similar items where it was asked. "
+            "Correlation that the log never shows is unknown: askless record asks everything."
+        )
+        unseen = np.flatnonzero((log.table == UNASKED).all(axis=0))
+        if names := [log.rule.names[check] for check in unseen]:
+            yield f"Checks that were never asked are true half the time: {abridged(names, 10)}."
+
+
+def _patterns(seen: Trace, choice: Choice, items: float) -> dict[str, float]:
+    """Distinct rows as text, thinned to a bounded number that then count as an item each."""
+    assert seen.weights is not None
+    weights = seen.weights * (items / seen.weights.sum())
+    if len(weights) > _MOST_PATTERNS:
+        weights = apportion(weights, _MOST_PATTERNS).astype(np.float64)
+    kept = np.flatnonzero(weights)
+    return spell(seen.table[kept][:, choice.order.order], weights[kept])

@@ -1,0 +1,145 @@
+"""Recording a trace from a rule, and turning a trace back into checks that can be run."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import aclosing
+from functools import cache
+from itertools import cycle, islice
+from typing import Any
+
+import numpy as np
+
+from askless.api.reporting import report_on
+from askless.errors import InputError
+from askless.logic.expression import Expression
+from askless.logic.outcomes import UNKNOWN, members
+from askless.logic.parsing import parse_with
+from askless.logic.status import Status
+from askless.planning.costs import Costs, PricedRule
+from askless.planning.inputs.trace import Trace
+from askless.planning.plans import Everything
+from askless.reports.report import Report
+from askless.runtime.checks import Check, Resource
+from askless.runtime.engine import Core
+from askless.runtime.evaluation import Case
+from askless.runtime.executors.batches import Batches
+from askless.runtime.program import Program
+from askless.strategies.strategy import Strategy
+
+
+class RecordedFailure(Exception):
+    """The check failed on this item when the trace was recorded."""
+
+
+def record(
+    expression: Expression,
+    items: Iterable[Any],
+    price_per_second: float | None = None,
+    max_spend: float | None = None,
+) -> tuple[Trace, Report]:
+    """Ask every check that its guard allows, on every item. A unit's cost is its mean.
+
+    Raises:
+        InputError: If that would pass `max_spend`. The calls that would pass it are not made.
+    """
+    program = Program(expression)
+    checks = range(len(program.checks))
+    strategy = Strategy(Everything(tuple(checks)))
+    core = Core(
+        program,
+        lambda *_: strategy,
+        raises=False,
+        price_per_second=price_per_second,
+        max_spend=max_spend,
+    )
+    outcomes = bytearray()
+
+    def keep(case: Case) -> None:
+        if max_spend is not None and Status(program.formula, case.step.outcomes).allowed:
+            raise InputError(
+                f"Recording asks every check, and would pass max_spend={max_spend:g} at item "
+                f"{core.items:,}. Record fewer with --items, or raise max_spend."
+            )
+        outcomes.extend(map(case.step.outcomes.of, checks))
+
+    _decide_all(core, items, keep)
+    if not core.items:
+        raise InputError("There are no items to record. Give a sample with at least one.")
+
+    report = report_on(core, "every check")
+    totals = [(each.cost, each.asked) for each in report.checks.values()]
+    totals += [(each.cost, each.fetched) for each in report.resources.values()]
+    prices: list[float] = []
+    for unit, (cost, calls), warm_up in zip(program.units, totals, core.meter.warm_up, strict=True):
+        fixed = unit.cost is not None and not core.meter.gauges[len(prices)].charges
+        steady = max(cost - core.meter.value(0, warm_up), 0)
+        prices.append(unit.cost or 0.0 if fixed or not calls else steady / calls)
+    rule = PricedRule(program.formula, program.names, Costs(prices, program.needs[: len(checks)]))
+    return Trace(rule, np.frombuffer(outcomes, np.uint8).reshape(core.items, len(checks))), report
+
+
+def _decide_all(core: Core, items: Iterable[Any], keep: Callable[[Case], None]) -> None:
+    """Pass on each finished case in order, from the executor that the checks call for."""
+    if core.program.async_unit is None:
+        for case in Batches(core).run(map(core.open, items)):
+            keep(case)
+        return
+
+    import asyncio  # slow to import
+
+    from askless.jobs.driving import CONCURRENCY
+    from askless.runtime.executors.tasks import Tasks
+
+    async def drain() -> None:
+        async with aclosing(Tasks(core).stream(items, CONCURRENCY, lambda case: [case])) as cases:
+            async for case in cases:
+                keep(case)
+
+    asyncio.run(drain())
+
+
+def runnable(rule: PricedRule) -> Expression:
+    """The rule over checks that read their outcomes from a trace's row, at the trace's prices."""
+    formula, prices = rule.formula, rule.costs.prices
+
+    @cache
+    def resource(unit: int) -> Resource:
+        return Resource(lambda row: None, name=rule.names[unit], cost=prices[unit])
+
+    @cache
+    def check(name: str) -> Check:
+        column = formula.index[name]
+        atom = formula.checks[column]
+
+        def outcome(row: bytes, *resources: None) -> object:
+            if row[column] >= len(_RETURNED):
+                raise RecordedFailure(name)
+            return _RETURNED[row[column]]
+
+        return Check(
+            outcome,
+            name=name,
+            cost=prices[column],
+            needs=map(resource, members(rule.costs.needs[column])),
+            when=None if atom.when is None else parse_with(str(atom.when), check),
+            otherwise=atom.otherwise,
+            always=atom.always,
+            exact=atom.exact,
+        )
+
+    return parse_with(str(formula.expression), check)
+
+
+def rows_of(trace: Trace, items: int | None = None) -> Iterator[bytes]:
+    """The items for `runnable`, cut or cycled to a length."""
+    if trace.blanks:
+        raise InputError(
+            f"The trace has {trace.blanks:,} blank outcomes, which a strategy might ask for. "
+            "Make a whole one with askless record, or give this one to askless plan."
+        )
+    if trace.weights is not None:
+        raise InputError("A replay takes items one by one. Remove the trace's weight column.")
+    rows = [row.tobytes() for row in trace.table]
+    return islice(cycle(rows), items or len(rows))
+
+
+_RETURNED = (False, UNKNOWN, True)

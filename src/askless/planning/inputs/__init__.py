@@ -1,0 +1,1 @@
+"""What planners know of the items: traces, logs with blanks, and probabilities."""

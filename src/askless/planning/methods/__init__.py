@@ -1,0 +1,1 @@
+"""The planners, one in each file."""

@@ -1,0 +1,68 @@
+"""A quick order for any formula: finish one operand at a time, best ratio first."""
+
+from typing import NamedTuple
+
+from askless.logic.formula import Gate, Guarded, Literal, Node
+from askless.logic.outcomes import members
+from askless.planning.methods.greedy import ratio
+from askless.planning.problem import Problem
+from askless.planning.ranges import at_least
+
+_MOST_RERANKED = 32
+
+
+class _Block(NamedTuple):
+    """An operand with its checks ordered."""
+
+    part: Literal | Node
+    calls: dict[int, int]  # the rows that call each unit, in order of first call
+
+
+def depth_first(problem: Problem) -> list[int]:
+    """Order each gate's operands by cost for each item settled, given those before them."""
+    block = _block(problem, problem.formula.root, problem.sample.rows)
+    return [unit for unit in block.calls if unit in problem.checks]
+
+
+def _block(problem: Problem, part: Literal | Node, rows: int) -> _Block:
+    if isinstance(part, Literal):
+        units = (*members(problem.costs.needs[part.check]), part.check)
+        return _Block(part, dict.fromkeys(units, rows))
+    calls: dict[int, int] = {}
+    if isinstance(part, Guarded):
+        _add(calls, _block(problem, part.guard, rows), rows)
+        _add(calls, _block(problem, part.literal, rows), problem.complete[part.guard].true)
+    else:
+        _fill(calls, problem, part, rows)
+    return _Block(part, calls)
+
+
+def _fill(calls: dict[int, int], problem: Problem, gate: Gate, rows: int) -> None:
+    ranges, mass, prices = problem.complete, problem.sample.mass, problem.costs.prices
+    if 1 in (gate.count, gate.refuting):
+        seek_true = gate.count == 1
+    else:
+        seek_true = mass(ranges[gate].true & rows) > mass(ranges[gate].false & rows)
+
+    def score(block: _Block) -> tuple[float, float]:
+        cost = sum(
+            prices[unit] * mass(called & rows & ~calls.get(unit, 0))
+            for unit, called in block.calls.items()
+        )
+        outcome = ranges[block.part]
+        return ratio(cost, mass(rows & (outcome.true if seek_true else outcome.false))), cost
+
+    waiting = sorted((_block(problem, operand, rows) for operand in gate.operands), key=score)
+    trues, falses = [], []
+    while waiting:
+        waiting[:_MOST_RERANKED] = sorted(waiting[:_MOST_RERANKED], key=score)
+        block = waiting.pop(0)
+        _add(calls, block, rows)
+        trues.append(ranges[block.part].true)
+        falses.append(ranges[block.part].false)
+        rows ^= at_least(gate.count, trues, rows) | at_least(gate.refuting, falses, rows)
+
+
+def _add(calls: dict[int, int], block: _Block, rows: int) -> None:
+    for unit, called in block.calls.items():
+        calls[unit] = calls.get(unit, 0) | (called & rows)

@@ -1,0 +1,154 @@
+"""A rule's totals. Each copy counts under a name of its own, so merging counts history once."""
+
+import secrets
+import time
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from operator import add
+
+import numpy as np
+from msgspec.structs import astuple, replace
+
+from askless.logic.outcomes import FAILED, MAYBE, members
+from askless.planning.baseline import written_calls
+from askless.runtime.program import Program
+from askless.runtime.state import Counted, Kind, Tally
+from askless.runtime.steps import Step
+from askless.stats.evidence import Evidence
+
+KINDS: tuple[Kind, ...] = ("false", "unknown", "true", "failed")
+
+_MOST_TALLIES = 256
+_MOST_EXITS = 1024
+_MOST_KNOWN_SETS = 64
+_ARCHIVE = "+"  # ends the name of a tally that sums every tally named up to it
+
+
+class Books:
+    """This copy's running totals, and the last known totals of the copies it has met."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._others: dict[str, Tally] = {}
+        self._open()
+
+    def count(self, step: Step, items: int) -> None:
+        """Add items that ended at a step."""
+        self._exits[step] += items
+        if len(self._exits) > _MOST_EXITS:
+            self._post()
+
+    def spend(self, unit: int, calls: int, money: float, seconds: float, failed: bool) -> None:
+        """Add calls of one unit, and what they cost in all."""
+        counted = self._units[unit]
+        counted.money = max(counted.money + money, 0.0)
+        counted.seconds += seconds
+        if self._program.is_check(unit):
+            return
+        if failed:
+            counted.failed += calls
+        else:
+            counted.true += calls
+
+    def close_stretch(self) -> None:
+        """Mark a change in the stream, so that no estimate mixes items from both sides of it."""
+        self._post()
+        self._fold_stretch()
+
+    def tallies(self) -> dict[str, Tally]:
+        """Every copy's totals, this one's included."""
+        self._post()
+        units = zip(self._program.names, self._with_written_calls(), strict=True)
+        own = Tally(dict(self._answers), dict(units))
+        return {**self._others, self._name: own} if any(_extent(own)) else dict(self._others)
+
+    def absorb(self, tallies: Mapping[str, Tally], valid: Collection[str]) -> int:
+        """Take in other copies' totals for the `valid` names. Returns how many items are new."""
+        before = sum(tally.items for tally in self._others.values())
+        for name, tally in tallies.items():
+            if name != self._name and _extent(tally) > _extent(self._others.get(name, Tally())):
+                units = {unit: counted for unit, counted in tally.units.items() if unit in valid}
+                self._others[name] = Tally(tally.answers, units)
+        archive = max((name for name in self._others if name.endswith(_ARCHIVE)), default="")
+        self._others = {name: tally for name, tally in self._others.items() if name >= archive}
+        return sum(tally.items for tally in self._others.values()) - before
+
+    def inherited_cost(self) -> tuple[float, float]:
+        """The money and the seconds that other copies have spent."""
+        units = total(self._others.values()).units.values()
+        return sum(unit.money for unit in units), sum(unit.seconds for unit in units)
+
+    def branch(self) -> None:
+        """Go on under a new name, as a forked process must."""
+        self._others = self.tallies()
+        self._open()
+
+    def _open(self) -> None:
+        self._name = f"{time.time_ns():016x}{secrets.token_hex(6)}"
+        self._exits: Counter[Step] = Counter()
+        self._stretch: defaultdict[int, Evidence] = defaultdict(Evidence)  # by the known checks
+        self._answers = dict.fromkeys(KINDS, 0)
+        self._units = [Counted() for _ in self._program.units]
+
+    def _post(self) -> None:
+        for step, items in self._exits.items():
+            if step.exact or step.value != MAYBE:
+                self._stretch[step.known].add({step.outcomes: items})
+            else:  # Giving up on an item is no saving.
+                for check in members(step.outcomes.asked & ~step.known):
+                    self._units[check].written_calls += items
+            unsettled = FAILED if step.failures else KINDS.index("unknown")
+            self._answers[KINDS[unsettled if step.value is None else step.value]] += items
+            for kind, mask in zip(KINDS, step.outcomes, strict=True):
+                for check in members(mask & ~step.known):
+                    unit = self._units[check]
+                    setattr(unit, kind, getattr(unit, kind) + items)
+            for check in members(step.certificate):
+                self._units[check].decided += items
+        self._exits.clear()
+        if len(self._stretch) > _MOST_KNOWN_SETS:
+            self._fold_stretch()
+
+    def _fold_stretch(self) -> None:
+        self._units = self._with_written_calls()
+        self._stretch.clear()
+
+    def _with_written_calls(self) -> list[Counted]:
+        """The totals, with the calls that the written order would have made in this stretch."""
+        program = self._program
+        checks = self._units[: len(program.checks)]
+        rates = np.array([(each.true + 0.5) / (each.true + each.false + 1) for each in checks])
+        calls = np.zeros(len(self._units))
+        for known, evidence in self._stretch.items():
+            calls += written_calls(program.formula, program.needs, evidence, rates, known)
+        return [
+            replace(counted, written_calls=counted.written_calls + more)
+            for counted, more in zip(self._units, calls.tolist(), strict=True)
+        ]
+
+
+def total(tallies: Iterable[Tally]) -> Tally:
+    """The sum of some tallies."""
+    result = Tally(dict.fromkeys(KINDS, 0))
+    for tally in tallies:
+        for kind, items in tally.answers.items():
+            result.answers[kind] += items
+        for name, counted in tally.units.items():
+            so_far = astuple(result.units.get(name, Counted()))
+            result.units[name] = Counted(*map(add, so_far, astuple(counted)))
+    return result
+
+
+def archived(tallies: Mapping[str, Tally]) -> dict[str, Tally]:
+    """The same totals with the oldest summed into one, so that a file does not grow for ever."""
+    names = sorted(tallies)
+    old, recent = names[:-_MOST_TALLIES], names[-_MOST_TALLIES:]
+    archive = (
+        {old[-1].rstrip(_ARCHIVE) + _ARCHIVE: total(map(tallies.__getitem__, old))} if old else {}
+    )
+    return archive | {name: tallies[name] for name in recent}
+
+
+def _extent(tally: Tally) -> tuple[int, float]:
+    """How far a copy had got. Cancelled calls are paid for without finishing any item."""
+    return tally.items, sum(unit.money + unit.seconds for unit in tally.units.values())

@@ -1,0 +1,129 @@
+"""What calls cost: declared prices, charges and measured time, in one unit."""
+
+from askless.planning.costs import Costs
+from askless.runtime.calls.invoke import Result
+from askless.runtime.program import Program
+from askless.runtime.state import Gauge
+
+PRICE_PER_SECOND = 1e-5
+"""About the rent of one core in dollars: 3.6 cents an hour."""
+
+_MEMORY = 256  # items
+_OUTLIER = 8.0
+_TRUSTED_CALLS = 3
+_QUICK_SECONDS = 1e-5
+
+
+class Meter:
+    """Keeps a running estimate of each unit's cost."""
+
+    def __init__(self, program: Program, price_per_second: float | None) -> None:
+        self._program = program
+        self._prices = [unit.cost for unit in program.units]
+        self._price_per_second = PRICE_PER_SECOND if price_per_second is None else price_per_second
+        self.gauges = [Gauge() for _ in program.units]
+        self.latencies = [0.0] * len(program.units)
+        """How long a call may take: quick to rise, and slow to fall. Zero before the first."""
+        self._items = [0] * len(program.units)
+        self.warm_up = [0.0] * len(program.units)
+        """The seconds by which each unit's first call took longer than its second."""
+        self.priced = any(price is not None for price in self._prices)
+        """Whether cost is in money. Otherwise it is in seconds."""
+
+    @property
+    def second(self) -> float:
+        """The cost of one second."""
+        return self._price_per_second if self.priced else 1.0
+
+    def read(self, unit: int, result: Result, items: int = 1) -> tuple[float, float]:
+        """Learn from one item's share of a call, and return its cost as money or as seconds."""
+        seconds, money = result.seconds, result.charged
+        gauge = self.gauges[unit]
+        gauge.calls += 1
+        latency, took = self.latencies[unit], seconds * items
+        if not result.cut_short:
+            self.latencies[unit] = max(took, latency + (took - latency) / 8)
+        elif latency:
+            self.latencies[unit] = max(took, latency)
+        if result.cut_short and gauge.charges:
+            money = gauge.money
+        if money is not None:
+            self.note_charge(unit)
+            gauge.dearest = max(gauge.dearest, money)
+        elif (money := self._prices[unit]) is not None and not gauge.charges:
+            return money, 0.0
+        money, seconds = (0.0, seconds) if money is None else (money, 0.0)
+
+        earlier_items = self._items[unit]
+        # A large batch says more than a small one, whose time is mostly overhead.
+        self._items[unit] = min(max(earlier_items + items, gauge.calls), max(_MEMORY, 4 * items))
+        weight = items / self._items[unit]
+        gauge.money += weight * (money - gauge.money)
+        if gauge.calls <= 2:
+            # A first call often loads a model or opens a connection, so the second replaces it.
+            self.warm_up[unit] = max(gauge.seconds - seconds, 0.0) * earlier_items
+            gauge.seconds = seconds
+        else:
+            # One pause of the process must not pass for a change of cost.
+            usual = min(seconds, _OUTLIER * gauge.seconds) if gauge.seconds else seconds
+            gauge.seconds += weight * (usual - gauge.seconds)
+        return money, seconds
+
+    def note_charge(self, unit: int) -> None:
+        """From its first charge on, a unit's cost is estimated and no longer declared."""
+        gauge = self.gauges[unit]
+        if not gauge.charges:
+            gauge.money = self._prices[unit] or 0.0
+        gauge.charges = self.priced = True
+
+    def expected(self, unit: int) -> tuple[float, float]:
+        """What `read` is likely to return for a unit's next call."""
+        gauge = self.gauges[unit]
+        return (gauge.money, gauge.seconds) if gauge.charges else self.uncharged(unit)
+
+    def most(self, unit: int) -> tuple[float, float]:
+        """What to set aside for a call: the most that it has charged, if that is over its price."""
+        money, seconds = self.uncharged(unit)
+        return max(money, self.gauges[unit].dearest, self.gauges[unit].money), seconds
+
+    def uncharged(self, unit: int) -> tuple[float, float]:
+        """What `read` is likely to return for a call that makes no charge."""
+        price = self._prices[unit]
+        return (0.0, self.gauges[unit].seconds) if price is None else (price, 0.0)
+
+    def value(self, money: float, seconds: float) -> float:
+        return money + seconds * self.second
+
+    def is_quick(self, unit: int) -> bool:
+        """Whether a unit's calls need no watching: they have a fixed price, or take no time."""
+        gauge = self.gauges[unit]
+        if self._program.units[unit].batch or self._program.units[unit].limit:
+            return False
+        return (
+            not gauge.charges and gauge.calls >= _TRUSTED_CALLS and gauge.seconds < _QUICK_SECONDS
+        )
+
+    def costs(self, items: int, spent: float) -> Costs:
+        """Costs to plan with. A barely known one falls as the run goes on, to get it tried."""
+        prices = [self.value(*self.expected(unit)) for unit in range(len(self.gauges))]
+        doubtful = [
+            unit
+            for unit, gauge in enumerate(self.gauges)
+            if self._prices[unit] is None and gauge.calls < _TRUSTED_CALLS
+        ]
+        timed = [self.value(0, gauge.seconds) for gauge in self.gauges if gauge.seconds]
+        hope = min(timed, default=self.value(0, 1e-3)) * min(1, 128 / (items + 1))
+        for unit in doubtful:
+            calls = self.gauges[unit].calls
+            if not calls or (spent > 50 * calls * prices[unit] and items > 128):
+                prices[unit] = hope
+        return Costs(prices, self._program.needs[: len(self._program.checks)], self.second)
+
+    def absorb(self, unit: int, gauge: Gauge) -> None:
+        """Take another copy's estimate, if it rests on more calls."""
+        was_priced = not (gauge.charges or gauge.seconds)
+        dearest = max(gauge.dearest, self.gauges[unit].dearest)
+        if gauge.calls > self.gauges[unit].calls and not was_priced:
+            self.gauges[unit] = gauge
+            self.priced |= gauge.charges
+        self.gauges[unit].dearest = dearest

@@ -1,0 +1,1 @@
+"""Samples, evidence, mixtures and drift detection. Knows nothing of costs or plans."""

@@ -1,4 +1,4 @@
-"""`--plot` and `--report`, as every command has them."""
+"""The `--plot` and `--report` flags, which several commands share."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -21,7 +21,7 @@ Page = Annotated[Path | None, Option(help="Write a self-contained .html page of 
 
 
 def check_destination(option: str, path: Path | None, *suffixes: str) -> None:
-    """Now, and not after minutes of work."""
+    """Refuse a path that cannot be written before the work starts, not after it."""
     if path and path.suffix.lower() not in suffixes:
         raise InputError(f"{option} {path}: the name must end in {' or '.join(suffixes)}.")
     if path:

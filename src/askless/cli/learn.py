@@ -14,6 +14,10 @@ from askless.cli.drawings import (
     write_page,
     write_plot,
 )
+from askless.cli.flags import (
+    Categorical,
+    JsonResult,
+)
 from askless.cli.terminal import say, show
 from askless.errors import InputError, require, suggest
 from askless.files.costs import read_costs
@@ -45,10 +49,7 @@ def learn(
     miss_cost: Annotated[
         float | None, Option(metavar="PRICE", help="Of a wrong false answer, where that differs.")
     ] = None,
-    categorical: Annotated[
-        list[str] | None,
-        Option(metavar="COLUMN", help="A column whose numbers are only codes. Repeatable."),
-    ] = None,
+    categorical: Categorical = None,
     max_checks: Annotated[
         int, Option(metavar="N", min=1, max=100, help="The longest rule to allow.")
     ] = 40,
@@ -60,7 +61,7 @@ def learn(
     ] = None,
     plot: Plot = None,
     report: Page = None,
-    as_json: Annotated[bool, Option("--json", help="Give the result as JSON.")] = False,
+    as_json: JsonResult = False,
 ) -> None:
     """Learn a rule from labels, for the least fees plus mistakes."""
     check_destination("--output", output, ".json")

@@ -53,7 +53,7 @@ def _askless(
 
 def main() -> None:
     """Run the command line. Typer itself ends quietly on Ctrl-C and on a broken pipe."""
-    # Unwinding, where the default is to die at once, removes drafts and saves what was learned.
+    # Exit by an exception, so that drafts are removed and what was learned is saved.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):  # Results are UTF-8 in any locale, like files.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -7,9 +7,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 import askless
-from askless.api.strategies import STRATEGIES, Recipe
-from askless.cli.budget import Confidence
 from askless.cli.drawings import Page, Plot, check_drawings, write_page, write_plot
+from askless.cli.flags import (
+    Confidence,
+    JsonResult,
+)
 from askless.cli.terminal import show
 from askless.errors import InputError
 from askless.files.streams import STANDARD_STREAM
@@ -18,13 +20,10 @@ from askless.files.values import to_json
 from askless.jobs.overwrites import refuse_overwrites
 from askless.offline.frontier import frontier as frontier_of
 from askless.offline.plan_inputs import logged, priced
-from askless.offline.planned import WarmStart
 from askless.planning.inputs.trace import Trace
 from askless.planning.methods.choice import METHODS
 from askless.reports.frontier import Frontier
 from askless.reports.progress import live_status
-
-_WARM_START = "adaptive:"
 
 
 def plan(
@@ -57,7 +56,7 @@ def plan(
     plot: Plot = None,
     report: Page = None,
     confidence: Confidence = None,
-    as_json: Annotated[bool, Option("--json", help="Give the result as JSON.")] = False,
+    as_json: JsonResult = False,
 ) -> None:
     """Find the cheapest way to ask, what it costs, and what no method can beat."""
     check_drawings(plot=plot, report=report)
@@ -74,28 +73,28 @@ def plan(
         )
     if output:
         result.save(output)
-    prospects = None
+    forecast = None
     if frontier or plot:
         with live_status("Forecasting budgets"):
-            prospects = frontier_of(_trace(rule, costs, log), result.order, confidence)
-    _show(result, prospects, as_json=as_json)
-    if plot and prospects:
-        write_plot(plot, prospects.figure())
+            forecast = frontier_of(_trace(rule, costs, log), result.order, confidence)
+    _show(result, forecast, as_json=as_json)
+    if plot and forecast:
+        write_plot(plot, forecast.figure())
     if report:
-        views = [result, prospects] if prospects else [result]
-        pictures = [*result.pictures(), *([prospects.figure()] if prospects else [])]
+        views = [result, forecast] if forecast else [result]
+        pictures = [*result.pictures(), *([forecast.figure()] if forecast else [])]
         write_page(report, "plan", shorten(Path(rule).name or rule, 200), views, pictures)
 
 
-def _show(result: askless.Plan, prospects: Frontier | None, *, as_json: bool) -> None:
-    if prospects is None:
+def _show(result: askless.Plan, forecast: Frontier | None, *, as_json: bool) -> None:
+    if forecast is None:
         show(result, as_json=as_json)
     elif as_json:
-        print(to_json(result.to_dict() | {"frontier": prospects.to_dict()}))
+        print(to_json(result.to_dict() | {"frontier": forecast.to_dict()}))
     else:
         show(result, as_json=False)
         print()
-        show(prospects, as_json=False)
+        show(forecast, as_json=False)
 
 
 def _trace(rule: str, costs: Path | None, log: Path | None) -> Trace:
@@ -104,12 +103,3 @@ def _trace(rule: str, costs: Path | None, log: Path | None) -> Trace:
     if log is None:
         raise InputError("The frontier needs items. Give a trace folder, or --log.")
     return logged(priced(rule, costs)[0], log)
-
-
-def strategy_named(text: str) -> str | Recipe:
-    """What `--strategy` means: a name, a saved plan, or `adaptive:` and a plan to start from."""
-    if text.startswith(_WARM_START):
-        return WarmStart(askless.Plan.load(text.removeprefix(_WARM_START)), name=text)
-    if text not in STRATEGIES and (text.endswith(".json") or Path(text).is_file()):
-        return askless.Plan.load(text)
-    return text

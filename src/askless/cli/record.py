@@ -7,9 +7,15 @@ from typing import Annotated
 from rich.console import Console
 from typer import Argument, Option
 
+from askless.cli.flags import (
+    InputFormat,
+    InputPath,
+    JsonReport,
+    RuleReference,
+)
 from askless.cli.terminal import claim_stdout, say
 from askless.errors import InputError
-from askless.files.records import Format, read_items
+from askless.files.records import read_items
 from askless.files.traces import OUTCOMES, prepare_folder, write_trace
 from askless.files.values import to_json
 from askless.jobs.loading import load_rule
@@ -18,12 +24,8 @@ from askless.reports.progress import live_status
 
 
 def record(
-    reference: Annotated[
-        str, Argument(metavar="FILE.py:RULE", help="A rule in a Python file, or a learned .json.")
-    ],
-    input: Annotated[
-        Path, Argument(metavar="INPUT", help="A file, a folder of text files, or - for a pipe.")
-    ],
+    reference: RuleReference,
+    input: InputPath,
     folder: Annotated[
         Path | None, Argument(metavar="[TRACE]", help="The folder to write.", show_default=False)
     ] = None,
@@ -31,10 +33,8 @@ def record(
     items: Annotated[
         int | None, Option(metavar="N", min=1, help="Record only the first N records.")
     ] = None,
-    format: Annotated[
-        Format | None, Option(help="The input's format, where its suffix does not say.")
-    ] = None,
-    as_json: Annotated[bool, Option("--json", help="Give the report as JSON.")] = False,
+    format: InputFormat = None,
+    as_json: JsonReport = False,
 ) -> None:
     """Ask every check on a sample, and write the outcomes and costs as a trace."""
     if (folder and output) or not (folder := folder or output):

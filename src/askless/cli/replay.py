@@ -5,28 +5,34 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from askless.cli.budget import Confidence, MaxError, MinPrecision, MinRecall
 from askless.cli.drawings import Page, check_drawings, write_page
-from askless.cli.plan import strategy_named
+from askless.cli.flags import (
+    Confidence,
+    JsonResult,
+    MaxError,
+    MinPrecision,
+    MinRecall,
+    parse_strategy,
+)
 from askless.cli.terminal import show
 from askless.files.traces import read_trace
 from askless.offline.replay import compare
 from askless.reports.progress import live_status
 
-_USUAL = ["written", "cheapest", "adaptive"]
+_DEFAULTS = ["written", "cheapest", "adaptive"]
 
 
 def replay(
     trace: Annotated[Path, Argument(metavar="TRACE", help="A folder made by askless record.")],
     strategy: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help=f"Names or saved plans. [default: {', '.join(_USUAL)}]"),
+        Option(metavar="NAME", help=f"Names or saved plans. [default: {', '.join(_DEFAULTS)}]"),
     ] = None,
     items: Annotated[
         int | None, Option(metavar="N", min=1, help="Cut or cycle the trace to this length.")
     ] = None,
     seed: Annotated[int | None, Option(metavar="N", min=0, help="The strategies' seed.")] = None,
-    as_json: Annotated[bool, Option("--json", help="Give the result as JSON.")] = False,
+    as_json: JsonResult = False,
     report: Page = None,
     max_error: MaxError = None,
     min_precision: MinPrecision = None,
@@ -35,7 +41,7 @@ def replay(
 ) -> None:
     """Run strategies over a trace from a cold start, and charge each for what it asks."""
     check_drawings(report=report)
-    names = [strategy_named(n.strip()) for given in strategy or _USUAL for n in given.split(",")]
+    names = [parse_strategy(n.strip()) for given in strategy or _DEFAULTS for n in given.split(",")]
     with live_status(f"Replaying {trace}"):
         comparison = compare(
             read_trace(trace),

@@ -7,6 +7,10 @@ import numpy as np
 from typer import Argument, Option
 
 from askless.cli.drawings import Page, Plot, check_drawings, write_page, write_plot
+from askless.cli.flags import (
+    Categorical,
+    JsonResult,
+)
 from askless.cli.terminal import show
 from askless.errors import InputError, require, suggest
 from askless.files.labelled import read_labelled
@@ -41,10 +45,7 @@ def tradeoff(
     price_per_second: Annotated[float | None, Option(metavar="PRICE", help="Of compute.")] = None,
     repeats: Annotated[int, Option(metavar="N", min=1, help="Shuffles to average.")] = 3,
     time_limit: Annotated[float, Option(metavar="SECONDS", help="For one fit.")] = 30.0,
-    categorical: Annotated[
-        list[str] | None,
-        Option(metavar="COLUMN", help="A column whose numbers are only codes. Repeatable."),
-    ] = None,
+    categorical: Categorical = None,
     talk: Annotated[
         str | None,
         Option(metavar="CURVE", help="In place of a table: dnf, bandit or halfspace."),
@@ -52,7 +53,7 @@ def tradeoff(
     seed: Annotated[int, Option(metavar="N", min=0, help="For the shuffles.")] = 0,
     plot: Plot = None,
     report: Page = None,
-    as_json: Annotated[bool, Option("--json", help="Give the result as JSON.")] = False,
+    as_json: JsonResult = False,
 ) -> None:
     """Measure what more labels and more time would buy, for several learners."""
     check_drawings(plot=plot, report=report)

@@ -46,7 +46,7 @@ def load_rule(reference: str) -> Rule:
 
 
 def load_objects(references: Iterable[str]) -> dict[str, object]:
-    """What each FILE.py:NAME stands for, in a form that can be sent to another process."""
+    """The object that each FILE.py:NAME names, in a form that can be sent to another process."""
     import cloudpickle
 
     run_once, found = cache(_run_file), {}

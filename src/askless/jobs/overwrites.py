@@ -1,4 +1,4 @@
-"""Refuse a command line on which one file would overwrite another."""
+"""Refuse paths where one file would overwrite another."""
 
 import os
 import stat
@@ -32,4 +32,4 @@ def _identity(path: Path, descriptor: int) -> Hashable:
     status = os.fstat(descriptor) if path == STANDARD_STREAM else path.stat()
     if stat.S_ISREG(status.st_mode):
         return status.st_dev, status.st_ino
-    return descriptor, path  # One terminal can well be both read and written.
+    return descriptor, path  # One terminal may be both read and written.

@@ -1,4 +1,4 @@
-"""The workers of `askless run`: processes that each run the rule's file for themselves."""
+"""A job's workers: processes that each run the rule's file for themselves."""
 
 import multiprocessing
 import os
@@ -11,51 +11,54 @@ from contextlib import closing, suppress
 from functools import partial
 from multiprocessing.connection import Connection
 
-from askless import InputError, RareAnswerWarning
+from askless.budget.controller import RareAnswerWarning
+from askless.errors import InputError
 from askless.files.records import Fields
+from askless.jobs.decisions import RecordDecider
 from askless.jobs.driving import Driver
 from askless.jobs.loading import load_rule
 from askless.jobs.shares import Share
-from askless.jobs.verdicts import Judge
 from askless.jobs.workers import Receipt, perform
 
-LOST = (EOFError, OSError)
+PIPE_ERRORS = (EOFError, OSError)
 """What a pipe raises when the process at its other end has died."""
 
-_SECONDS_TO_END = 5
+_EXIT_TIMEOUT_SECONDS = 5
 
 
-class Process:
-    """One start of a worker."""
+class WorkerProcess:
+    """The parent's handle on one worker. A thread waits on its pipe, so `send` never blocks."""
 
-    def __init__(self, judge: Judge, share: Share) -> None:
+    def __init__(self, decider: RecordDecider, share: Share) -> None:
         # A fork would copy the locks of threads that the rule's file has started.
         context = multiprocessing.get_context("spawn")
-        self._pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(judge, theirs))
-        # Ctrl-C reaches every process, but is for this one to act on. The child inherits SIG_IGN.
+        self._pipe, child_pipe = context.Pipe()
+        self._process = context.Process(target=_serve, args=(decider, child_pipe))
+        # Ctrl-C reaches every process, but only the parent should act. The child inherits SIG_IGN.
         handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
         try:
             self._process.start()
         finally:
             signal.signal(signal.SIGINT, handler)
-            theirs.close()
-        self._courier = ThreadPoolExecutor(1)
-        self._latest: Future[Receipt] | Future[None] = self._courier.submit(self._pipe.send, share)
+            child_pipe.close()
+        self._thread = ThreadPoolExecutor(1)
+        self._last_request: Future[Receipt] | Future[None] = self._thread.submit(
+            self._pipe.send, share
+        )
 
     def send(self, chunk: list[Fields], allowance: float) -> Future[Receipt]:
-        self._latest = future = self._courier.submit(self._exchange, chunk, allowance)
+        self._last_request = future = self._thread.submit(self._exchange, chunk, allowance)
         return future
 
     def stop(self) -> None:
         try:
-            if self._latest.done():  # An idle worker gets to flush its files.
+            if self._last_request.done():  # An idle worker gets to flush its files.
                 self._pipe.close()
-                self._process.join(_SECONDS_TO_END)
+                self._process.join(_EXIT_TIMEOUT_SECONDS)
         finally:
             self._process.kill()
             self._process.join()
-            self._courier.shutdown(wait=False)
+            self._thread.shutdown(wait=False)
 
     def _exchange(self, chunk: list[Fields], allowance: float) -> Receipt:
         self._pipe.send((chunk, allowance))
@@ -65,25 +68,25 @@ class Process:
         return reply
 
 
-def _serve(judge: Judge, pipe: Connection) -> None:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+def _serve(decider: RecordDecider, pipe: Connection) -> None:
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
     sys.stdout = sys.stderr
     warnings.simplefilter("ignore", RareAnswerWarning)  # The report carries it.
     with suppress(EOFError, ConnectionError):
         try:
-            expression = load_rule(judge.reference).expression
+            expression = load_rule(decider.reference).expression
         except InputError as error:
-            pipe.recv(), pipe.recv()  # It is the reply to the first chunk, which follows the share.
+            pipe.recv(), pipe.recv()  # Wait for the share and the first chunk, and then reply.
             pipe.send(InputError(f"In a worker: {error}"))
             return
-        with closing(Driver(pipe.recv().rule(expression), judge.concurrency)) as driver:
+        with closing(Driver(pipe.recv().rule(expression), decider.concurrency)) as driver:
             while True:
                 chunk, allowance = pipe.recv()
-                work = partial(list[object], judge.verdicts(driver, chunk))
+                work = partial(list[object], decider.decide(driver, chunk))
                 pipe.send(perform(driver.rule, work, allowance))
 
 
-def _end_with_parent() -> None:
+def _exit_with_parent() -> None:
     """A worker whose parent was killed outright must not go on spending."""
     if parent := multiprocessing.parent_process():
         parent.join()

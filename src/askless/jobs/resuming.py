@@ -1,9 +1,9 @@
-"""`askless run --resume`: give records their journalled verdicts, and decide only the rest."""
+"""Resume a job: take earlier decisions from its journal, and decide only the other records."""
 
 import shutil
 import zlib
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from copy import copy
 from dataclasses import replace
@@ -11,86 +11,85 @@ from pathlib import Path
 
 from askless.api.rule import Rule
 from askless.budget.ledger import risk_of_restart
-from askless.cli.terminal import say
 from askless.errors import InputError
 from askless.files.atomic import check_folder
 from askless.files.records import Record, Source
-from askless.jobs.journal import Entry, Heading, Journal
-from askless.jobs.verdicts import Verdict
+from askless.jobs.journal import Journal, JournalEntry, JournalHeader
+from askless.jobs.observer import JobObserver
+from askless.jobs.records import DecidedRecords
 from askless.reports.views import figure
 
-Decided = Generator[tuple[Record, Verdict]]
 
+class JobHistory:
+    """What earlier starts of a job have decided and spent, and the journal that this one adds to.
 
-class Progress:
-    """How far earlier starts of a run have come, and the journal that this one adds to."""
+    Attributes:
+        records: How many decisions the journal holds.
+        spent: The total before this start.
+        rule: The rule for this start, with what is left of the cap and of the budget's risk.
+    """
 
     def __init__(self, journal: Journal, rule: Rule, values: bool) -> None:
-        self._journal, self._rule = journal, rule
-        self._heading = Heading(1, _subject(rule, values), rule.report().spent)
-        self.records = self._starts = 0
-        self._spent = 0.0
+        self._journal = journal
+        self._header = JournalHeader(1, _fixed_settings(rule, values), rule.report().spent)
+        self.records, self.spent, starts = 0, 0.0, 0
         for line in journal.lines():
-            if isinstance(line, Entry):
+            if isinstance(line, JournalEntry):
                 self.records += 1
-                self._spent += line.verdict.cost
+                self.spent += line.decision.cost
             else:
-                self._admit(line)
-        self._spent = max(self._spent, self._heading.spent)
+                self._refuse_changes(line)
+                starts += 1
+                self.spent = max(self.spent, line.spent)
+        self.spent = max(self.spent, self._header.spent)
+        self.rule = self._restarted(rule, starts) if self.records else rule
 
-    def carry_on(self) -> Rule:
-        """The rule for this start, so that the cap and the error budget hold for the whole run."""
-        rule = self._rule
-        if not self.records:
-            return rule
-        say(f"Resuming after {self.records:,} records, with {figure(self._spent)} spent.")
-        changes = {"confidence": 1 - (1 - rule._budget.confidence) * risk_of_restart(self._starts)}
-        if rule.max_spend is not None:
-            unseen = self._spent - self._heading.spent  # --state may have counted some.
-            changes["max_spend"] = max(rule.max_spend - unseen, 0)
-        self._rule = copy(rule.replace(**changes).merge(rule))  # A copy has fresh coins.
-        return self._rule
-
-    def note_spending(self) -> None:
+    def save_spending(self) -> None:
         """Journal the true total, which includes records that were paid for but not delivered."""
-        if (more := self._rule.report().spent - self._heading.spent) > 0:
+        if (more := self.rule.report().spent - self._header.spent) > 0:
             with suppress(OSError):  # The disk may be full.
-                self._journal.write(Heading(1, self._heading.subject, self._spent + more))
+                self._journal.write(JournalHeader(1, self._header.subject, self.spent + more))
 
-    def follow(self, source: Source, decide: Callable[[Source], Decided]) -> Decided:
-        """Every record with its verdict. Those that `decide` gives are journalled first."""
-        for entry in (line for line in self._journal.lines() if isinstance(line, Entry)):
+    def decide(self, source: Source, decide: Callable[[Source], DecidedRecords]) -> DecidedRecords:
+        """Every record with its decision: read from the journal, or else made and added to it."""
+        for entry in (line for line in self._journal.lines() if isinstance(line, JournalEntry)):
             record = next(source.records, None)
-            if record is None or _mark(record) != entry.mark:
+            if record is None or _checksum(record) != entry.checksum:
                 place = record.position if record else "at its end"
                 raise InputError(
                     f"{source.name}, {place}: this is not the record that was decided before. "
                     "Give the same input, or drop --resume to start over."
                 )
-            yield record, entry.verdict
+            yield record, entry.decision
 
-        self._journal.write(self._heading)
-        marks: deque[int] = deque()
+        self._journal.write(self._header)
+        checksums: deque[int] = deque()
 
-        def marked() -> Iterator[Record]:
+        def checksummed() -> Iterator[Record]:
             for record in source.records:
-                marks.append(_mark(record))  # now, before a check can change it
+                checksums.append(_checksum(record))  # now, before a check can change it
                 yield record
 
-        final = True  # Past the spending cap nothing is, since the next start may raise it.
-        with closing(decide(replace(source, records=marked()))) as decided:
-            for record, verdict in decided:
-                entry = Entry(marks.popleft(), verdict)
-                if final := final and not verdict.reason:
+        capped = False  # Nothing past the spending cap is saved, since the next start may raise it.
+        with closing(decide(replace(source, records=checksummed()))) as decided:
+            for record, decision in decided:
+                entry = JournalEntry(checksums.popleft(), decision)
+                capped = capped or bool(decision.reason)
+                if not capped:
                     self._journal.write(entry)
                     self.records += 1
-                yield record, verdict
+                yield record, decision
 
-    def _admit(self, heading: Heading) -> None:
-        self._starts += 1
-        self._spent = max(self._spent, heading.spent)
-        for name, before in heading.subject.items():
-            if (now := self._heading.subject.get(name, "raise")) != before:
+    def _restarted(self, rule: Rule, starts: int) -> Rule:
+        changes = {"confidence": 1 - (1 - rule._budget.confidence) * risk_of_restart(starts)}
+        if rule.max_spend is not None:
+            uncounted = self.spent - self._header.spent  # A loaded state may have counted some.
+            changes["max_spend"] = max(rule.max_spend - uncounted, 0)
+        return copy(rule.replace(**changes).merge(rule))  # A copy draws new random numbers.
+
+    def _refuse_changes(self, header: JournalHeader) -> None:
+        for name, before in header.subject.items():
+            if (now := self._header.subject.get(name, "raise")) != before:
                 raise InputError(
                     f"The run to resume had {name} {before}, not {now}. "
                     "Change that back, or drop --resume to start over."
@@ -98,10 +97,12 @@ class Progress:
 
 
 @contextmanager
-def journalled(output: Path, rule: Rule, *, values: bool, resume: bool) -> Iterator[Progress]:
+def open_history(
+    output: Path, rule: Rule, observer: JobObserver, *, values: bool, resume: bool
+) -> Iterator[JobHistory]:
     """Keep a journal beside an output until the block ends normally."""
     path = output.with_name(f".{output.name}.journal")
-    spare = path.with_name(f"{path.name}.old")
+    backup = path.with_name(f"{path.name}.old")
     check_folder(output)
     if resume and output.exists() and not path.exists():
         raise InputError(
@@ -109,31 +110,39 @@ def journalled(output: Path, rule: Rule, *, values: bool, resume: bool) -> Itera
         )
     with closing(Journal(path)) as journal:
         if not resume and path.stat().st_size:
-            if not spare.exists() or spare.stat().st_size < path.stat().st_size:
-                shutil.copyfile(path, spare)
-            say(f"Starting over. To go on instead, stop, move {spare} to {path} and add --resume.")
+            if not backup.exists() or backup.stat().st_size < path.stat().st_size:
+                shutil.copyfile(path, backup)
+            observer.notice(
+                f"Starting over. To go on instead, stop, move {backup} to {path} and add --resume."
+            )
             journal.clear()
-        progress = Progress(journal, rule, values)
+        history = JobHistory(journal, rule, values)
+        if history.records:
+            observer.notice(
+                f"Resuming after {history.records:,} records, with {figure(history.spent)} spent."
+            )
         try:
-            yield progress
+            yield history
         except BaseException:
-            if progress.records:
-                progress.note_spending()
-                say(f"{progress.records:,} decided so far. To go on from there, add --resume.")
+            if history.records:
+                history.save_spending()
+                observer.notice(
+                    f"{history.records:,} decided so far. To go on from there, add --resume."
+                )
             else:
                 path.unlink()
             raise
     path.unlink()
-    spare.unlink(missing_ok=True)
+    backup.unlink(missing_ok=True)
 
 
-def _subject(rule: Rule, values: bool) -> dict[str, str]:
+def _fixed_settings(rule: Rule, values: bool) -> dict[str, str]:
     versions = {unit.name: unit.version for unit in rule._program.units if unit.version}
     budget = {name: str(limit) for name, limit in vars(rule._budget).items()}
-    subject = {"the rule": str(rule), "the versions": str(versions), "--values": str(values)}
-    # A run may turn lenient. But once it has set failures aside, it must have a place for them.
-    return subject | budget | ({"--on-error": "unknown"} if rule.on_error == "unknown" else {})
+    settings = {"the rule": str(rule), "the versions": str(versions), "--values": str(values)}
+    # on_error may become "unknown" but not go back, or saved failures would become rejections.
+    return settings | budget | ({"--on-error": "unknown"} if rule.on_error == "unknown" else {})
 
 
-def _mark(record: Record) -> int:
+def _checksum(record: Record) -> int:
     return zlib.crc32(ascii(record.fields).encode())

@@ -11,7 +11,9 @@ from askless.jobs.driving import Driver
 from askless.jobs.loading import last_line_in, split_reference
 
 
-class Verdict(NamedTuple):
+class PlainDecision(NamedTuple):
+    """The journal stores these fields by position, so their order is part of its format."""
+
     answer: bool | None
     because: dict[str, bool | None]
     exact: bool
@@ -21,40 +23,42 @@ class Verdict(NamedTuple):
     cost: float
 
     @classmethod
-    def on_unread(cls, unread: Unread) -> "Verdict":
+    def for_unreadable(cls, unread: Unread) -> "PlainDecision":
         errors = {"reading": describe(unread.error), "text": unread.text}
         return cls(None, {}, True, None, errors, {}, 0.0)
 
 
-class Failure(NamedTuple):
+class CheckFailure(NamedTuple):
     """A failed check that stops the run."""
 
     cause: str
     missing_key: str | None
 
     @classmethod
-    def of(cls, error: Exception, script: Path) -> "Failure":
+    def of(cls, error: Exception, script: Path) -> "CheckFailure":
         notes = "".join(f" {note.rstrip('.')}." for note in getattr(error, "__notes__", ()))
         cause = f"{describe(error).rstrip('.')} ({last_line_in(script, error)}).{notes}"
         key = error.args[0] if isinstance(error, KeyError) and error.args else None
         return cls(cause, key if isinstance(key, str) else None)
 
 
-class Judge(NamedTuple):
-    """How to turn records into verdicts, in any process."""
+class RecordDecider(NamedTuple):
+    """How to turn records into decisions, in any process."""
 
     reference: str
     """FILE.py:RULE."""
     concurrency: int | None
     values: bool
 
-    def verdicts(self, driver: Driver, items: Iterable[Fields]) -> Generator[Verdict | Failure]:
-        """A verdict for each item, up to the first failure that matters."""
+    def decide(
+        self, driver: Driver, items: Iterable[Fields]
+    ) -> Generator[PlainDecision | CheckFailure]:
+        """A decision for each item, up to the first failure that matters."""
         # Resources are left out: they are working material, and often large.
         wanted = {check.name for check in driver.rule.checks if self.values}
         try:
             for decision in driver.decisions(items):
-                yield Verdict(
+                yield PlainDecision(
                     decision.value,
                     dict(decision.because),
                     decision.exact,
@@ -64,4 +68,4 @@ class Judge(NamedTuple):
                     decision.cost,
                 )
         except Exception as error:
-            yield Failure.of(error, split_reference(self.reference)[0])
+            yield CheckFailure.of(error, split_reference(self.reference)[0])

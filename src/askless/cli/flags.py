@@ -1,0 +1,49 @@
+"""The arguments and flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from askless.api.strategies import STRATEGIES, Recipe
+from askless.files.records import Format
+from askless.offline.planned import Plan, WarmStart
+
+RuleReference = Annotated[
+    str, Argument(metavar="FILE.py:RULE", help="A rule in a Python file, or a learned .json.")
+]
+InputPath = Annotated[
+    Path, Argument(metavar="INPUT", help="A file, a folder of text files, or - for a pipe.")
+]
+InputFormat = Annotated[
+    Format | None, Option(help="The input's format, where its suffix does not say.")
+]
+Categorical = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN", help="A column whose numbers are only codes. Repeatable."),
+]
+JsonResult = Annotated[bool, Option("--json", help="Give the result as JSON.")]
+JsonReport = Annotated[bool, Option("--json", help="Give the report as JSON.")]
+
+MaxError = Annotated[
+    float | None,
+    Option(metavar="SHARE", help="Let this share of the answers be wrong, as in 0.02."),
+]
+MinPrecision = Annotated[
+    float | None, Option(metavar="SHARE", help="The least share of true answers that are right.")
+]
+MinRecall = Annotated[
+    float | None, Option(metavar="SHARE", help="The least share of true items that are found.")
+]
+Confidence = Annotated[
+    float | None, Option(metavar="SHARE", help="How surely those limits hold. [default: 0.95]")
+]
+
+
+def parse_strategy(text: str) -> str | Recipe:
+    """What `--strategy` means: a name, a saved plan, or `adaptive:` and a plan to start from."""
+    if text.startswith("adaptive:"):
+        return WarmStart(Plan.load(text.removeprefix("adaptive:")), name=text)
+    if text not in STRATEGIES and (text.endswith(".json") or Path(text).is_file()):
+        return Plan.load(text)
+    return text

@@ -1,0 +1,26 @@
+"""Sample a job's running cost, for the picture of cost over time."""
+
+from askless.reports.report import Report
+from askless.reports.timeline import Spending, Timeline, milestones
+
+
+class SpendingLog:
+    def __init__(self) -> None:
+        self._records, self._spent = 0, 0.0
+        self._samples: Spending = []
+        self._milestones = milestones()
+        self._next_milestone = next(self._milestones)
+
+    def add(self, cost: float) -> None:
+        """Count one more record."""
+        self._records += 1
+        self._spent += cost
+        if self._records == self._next_milestone:
+            self._samples.append((self._records, self._spent))
+            self._next_milestone = next(self._milestones)
+
+    def timeline(self, report: Report) -> Timeline:
+        """The written order was not run, so its line is straight, at the report's estimate."""
+        written = self._records * report.estimated_written_cost / max(report.items, 1)
+        line = [*self._samples, (self._records, self._spent)]
+        return Timeline([(self._records, written)], {report.strategy: line}, report.unit, True)

@@ -1,9 +1,8 @@
 """`askless tradeoff`: more labels or more compute, and with which learner?"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-import numpy as np
 from typer import Argument, Option
 
 from askless.cli.drawings import Page, Plot, check_drawings, write_page, write_plot
@@ -12,13 +11,11 @@ from askless.cli.flags import (
     JsonResult,
 )
 from askless.cli.terminal import show
-from askless.errors import InputError, require, suggest
-from askless.files.labelled import read_labelled
+from askless.errors import InputError, require
 from askless.jobs.loading import load_objects
 from askless.jobs.overwrites import refuse_overwrites
+from askless.learn.tradeoffs.table import read_examples
 from askless.options import one_of
-
-_LEAST_ROWS_FOR_A_LABEL = 4
 
 
 def tradeoff(
@@ -59,7 +56,8 @@ def tradeoff(
     check_drawings(plot=plot, report=report)
     if table and label and not talk:
         refuse_overwrites({"TABLE": table}, {"--plot": plot, "--report": report})
-        arguments, subject = _read(table, label, categorical or []), f"{table.name}: {label}"
+        arguments = read_examples(table, label, categorical or [])
+        subject = f"{table.name}: {label}"
     elif talk and not table:
         curves = require("askless.learn.tradeoffs.talk", "learn").CURVES
         arguments, subject = curves[one_of(talk, "curve", curves)](seed), f"The talk's {talk} curve"
@@ -85,18 +83,3 @@ def tradeoff(
         write_plot(plot, result.figure())
     if report:
         write_page(report, "tradeoff", subject, [result], [result.figure()])
-
-
-def _read(table: Path, label: str, categorical: list[str]) -> dict[str, Any]:
-    columns, labels = read_labelled(table, label, categorical=categorical)
-    for name in categorical:
-        if name not in columns:
-            raise InputError(f'{table} has no column "{name}". {suggest(name, columns)}')
-    if (values := len(set(labels))) > max(2, len(labels) / _LEAST_ROWS_FOR_A_LABEL):
-        raise InputError(
-            f'"{label}" has {values:,} values in {len(labels):,} rows, which are too many. '
-            "Choose another column, or group its values."
-        )
-    encode = require("askless.learn.tradeoffs.encoding", "learn").encode
-    parts = [encode(cells, name in categorical) for name, cells in columns.items()]
-    return {"X": np.hstack(parts), "y": labels}

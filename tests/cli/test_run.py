@@ -1,14 +1,13 @@
-"""The command as a user meets it, in a process of its own."""
+"""`askless run` as a user meets it."""
 
 import json
 import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-COMMAND = [sys.executable, "-m", "askless"]
+from tests.cli.command import askless, in_subprocess, start
+
 RULES = """\
 import os, re, time
 import askless
@@ -45,15 +44,6 @@ def files(tmp_path, monkeypatch):
     Path("bad.jsonl").write_text(KEPT + '{"Text": "1"}\n' + KEPT)
 
 
-def askless(arguments, stdin=""):
-    return subprocess.run(COMMAND + arguments.split(), input=stdin, capture_output=True, text=True)
-
-
-def start(arguments):
-    pipe = subprocess.PIPE
-    return subprocess.Popen(COMMAND + arguments.split(), stdout=pipe, stderr=pipe, text=True)
-
-
 def read(name):
     return [json.loads(line) for line in Path(name).read_text().splitlines()]
 
@@ -63,14 +53,14 @@ def written():
 
 
 def test_a_pipe_carries_only_kept_records():
-    result = askless("run rules.py:digits -", RECORDS)
+    result = in_subprocess("run rules.py:digits -", RECORDS)
     assert (result.returncode, result.stdout) == (0, KEPT)
     assert "chatter" in result.stderr
     assert result.stderr.endswith("3 records: 1 kept, 1 rejected, 1 unknown\n")
 
 
 def test_a_table_in_a_pipe():
-    result = askless("run rules.py:digits - --format csv", "id;text\n007;1\n008;x\n")
+    result = in_subprocess("run rules.py:digits - --format csv", "id;text\n007;1\n008;x\n")
     assert result.stdout == "id;text\n007;1\n"
 
 

@@ -4,13 +4,13 @@ import gzip
 import json
 import resource
 import shutil
-import subprocess
-import sys
 import time
 from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
+
+from tests.cli.command import askless, in_subprocess, start
 
 COUNT = 120
 RULES = """\
@@ -45,17 +45,13 @@ def files(tmp_path, monkeypatch):
     Path("calls").touch()
 
 
-def command(arguments):
-    return [sys.executable, "-m", "askless", "run", *arguments.split()]
-
-
-def run(arguments, **options):
-    return subprocess.run(command(arguments), capture_output=True, text=True, **options)
+def run(arguments):
+    return askless(f"run {arguments}")
 
 
 def killed_at(number, arguments):
     Path(f"kill-{number}").touch()
-    assert run(arguments).returncode == -9
+    assert in_subprocess(f"run {arguments}").returncode == -9
 
 
 def calls():
@@ -97,7 +93,7 @@ def test_two_kills_lose_and_double_nothing_and_repeat_only_the_calls_in_flight()
 
 def test_a_run_with_workers_is_locked_while_it_lives_and_resumes_after_a_kill():
     Path("wait-100").touch()
-    with subprocess.Popen(command(f"{RUN} --workers 2")) as process:
+    with start(f"run {RUN} --workers 2") as process:
         try:
             wait_for_call(100)
             assert "Another run holds" in run(f"{RUN} --resume").stderr
@@ -110,7 +106,9 @@ def test_a_run_with_workers_is_locked_while_it_lives_and_resumes_after_a_kill():
 
 
 def test_a_full_disk_stops_the_run_and_its_cut_off_line_is_dropped():
-    full = run(RUN, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000)))
+    full = in_subprocess(
+        f"run {RUN}", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
+    )
     assert (full.returncode, Path("kept.jsonl").exists()) == (1, False)
     assert "add --resume" in full.stderr
     assert 10 < len(calls()) < COUNT
@@ -123,9 +121,12 @@ def test_a_full_disk_stops_the_run_and_its_cut_off_line_is_dropped():
 @pytest.mark.parametrize("fault", ["kill", "fail"])
 def test_the_cap_holds_for_the_whole_run_whether_or_not_the_state_was_saved(fault, state):
     arguments = f"{RUN} --max-spend 50 {state} --json --resume"
-    Path(f"{fault}-20").touch()
-    assert run(arguments).returncode
-    Path("fail-20").unlink(missing_ok=True)
+    if fault == "kill":
+        killed_at(20, arguments)
+    else:
+        Path("fail-20").touch()
+        assert run(arguments).returncode
+        Path("fail-20").unlink()
     undecided = json.loads(run(arguments).stdout)["records"]["undecided"]
     assert undecided == COUNT - 50 + (fault == "fail")  # The failed call is known to be spent.
 

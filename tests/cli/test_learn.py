@@ -1,16 +1,14 @@
 """`askless learn`, and its rule file in `askless run` and `askless record`."""
 
 import json
-import subprocess
-import sys
+import re
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
-from askless import InputError
-from askless.cli.main import app
+from tests.cli.command import askless
 
+LEARN = "learn table.csv --costs costs.csv --steps 40"
 ROWS = [(age, tsh) for age in (30, 40, 70, 80) for tsh in (1, 2, 8, 9)] * 6
 
 
@@ -22,13 +20,14 @@ def files(tmp_path, monkeypatch):
     Path("costs.csv").write_text("check,cost,needs\nage,1,\ntsh,8,draw\ndraw,2,\n")
 
 
+def output(arguments):
+    result = askless(arguments)
+    assert result.returncode == 0
+    return result.stdout
+
+
 def learn(options):
-    arguments = f"learn table.csv --costs costs.csv --steps 40 {options}".split()
-    return CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
-
-
-def askless(arguments):
-    return subprocess.check_output([sys.executable, "-m", "askless", *arguments.split()], text=True)
+    return output(f"{LEARN} {options}")
 
 
 def test_a_learned_rule_runs_and_records_at_the_reported_fees():
@@ -38,9 +37,9 @@ def test_a_learned_rule_runs_and_records_at_the_reported_fees():
     cheapest = report["frontier"][0]
     assert (cheapest["fees"], cheapest["misses"], cheapest["cost"]) == (0, 0.25, 2.5)
 
-    kept = askless("run rule.json table.csv").splitlines()[1:]
+    kept = output("run rule.json table.csv").splitlines()[1:]
     assert [line.split(",")[-1] for line in kept] == ["yes"] * (len(ROWS) // 4)
-    askless("record rule.json table.csv trace")
+    output("record rule.json table.csv trace")
     assert Path("trace/rule.txt").read_text().strip() == report["rule"]
 
 
@@ -63,8 +62,9 @@ def test_the_text_and_the_plot():
     ],
 )
 def test_faults_are_named(options, message):
-    with pytest.raises(InputError, match=message):
-        learn(options)
+    result = askless(f"{LEARN} {options}")
+    assert result.returncode == 1
+    assert re.search(message, result.stderr)
 
 
 def test_the_page_shows_the_rule_its_fees_and_the_frontier():

@@ -3,13 +3,12 @@
 import json
 import os
 import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-COMMAND = [sys.executable, "-m", "askless", "run"]
+from tests.cli.command import askless, start
+
 RULES = """\
 import asyncio, os, re, threading, time
 from pathlib import Path
@@ -77,7 +76,7 @@ def files(tmp_path, monkeypatch):
 
 
 def run(arguments):
-    return subprocess.run(COMMAND + arguments.split(), capture_output=True, text=True)
+    return askless(f"run {arguments}")
 
 
 def read(name):
@@ -123,10 +122,8 @@ def test_a_record_that_kills_every_worker_is_named():
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_no_worker_outlives_the_command(number):
-    arguments = ["rules.py:stuck", "in.jsonl", "--workers=2", "--output=k", "--state=s"]
-    with subprocess.Popen(
-        COMMAND + arguments, stderr=subprocess.PIPE, text=True, start_new_session=True
-    ) as process:
+    arguments = "run rules.py:stuck in.jsonl --workers=2 --output=k --state=s"
+    with start(arguments, start_new_session=True) as process:
         assert len({int(process.stderr.readline()) for _ in range(2)}) == 2
         (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
         # The pipe ends only when the workers, which share it, have ended.
@@ -137,8 +134,7 @@ def test_no_worker_outlives_the_command(number):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_cancels_async_checks(number):
-    arguments = ["rules.py:hung", "in.jsonl", "--output=k", "--state=s"]
-    with subprocess.Popen(COMMAND + arguments, stderr=subprocess.PIPE, text=True) as process:
+    with start("run rules.py:hung in.jsonl --output=k --state=s") as process:
         assert process.stderr.readline() == "waiting\n"
         process.send_signal(number)
         assert process.communicate(timeout=60)[1] == ""

@@ -5,10 +5,8 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from typer.testing import CliRunner
 
-from askless import InputError
-from askless.cli.main import app
+from tests.cli.command import askless
 
 
 @pytest.fixture(autouse=True)
@@ -22,7 +20,9 @@ def table(tmp_path, monkeypatch):
 
 
 def tradeoff(options):
-    return CliRunner().invoke(app, ["tradeoff", *options.split()], catch_exceptions=False).stdout
+    result = askless(f"tradeoff {options}")
+    assert result.returncode == 0
+    return result.stdout
 
 
 def test_a_messy_table_and_a_learner_of_ones_own():
@@ -67,5 +67,6 @@ def test_the_talks_halfspace_curve_runs():
     ],
 )
 def test_bad_input_is_refused(options, message):
-    with pytest.raises(InputError, match=message):
-        tradeoff(options)
+    result = askless(f"tradeoff {options}")
+    assert result.returncode == 1
+    assert message in result.stderr

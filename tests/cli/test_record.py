@@ -2,18 +2,18 @@
 
 import gzip
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
+from tests.cli.command import askless
+
 RULES = """\
 import askless
 
-dear = askless.check(lambda record: record["n"] % 2 == 0, name="dear", cost=10)
+costly = askless.check(lambda record: record["n"] % 2 == 0, name="costly", cost=10)
 cheap = askless.check(lambda record: record["n"] % 4 == 0, name="cheap", cost=1)
-keep = dear & cheap
+keep = costly & cheap
 """
 
 
@@ -24,17 +24,12 @@ def files(tmp_path, monkeypatch):
     Path("in.jsonl").write_text("".join(f'{{"n": {n}}}\n' for n in range(100)))
 
 
-def askless(arguments):
-    command = [sys.executable, "-m", "askless", *arguments.split()]
-    return subprocess.run(command, capture_output=True, text=True)
-
-
 def test_a_recorded_trace_replays_at_the_costs_worked_out_by_hand():
     recorded = json.loads(askless("record rules.py:keep in.jsonl trace --items 4 --json").stdout)
     assert (recorded["items"], recorded["spent"]) == (4, 44)
-    assert Path("trace/rule.txt").read_text() == "dear and cheap\n"
+    assert Path("trace/rule.txt").read_text() == "costly and cheap\n"
     outcomes = gzip.decompress(Path("trace/outcomes.csv.gz").read_bytes())
-    assert outcomes == b"dear,cheap\n1,1\n0,0\n1,0\n0,0\n"
+    assert outcomes == b"costly,cheap\n1,1\n0,0\n1,0\n0,0\n"
 
     replayed = json.loads(askless("replay trace --items 400 --json").stdout)
     costs = {each["strategy"]: each["mean_cost"] for each in replayed["strategies"]}

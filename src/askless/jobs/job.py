@@ -129,12 +129,13 @@ def _load_state(rule: Rule, path: Path | None) -> None:
 @contextmanager
 def _saving_state(rule: Rule, path: Path | None) -> Iterator[None]:
     """Save what is learned. It was paid for, so it is saved after a failure too."""
+    if path is None:
+        yield
+        return
     try:
         yield
     except BaseException:
         # The outputs are discarded, so the budget that they earned must go too. A copy has none.
-        rule = copy(rule) if path else rule
+        copy(rule).save(path)
         raise
-    finally:
-        if path:
-            rule.save(path)
+    rule.save(path)

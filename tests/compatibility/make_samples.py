@@ -57,6 +57,11 @@ def trace_and_plan():
     shutil.copytree("trace", SAMPLES / "trace", dirs_exist_ok=True)
     command("plan trace --method best-tree --output plan.json")
     shutil.copy("plan.json", SAMPLES)
+    costs, rates = dict.fromkeys("abc", 1), {"a": 0.5, "b": 0.9, "c": 0.1}
+    plan = askless.plan(
+        "at_least(2, a, b, c)", costs=costs, probabilities=rates, method="best-tree"
+    )
+    plan.save(SAMPLES / "plan-with-tree.json")
 
 
 def journal():

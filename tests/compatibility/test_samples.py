@@ -3,6 +3,7 @@
 import json
 import pickle
 import shutil
+from operator import itemgetter
 from pathlib import Path
 
 import pytest
@@ -70,6 +71,14 @@ def test_a_plan_runs_at_the_cost_that_it_states():
     assert list(fixed.map(orders)) == list(map(shop.should_ship, orders))
     assert fixed.report().spent / 200 == pytest.approx(plan.expected_cost)
     assert learning.report().order == plan.order
+
+
+def test_a_plans_tree_chooses_by_what_it_has_seen():
+    checks = [askless.check(itemgetter(name), name=name, cost=1) for name in "abc"]
+    plan = askless.Plan.load(SAMPLES / "plan-with-tree.json")
+    rule = askless.Rule(askless.at_least(2, *checks), strategy=plan)
+    assert rule.decide({"a": True, "b": True}).asked == ("a", "b")
+    assert rule.decide({"a": False, "c": False}).asked == ("a", "c")
 
 
 def test_a_learned_rule_gives_its_answers():

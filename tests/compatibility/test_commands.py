@@ -2,12 +2,11 @@
 
 import json
 import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
+from tests.cli.command import start
 from tests.compatibility import shop
 from tests.compatibility.usage import REPORTS, SAMPLES, command, flags, keys
 
@@ -71,11 +70,6 @@ def test_the_version_is_shown():
     assert command("--version").stdout.startswith("askless ")
 
 
-def start(rule):
-    arguments = [sys.executable, "-m", "askless", "run", rule, "orders.jsonl"]
-    return subprocess.Popen(arguments, stdout=subprocess.PIPE, preexec_fn=heed_interrupts)
-
-
 def heed_interrupts():
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # A shell's background job ignores them.
 
@@ -86,11 +80,11 @@ def test_exit_statuses_after_signals(name, status):
         "import askless, signal\n"
         f"rule = askless.check(lambda _: signal.raise_signal(signal.{name}), name='stop')"
     )
-    with start("stop.py:rule") as process:
+    with start("run stop.py:rule orders.jsonl", preexec_fn=heed_interrupts) as process:
         assert process.wait(60) == status
 
 
 def test_a_closed_pipe_gives_status_1():
-    with start("shop.py:ship") as process:
+    with start("run shop.py:ship orders.jsonl") as process:
         process.stdout.close()
         assert process.wait(60) == 1

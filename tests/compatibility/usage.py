@@ -7,10 +7,10 @@ import pkgutil
 import re
 import shlex
 import shutil
-import subprocess
-import sys
 from pathlib import Path
+from unittest.mock import patch
 
+from tests.cli.command import askless
 from tests.compatibility import shop
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -51,13 +51,8 @@ def write_inputs(folder):
 
 def command(arguments, *, stdin="", status=0, **variables):
     """Run the command in the present folder, and require its exit status."""
-    done = subprocess.run(
-        [sys.executable, "-m", "askless", *shlex.split(arguments)],
-        input=stdin,
-        capture_output=True,
-        encoding="utf-8",
-        env=os.environ | variables,
-    )
+    with patch.dict(os.environ, variables):
+        done = askless(shlex.split(arguments), stdin)
     assert done.returncode == status, done.stderr
     return done
 

@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 # The tests start hundreds of processes, which would each compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint packaging benchmarks commands lock
+.PHONY: demo test test-all lint benchmarks commands lock
 
 demo: .venv/core
 	$(BIN)/python examples/stdlib_demo.py
@@ -13,13 +13,13 @@ demo: .venv/core
 test: .venv/dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
+test-all: test
+	$(BIN)/pytest -q -m slow
+
 lint: .venv/dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-
-packaging: .venv/dev
-	$(BIN)/pytest -q -m packaging tests/test_packaging.py
 
 benchmarks: .venv/dev
 	$(INSTALL) --group benchmarks

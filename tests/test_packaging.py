@@ -1,4 +1,4 @@
-"""askless as it is installed: in clean environments, outside the checkout. See `make packaging`."""
+"""askless as it is installed: in clean environments, outside the checkout. See `make test-all`."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.packaging
+pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parent.parent
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]

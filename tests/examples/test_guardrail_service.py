@@ -7,6 +7,8 @@ from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 
 from examples.guardrail_service import TOPICS, Encoder, guardrail, service
 
+pytestmark = pytest.mark.slow
+
 MESSAGES = {
     "My parcel still has not arrived.": None,
     "These shoes are too small. Can I send them back?": None,

@@ -23,6 +23,8 @@ import pyarrow as pa  # noqa: E402
 
 from askless.integrations.ray import filter_dataset  # noqa: E402
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module", autouse=True)
 def cluster():

@@ -10,7 +10,7 @@ from askless.reports.page import page
 from askless.reports.timeline import Timeline
 
 BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "chrome"])), None)
-pytestmark = pytest.mark.skipif(not BROWSER, reason="needs Chromium on PATH")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not BROWSER, reason="needs Chromium on PATH")]
 
 NAMES = ["<script>alert(1)</script>", '"><img src=x> {{ 7 * 7 }}', r"$\bad{$ 語 " + "long" * 40]
 

@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from askless.reports.tradeoff import Point, Tradeoff
+from askless.reports.tradeoff import Measurement, Tradeoff
 
 SIZES, TIMES = [10, 20, 40, 80], [0.1, 1, 10, 100]
 
@@ -14,10 +14,10 @@ SIZES, TIMES = [10, 20, 40, 80], [0.1, 1, 10, 100]
 def measured(seed):
     rng = Random(seed)
     points = [
-        Point(learner=name, rows=rows, error=rng.random(), seconds=100 ** rng.uniform(-1, 1))
+        Measurement(learner=name, rows=rows, error=rng.random(), seconds=100 ** rng.uniform(-1, 1))
         for name, rows in product("abcd", SIZES)
     ]
-    points.append(Point(learner="e", rows=10, note="ValueError: no"))
+    points.append(Measurement(learner="e", rows=10, note="ValueError: no"))
     return Tradeoff(points=points, repeats=1, test_rows=9, time_limit=100, price_per_second=1)
 
 

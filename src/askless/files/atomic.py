@@ -31,9 +31,9 @@ def check_folder(path: Path) -> None:
 
 
 def remove_drafts(path: Path) -> None:
-    """Those of a writer that was killed outright."""
-    for draft in path.resolve().parent.glob(f".partial-????????-{glob.escape(path.name)}"):
-        draft.unlink(missing_ok=True)
+    """Delete the temporary files that a killed writer of `path` left behind."""
+    for temporary in path.resolve().parent.glob(f".partial-????????-{glob.escape(path.name)}"):
+        temporary.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -47,17 +47,17 @@ def atomic_path(path: Path) -> Iterator[Path]:
         return
     check_folder(path)
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
+    temporary = target.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
     try:
-        draft.touch(exist_ok=False)
+        temporary.touch(exist_ok=False)
     except OSError as error:
         raise InputError(f"{path}: cannot write here: {error.strerror}.") from error
     try:
         if target.exists():
-            shutil.copymode(target, draft)
-        yield draft
-        with draft.open("rb+") as written:
+            shutil.copymode(target, temporary)
+        yield temporary
+        with temporary.open("rb+") as written:
             os.fsync(written.fileno())  # Or a power cut could leave the new name empty.
-        draft.replace(target)
+        temporary.replace(target)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from askless.errors import InputError, suggest
 from askless.files.cells import read_outcome
 from askless.files.streams import line_error
-from askless.files.tables import Row, Table, read_table
+from askless.files.tables import Table, TextRow, read_table
 from askless.logic.outcomes import FALSE, MAYBE, TRUE, UNASKED, UNKNOWN, Unknown
 from askless.logic.parsing import split_names
 
@@ -54,7 +54,7 @@ def read_costs(path: Path) -> dict[str, CostRow]:
     return rows
 
 
-def _read_row(table: Table, row: Row) -> CostRow:
+def _read_row(table: Table, row: TextRow) -> CostRow:
     text = dict.fromkeys(COLUMNS, "") | dict(zip(table.columns, row.cells, strict=True))
 
     def number(column: str, most: float, wanted: str) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from askless.errors import suggest
 from askless.files.cells import SPELLINGS, read_outcome
 from askless.files.streams import open_output
-from askless.files.tables import Row, Table, read_table
+from askless.files.tables import Table, TextRow, read_table
 from askless.stats import sample
 
 WEIGHT = "weight"
@@ -52,7 +52,7 @@ def write_log(path: Path, names: Sequence[str], rows: Iterable[Iterable[int]]) -
         writer.writerows(map(SPELLINGS.__getitem__, row) for row in rows)
 
 
-def _outcome(table: Table, row: Row, column: int) -> int:
+def _outcome(table: Table, row: TextRow, column: int) -> int:
     outcome = read_outcome(row.cells[column])
     if outcome is None:
         raise table.error(

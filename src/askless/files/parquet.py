@@ -18,7 +18,7 @@ _ROW_GROUP_BYTES = 32 << 20
 _READ_BUFFER_BYTES = 1 << 20
 
 
-class Row(NamedTuple):
+class ArrowRow(NamedTuple):
     """A row in Arrow's own form, since a trip through Python's types could change it."""
 
     batch: Any
@@ -28,7 +28,7 @@ class Row(NamedTuple):
         return dict(self.batch.slice(self.offset, 1).to_pylist()[0])
 
 
-def read_rows(path: Path) -> tuple[Any, Iterator[tuple[dict[str, Any], Row]]]:
+def read_rows(path: Path) -> tuple[Any, Iterator[tuple[dict[str, Any], ArrowRow]]]:
     """A file's schema, and each row both as a mapping and as it is stored."""
     reading = _read(path)
     schema = next(reading)
@@ -41,12 +41,14 @@ def read_rows(path: Path) -> tuple[Any, Iterator[tuple[dict[str, Any], Row]]]:
 @contextmanager
 def copy_rows(
     stream: BinaryIO, schema: Any, added: list[str]
-) -> Iterator[Callable[[Row, list[str]], None]]:
+) -> Iterator[Callable[[ArrowRow, list[str]], None]]:
     """Write rows of another Parquet file under its schema, with `added` columns of text."""
     pa = require("pyarrow", "files")
     for name in added:
         schema = schema.append(pa.field(name, pa.string()))
-    held: list[tuple[Row, list[str]]] = []  # All from one batch, so that no other is kept alive.
+    held: list[
+        tuple[ArrowRow, list[str]]
+    ] = []  # All from one batch, so that no other is kept alive.
 
     def flush() -> None:
         kept = pa.concat_batches([row.batch.slice(row.offset, 1) for row, _ in held])
@@ -55,7 +57,7 @@ def copy_rows(
         write_batch(pa.record_batch(columns, schema=schema))
         held.clear()
 
-    def write(row: Row, cells: list[str]) -> None:
+    def write(row: ArrowRow, cells: list[str]) -> None:
         if held and held[0][0].batch is not row.batch:
             flush()
         held.append((row, cells))
@@ -106,7 +108,7 @@ def _read(path: Path) -> Iterator[Any]:
         yield file.schema_arrow
         for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
             for offset, fields in enumerate(batch.to_pylist()):
-                yield fields, Row(batch, offset)
+                yield fields, ArrowRow(batch, offset)
 
 
 @contextmanager

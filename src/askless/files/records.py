@@ -18,7 +18,7 @@ from askless.files.streams import (
     open_input,
     read_lines,
 )
-from askless.files.tables import Row, Table, read_table, read_workbook
+from askless.files.tables import Table, TextRow, read_table, read_workbook
 
 Fields = dict[str, Any]
 
@@ -136,7 +136,7 @@ def _table_source(table: Table, format: Format) -> Source:
     def fields(cells: list[str]) -> Fields:
         return dict(zip(table.columns, cells, strict=True))
 
-    def record(row: Row) -> Record:
+    def record(row: TextRow) -> Record:
         try:
             cells, unread = table.fit(row).cells, None
         except InputError as error:
@@ -154,7 +154,12 @@ def _parquet_source(path: Path) -> Source:
         Record(f"row {number}", fields, row) for number, (fields, row) in enumerate(rows, start=1)
     )
     return Source(
-        input_name(path), Format.PARQUET, records, parquet.Row.fields, schema.names, schema=schema
+        input_name(path),
+        Format.PARQUET,
+        records,
+        parquet.ArrowRow.fields,
+        schema.names,
+        schema=schema,
     )
 
 

@@ -18,7 +18,7 @@ _HEAD_ROWS = 30
 _LONGEST_CELL = 2**31 - 1
 
 
-class Row(NamedTuple):
+class TextRow(NamedTuple):
     line: int
     cells: list[str]
 
@@ -27,7 +27,7 @@ class Table:
     """Named columns over rows of text. The rows stream, so they can be read once."""
 
     def __init__(
-        self, path: Path, rows: Iterator[Row], expected: Collection[str], separator: str | None
+        self, path: Path, rows: Iterator[TextRow], expected: Collection[str], separator: str | None
     ) -> None:
         """`rows` starts at the header. A workbook has no `separator`."""
         self.path = path
@@ -44,17 +44,17 @@ class Table:
             problem = f"are named {name!r}" if name else "have no name"
             raise self.error(header.line, f"{count} columns {problem}. Give each its own name.")
 
-    def __iter__(self) -> Iterator[Row]:
+    def __iter__(self) -> Iterator[TextRow]:
         """The rows that are not empty, each with one cell for each column."""
         return map(self.fit, self.unfitted())
 
-    def unfitted(self) -> Iterator[Row]:
+    def unfitted(self) -> Iterator[TextRow]:
         return (row for row in self._rows if any(map(str.strip, row.cells)))
 
     def error(self, line: int, message: str) -> InputError:
         return line_error(self.path, line, message)
 
-    def number(self, row: Row, column: int) -> float:
+    def number(self, row: TextRow, column: int) -> float:
         """A cell as a finite number, with a decimal point or comma and any currency sign."""
         where = f"in column {self.columns[column]!r},"
         try:
@@ -72,7 +72,7 @@ class Table:
                 )
         return value
 
-    def fit(self, row: Row) -> Row:
+    def fit(self, row: TextRow) -> TextRow:
         """Drop blank cells past the last column, and add those that a workbook leaves out."""
         width = len(self.columns)
         if len(row.cells) == width:
@@ -85,7 +85,7 @@ class Table:
                 f"{self.header_line} has {width}. Give each column one cell, quote any cell "
                 "that holds a separator, and remove any notes above or below the table.",
             )
-        return Row(row.line, (row.cells + [""] * width)[:width])
+        return TextRow(row.line, (row.cells + [""] * width)[:width])
 
 
 def read_table(path: Path, expected: Collection[str] = ()) -> Table:
@@ -110,13 +110,13 @@ def read_table(path: Path, expected: Collection[str] = ()) -> Table:
 def read_workbook(path: Path, expected: Collection[str] = ()) -> Table:
     """Open the one sheet that has data, or the one with the most expected names."""
     matches: dict[str, int] = {}
-    rows: dict[str, Iterator[Row]] = {}
+    rows: dict[str, Iterator[TextRow]] = {}
     for name, sheet in read_sheets(path).items():
         head = list(islice(sheet, _HEAD_ROWS))
         # An empty cell at the end is how a lone cell is known for a title.
         header = find_header([[*cells, ""] for cells in head], expected)
         if header.width:
-            numbered = map(Row._make, enumerate(chain(head, sheet), start=1))
+            numbered = map(TextRow._make, enumerate(chain(head, sheet), start=1))
             matches[name], rows[name] = header.matches, islice(numbered, header.position, None)
     best = [name for name in matches if matches[name] == max(matches.values())]
     if len(best) > 1:
@@ -127,13 +127,13 @@ def read_workbook(path: Path, expected: Collection[str] = ()) -> Table:
     return Table(path, rows[best[0]] if best else iter(()), expected, separator=None)
 
 
-def _split(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
+def _split(path: Path, lines: Iterable[str], separator: str) -> Iterator[TextRow]:
     # Without `strict`, a quote that is never closed swallows the rest of the file.
     reader = csv.reader(lines, delimiter=separator, strict=True)
     line = 1
     try:
         for cells in reader:
-            yield Row(line, cells)
+            yield TextRow(line, cells)
             line = reader.line_num + 1
     except csv.Error as error:
         message = 'a quoted cell does not end properly. Close it, and write a quote inside as "".'

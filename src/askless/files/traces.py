@@ -86,7 +86,7 @@ def price_formula(formula: Formula, rows: dict[str, CostRow], costs: Path) -> Pr
 
 
 def prepare_folder(folder: Path) -> None:
-    """Make a folder for a trace. Recording is dear, so it pays to try this first."""
+    """Make a folder for a trace. Recording is expensive, so it pays to try this first."""
     if folder.is_file():
         raise InputError(f"{folder} is a file, and a trace is a folder. Choose another name.")
     held = [name for name in (RULE, COSTS, "outcomes.csv") if (folder / name).exists()]

@@ -1,4 +1,4 @@
-"""The frontier of a trace: forecasts for a range of error budgets."""
+"""Forecast from a trace what each of a range of error budgets would save."""
 
 from collections.abc import Sequence
 from itertools import takewhile
@@ -12,11 +12,11 @@ from askless.errors import InputError
 from askless.logic.outcomes import members
 from askless.planning.inputs.trace import Trace
 from askless.planning.plans import Order, written
-from askless.reports.frontier import Frontier, Prospect
+from askless.reports.frontier import BudgetForecast, Frontier
 
 _BUDGETS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1)
 _LENGTHS = (10_000, 100_000, 1_000_000)
-_MOST_ROWS = 50_000
+_MAX_ROWS = 50_000
 
 
 def frontier(trace: Trace, order: Sequence[str], confidence: float | None = None) -> Frontier:
@@ -27,8 +27,8 @@ def frontier(trace: Trace, order: Sequence[str], confidence: float | None = None
             f"The frontier needs every outcome, and {trace.blanks:,} are blank. "
             "Make a whole trace with askless record."
         )
-    if len(trace.table) > _MOST_ROWS:
-        rows = np.random.default_rng(0).choice(len(trace.table), _MOST_ROWS, replace=False)
+    if len(trace.table) > _MAX_ROWS:
+        rows = np.random.default_rng(0).choice(len(trace.table), _MAX_ROWS, replace=False)
         weights = None if trace.weights is None else trace.weights[rows]
         trace = Trace(trace.rule, trace.table[rows], weights)
     problem, formula = trace.problem, trace.rule.formula
@@ -39,12 +39,12 @@ def frontier(trace: Trace, order: Sequence[str], confidence: float | None = None
     true_share = problem.sample.mass(problem.complete[formula.root].true)
     found = options(problem, list(rearranged(problem, plan.order)), doubt=0.5 / len(trace.table))
 
-    def prospect(max_error: float) -> Prospect:
+    def forecast_budget(max_error: float) -> BudgetForecast:
         stream = forecast(Budget(max_error, confidence=level), found, exact_cost, true_share)
         points = list(takewhile(lambda point: point.items < 1.1 * _LENGTHS[-1], stream))
         costs = np.interp(_LENGTHS, [each.items for each in points], [each.cost for each in points])
         taken = [point.option for point in points if point.option]
-        return Prospect(
+        return BudgetForecast(
             max_error=max_error,
             pays_after=next((point.items for point in points if point.option), None),
             savings=(written_cost / costs).tolist(),
@@ -57,5 +57,5 @@ def frontier(trace: Trace, order: Sequence[str], confidence: float | None = None
         confidence=level,
         exact_saving=written_cost / exact_cost,
         true_share=true_share,
-        budgets=[prospect(max_error) for max_error in _BUDGETS],
+        budgets=[forecast_budget(max_error) for max_error in _BUDGETS],
     )

@@ -13,12 +13,12 @@ from askless.errors import InputError
 from askless.logic.expression import Expression
 from askless.logic.outcomes import UNASKED
 from askless.offline.planned import Plan
-from askless.planning.floor import certificate_floor
-from askless.planning.held_out import cross_validate
+from askless.planning.cross_validation import cross_validate
 from askless.planning.inputs.blanks import cost_range
-from askless.planning.inputs.knowledge import Knowledge, distinct
+from askless.planning.inputs.distribution import Distribution, merge_duplicates
 from askless.planning.inputs.trace import Trace
-from askless.planning.methods.choice import Choice, choose
+from askless.planning.lower_bound import certificate_lower_bound
+from askless.planning.methods.registry import Solution, solve
 from askless.planning.plans import Order, written
 from askless.reports.plan import Branch, Usage
 from askless.reports.views import abridged
@@ -28,8 +28,8 @@ from askless.stats.spelling import spell
 if TYPE_CHECKING:
     from askless.offline.plan_inputs import File, NamedOracle
 
-_MOST_PATTERNS = 1024
-_ITEMS_IN_A_MODEL = 1024.0  # how much evidence a warm start credits to probabilities
+_MAX_PATTERNS = 1024
+_PRIOR_ITEMS = 1024.0  # how much evidence a warm start credits to probabilities
 
 
 def plan(
@@ -65,7 +65,7 @@ def plan(
     """
     # The readers of tables are slow to import, and most programs never plan.
     from askless.files.traces import read_trace
-    from askless.offline.plan_inputs import independent, logged, numbered, priced
+    from askless.offline.plan_inputs import independent_oracle, indexed_oracle, logged, priced
 
     accuracy = {k: v for k, v in (("epsilon", epsilon), ("gamma", gamma)) if v is not None}
     if accuracy and method != "greedy-prime":
@@ -81,64 +81,73 @@ def plan(
             )
         return plan_for_log(read_trace(Path(rule)), method, **accuracy)
 
-    priced_rule, tabled = priced(rule, costs)
+    priced_rule, table_rates = priced(rule, costs)
     if not priced_rule.formula.checks:
         raise InputError("The rule has no checks, so there is nothing to plan. Add one.")
     if log is not None:
         return plan_for_log(logged(priced_rule, log), method, **accuracy)
-    if not (sources or tabled):
+    if not (sources or table_rates):
         raise InputError(
             "Planning needs outcomes. Give a log, or a probability for each check "
             '(the cost table may have a column "probability").'
         )
     if oracle is None:
-        model = independent(priced_rule, tabled if probabilities is None else probabilities)
-        known = Knowledge.of_oracle(priced_rule, model)
+        model = independent_oracle(
+            priced_rule, table_rates if probabilities is None else probabilities
+        )
+        distribution = Distribution.from_oracle(priced_rule, model)
     else:
-        known = Knowledge.of_oracle(priced_rule, numbered(priced_rule, oracle))
-    return _describe(known, None, *choose(known, method, **accuracy))
+        distribution = Distribution.from_oracle(priced_rule, indexed_oracle(priced_rule, oracle))
+    return _describe(distribution, None, *solve(distribution, method, **accuracy))
 
 
 def plan_for_log(log: Trace, method: str = "auto", **accuracy: float) -> Plan:
     """A plan for a trace, which may have blanks and weights."""
     if log.table.min(initial=UNASKED) == UNASKED:
         raise InputError("The log has outcomes for none of the rule's checks. Check its names.")
-    known = Knowledge.of_log(log)
-    name, choice = choose(known, method, **accuracy)
-    held_out = cross_validate(log, lambda part: choose(part, method, **accuracy)[1])
-    if held_out and choice.tree and method == "auto" and held_out.tree_cost >= held_out.order_cost:
-        name, choice = choose(known, "best-order")  # The tree had only learned the log by heart.
-    result = _describe(known, log, name, choice)
+    distribution = Distribution.from_log(log)
+    name, solution = solve(distribution, method, **accuracy)
+    held_out = cross_validate(log, lambda part: solve(part, method, **accuracy)[1])
+    if (
+        held_out
+        and solution.tree
+        and method == "auto"
+        and held_out.tree_cost >= held_out.order_cost
+    ):
+        name, solution = solve(distribution, "best-order")  # The tree overfits.
+    result = _describe(distribution, log, name, solution)
     if held_out is None:
         return result
-    tree_cost = held_out.tree_cost if choice.tree else None
+    tree_cost = held_out.tree_cost if solution.tree else None
     return replace(result, held_out_cost=held_out.order_cost, held_out_tree_cost=tree_cost)
 
 
-def _describe(known: Knowledge, log: Trace | None, method: str, choice: Choice) -> Plan:
-    formula, tree = known.problem.formula, choice.tree
+def _describe(
+    distribution: Distribution, log: Trace | None, method: str, solution: Solution
+) -> Plan:
+    formula, tree = distribution.problem.formula, solution.tree
     names = formula.names
-    plans = [choice.order, written(formula), *([tree] if tree else [])]
-    costs, exact = zip(*map(known.price, plans), strict=True)
-    seen = distinct(log or known.trace)
-    items = _ITEMS_IN_A_MODEL if log is None else _items(log)
-    boundable = known.drawn and not known.asks_out_of_turn
+    plans = [solution.order, written(formula), *([tree] if tree else [])]
+    costs, exact = zip(*map(distribution.mean_cost, plans), strict=True)
+    seen = merge_duplicates(log or distribution.trace)
+    items = _PRIOR_ITEMS if log is None else _items(log)
+    boundable = distribution.sampled and not distribution.has_guarded_always
     return Plan(
         method=method,
-        guarantee=choice.guarantee,
-        order=[names[check] for check in choice.order.order],
+        guarantee=solution.guarantee,
+        order=[names[check] for check in solution.order.order],
         expected_cost=costs[0],
         written_cost=costs[1],
-        # Rounding, or the luck of drawn rows, must not lift the bound above a plan.
-        lower_bound=min(certificate_floor(seen), *costs),
+        # Rounding or sampling error must not lift the bound above a plan.
+        lower_bound=min(certificate_lower_bound(seen), *costs),
         tree=[Branch(names[check], no, yes) for check, no, yes in tree.forks] if tree else None,
         tree_cost=costs[2] if tree else None,
-        cost_range=cost_range(log, choice.order) if log and boundable else None,
+        cost_range=cost_range(log, solution.order) if log and boundable else None,
         estimated=not all(exact),
-        basis=_basis(known, log),
-        assumptions=list(_assumptions(known, log, exact=all(exact))),
-        usage=_usage(known.trace, choice.order),
-        patterns=_patterns(seen, choice, items),
+        basis=_basis(distribution, log),
+        assumptions=list(_assumptions(distribution, log, exact=all(exact))),
+        usage=_usage(distribution.trace, solution.order),
+        patterns=_patterns(seen, solution, items),
     )
 
 
@@ -154,16 +163,16 @@ def _items(log: Trace) -> float:
     return float(max(len(log.table), 0 if log.weights is None else log.weights.sum()))
 
 
-def _basis(known: Knowledge, log: Trace | None) -> str:
+def _basis(distribution: Distribution, log: Trace | None) -> str:
     if log is None:
-        return "probabilities" if known.independent else "an oracle"
+        return "probabilities" if distribution.independent else "an oracle"
     return f"a log of {len(log.table):,} {'items' if log.weights is None else 'weighted rows'}"
 
 
-def _assumptions(known: Knowledge, log: Trace | None, exact: bool) -> Iterator[str]:
-    if known.independent:
+def _assumptions(distribution: Distribution, log: Trace | None, exact: bool) -> Iterator[str]:
+    if distribution.independent:
         yield "Checks are independent."
-    if log is None and known.drawn:
+    if log is None and distribution.sampled:
         figures = "The lower bound is an estimate" if exact else "The costs are estimates"
         yield f"{figures}, from items drawn at random: there are too many to list."
     if log and log.blanks:
@@ -177,11 +186,11 @@ def _assumptions(known: Knowledge, log: Trace | None, exact: bool) -> Iterator[s
             yield f"Checks that were never asked are true half the time: {abridged(names, 10)}."
 
 
-def _patterns(seen: Trace, choice: Choice, items: float) -> dict[str, float]:
-    """Distinct rows as text, thinned to a bounded number that then count as an item each."""
+def _patterns(seen: Trace, solution: Solution, items: float) -> dict[str, float]:
+    """Distinct rows as text, downsampled to a bounded number that then count as an item each."""
     assert seen.weights is not None
     weights = seen.weights * (items / seen.weights.sum())
-    if len(weights) > _MOST_PATTERNS:
-        weights = apportion(weights, _MOST_PATTERNS).astype(np.float64)
+    if len(weights) > _MAX_PATTERNS:
+        weights = apportion(weights, _MAX_PATTERNS).astype(np.float64)
     kept = np.flatnonzero(weights)
-    return spell(seen.table[kept][:, choice.order.order], weights[kept])
+    return spell(seen.table[kept][:, solution.order.order], weights[kept])

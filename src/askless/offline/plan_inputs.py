@@ -77,18 +77,18 @@ def logged(rule: PricedRule, log: Any) -> Trace:
     return Trace(rule, table, weights)
 
 
-def independent(rule: PricedRule, probabilities: Mapping[str, float]) -> Independent:
+def independent_oracle(rule: PricedRule, probabilities: Mapping[str, float]) -> Independent:
     names = rule.formula.names
     for name in names:
         if name not in probabilities:
-            spare = probabilities.keys() - set(names)
-            fix = suggest(name, spare) if spare else "Give one for each check, or give a log."
+            unused = probabilities.keys() - set(names)
+            fix = suggest(name, unused) if unused else "Give one for each check, or give a log."
             raise InputError(f'There is no probability for "{name}". {fix}')
     return Independent([_probability(probabilities[name], name) for name in names])
 
 
-def numbered(rule: PricedRule, oracle: NamedOracle) -> Oracle:
-    """A user's oracle, which speaks of names, as one that planners can ask."""
+def indexed_oracle(rule: PricedRule, oracle: NamedOracle) -> Oracle:
+    """Adapt a user's oracle, which takes names, to the check indices that planners use."""
     names = rule.formula.names
 
     def ask(check: int, given: Outcomes) -> float:

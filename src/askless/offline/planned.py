@@ -50,7 +50,7 @@ class Plan(PlanReport):
         return "plan"
 
     def start(self, formula: Formula, costs: Costs, seed: int | None) -> Strategy:
-        if strangers := sorted(formula.index.keys() ^ set(self.order)):
+        if unmatched := sorted(formula.index.keys() ^ set(self.order)):
             raise InputError(
                 f"The plan and the rule do not both have: {abridged(strangers, 5)}. "
                 "Plan again for this rule, or use the plan as a warm start."

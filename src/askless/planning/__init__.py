@@ -1,1 +1,1 @@
-"""Samples, planners and the price of a plan. Knows nothing of clocks or files."""
+"""Plans, their expected costs, and the methods that find them. No timing or file access."""

@@ -1,4 +1,4 @@
-"""What the written order would have asked, on items that were decided in another order."""
+"""Estimate the calls that the written order would have made on items run in another order."""
 
 import math
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ def written_calls(
 ) -> list[float]:
     """An estimate of the calls of each unit. It is exact if the items ran in written order.
 
-    `known` is a mask of the checks whose outcomes came free.
+    `known` is a mask of the checks whose outcomes the caller supplied.
     """
     checks, items = len(formula.checks), evidence.total
     if not (checks and items):

@@ -9,7 +9,7 @@ from askless.logic.outcomes import members
 
 @dataclass(frozen=True)
 class Costs:
-    """Units of work are numbered checks first, as in the formula, and then resources."""
+    """A unit is a check or a resource. Checks are numbered first, as in the formula."""
 
     prices: Sequence[float]
     """The cost of one call of each unit."""

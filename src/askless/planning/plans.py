@@ -1,4 +1,4 @@
-"""Plans: each says what to ask next, given where an item stands."""
+"""Plans: each says what to ask next, given an item's outcomes so far."""
 
 from bisect import bisect_left
 from collections.abc import Iterable
@@ -76,10 +76,10 @@ def arrange(formula: Formula, checks: Iterable[int]) -> tuple[int, ...]:
 
     Checks that are left out follow in written order.
     """
-    wished = tuple(dict.fromkeys([*checks, *range(len(formula.checks))]))
+    preferred = tuple(dict.fromkeys([*checks, *range(len(formula.checks))]))
     if not (formula.guards or formula.always):
-        return wished
-    position = {check: at for at, check in enumerate(wished)}
+        return preferred
+    position = {check: at for at, check in enumerate(preferred)}
     placed: dict[int, None] = {}
 
     def place(check: int) -> None:
@@ -90,7 +90,7 @@ def arrange(formula: Formula, checks: Iterable[int]) -> tuple[int, ...]:
             placed[check] = None
 
     wanted = reduce(or_, map(formula.mentions, formula.always), 0)
-    for check in (*members(wanted), *wished):
+    for check in (*members(wanted), *preferred):
         place(check)
     return tuple(placed)
 

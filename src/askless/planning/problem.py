@@ -1,4 +1,4 @@
-"""A formula, its costs and a sample: everything that a planner needs, and the price of a plan."""
+"""A formula, its costs and a sample: a planner's input, which also computes a plan's cost."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,11 +11,11 @@ from askless.planning.plans import Order, Plan, Written, arrange, next_check
 from askless.planning.ranges import Ranges
 from askless.stats.sample import Sample
 
-_REMEMBERED_BITS = 1 << 30
+_MAX_CACHED_BITS = 1 << 30
 
 
 class Problem:
-    """What to ask, at what cost, on which items."""
+    """Sets of rows and of checks are bit masks, held in Python integers."""
 
     def __init__(self, formula: Formula, costs: Costs, sample: Sample) -> None:
         self.formula = formula
@@ -23,7 +23,7 @@ class Problem:
         self.sample = sample
         self.checks = range(len(formula.checks))
         self.effort = 0
-        """Bitwise operations so far, roughly: a clock that gives the same time on every run."""
+        """Roughly the bitwise operations so far. Unlike time, it limits a search reproducibly."""
         self._askable: dict[int, list[int]] = {}
 
     @cached_property
@@ -40,11 +40,11 @@ class Problem:
     def askable(self, passed: int) -> list[int]:
         """For each check, the rows that ask it if it comes right after a mask of checks."""
         if passed not in self._askable:
-            if len(self._askable) * len(self.checks) * self.sample.size > _REMEMBERED_BITS:
+            if len(self._askable) * len(self.checks) * self.sample.size > _MAX_CACHED_BITS:
                 self._askable.clear()
             seen = [self.sample.rows if passed >> check & 1 else 0 for check in self.checks]
             ranges = Ranges(self.formula, self.sample, seen)
-            self._askable[passed] = rows = ranges.mattering()
+            self._askable[passed] = rows = ranges.relevant_rows()
             for check in self.formula.guards:
                 rows[check] &= ranges.allowed(check)
             self.effort += 8 * self.formula.expression.size

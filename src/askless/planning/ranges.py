@@ -51,7 +51,7 @@ class Ranges:
         guard = self._formula.guards.get(check)
         return self._sample.rows if guard is None else self._ranges[guard].true
 
-    def mattering(self) -> list[int]:
+    def relevant_rows(self) -> list[int]:
         """For each check, the rows in which it matters or is wanted."""
         formula = self._formula
         matters = [0] * len(formula.checks)

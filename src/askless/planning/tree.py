@@ -7,14 +7,14 @@ from typing import NamedTuple
 from askless.logic.formula import Formula, Gate
 from askless.logic.outcomes import FALSE, TRUE, UNASKED, Outcomes, members
 from askless.logic.status import Status
-from askless.planning.methods.shapes import Unfit
+from askless.planning.methods.shapes import UnsupportedRule
 from askless.planning.plans import Order
 
-MOST_FORKS = 20_000
+MAX_BRANCHES = 20_000
 
 
 class Fork(NamedTuple):
-    """A check, and the place of the fork that follows each of its outcomes."""
+    """A check, and the index of the fork that follows each of its outcomes."""
 
     check: int
     false: int | None
@@ -34,31 +34,31 @@ class Tree:
         return self.fallback.order
 
     def choose(self, status: Status) -> int | None:
-        place = self.place(status.outcomes)
-        if place is not None and status.askable >> self.forks[place].check & 1:
-            return self.forks[place].check
+        fork_index = self.fork_index(status.outcomes)
+        if fork_index is not None and status.askable >> self.forks[fork_index].check & 1:
+            return self.forks[fork_index].check
         return self.fallback.choose(status)
 
-    def place(self, outcomes: Outcomes) -> int | None:
+    def fork_index(self, outcomes: Outcomes) -> int | None:
         """The fork that some outcomes lead to, unless they leave the tree."""
-        place = 0 if self.forks else None
-        while place is not None:
-            check, false, true = self.forks[place]
+        fork_index = 0 if self.forks else None
+        while fork_index is not None:
+            check, false, true = self.forks[fork_index]
             if (outcome := outcomes.of(check)) == UNASKED:
                 break
-            place = true if outcome == TRUE else false if outcome == FALSE else None
-        return place
+            fork_index = true if outcome == TRUE else false if outcome == FALSE else None
+        return fork_index
 
 
-def grow(
+def build_tree(
     formula: Formula,
     choose: Callable[[Status], int | None],
     fallback: Order,
-    alike: Callable[[Status], Hashable] = lambda status: status.outcomes,
+    key: Callable[[Status], Hashable] = lambda status: status.outcomes,
 ) -> Tree:
-    """Write out a policy's choices. It must go on in one way from statuses that are `alike`."""
+    """Expand a policy into a tree. Statuses with the same `key` share a subtree."""
     forks: dict[Fork, int] = {}
-    places: dict[Hashable, int | None] = {}
+    indices: dict[Hashable, int | None] = {}
     # A stack in place of recursion, since a branch can be as long as the rule.
     stack = [Status(formula, Outcomes())]
     while stack:
@@ -67,26 +67,28 @@ def grow(
         if check is None and status.askable:
             check = choose(status)
         if check is None:
-            places[alike(stack.pop())] = None
+            indices[key(stack.pop())] = None
             continue
         branches = [Status(formula, status.outcomes.after(check, each)) for each in (FALSE, TRUE)]
-        if ungrown := [branch for branch in branches if alike(branch) not in places]:
-            stack += ungrown
+        if pending := [branch for branch in branches if key(branch) not in indices]:
+            stack += pending
         else:
-            fork = Fork(check, *(places[alike(branch)] for branch in branches))
-            places[alike(stack.pop())] = forks.setdefault(fork, len(forks))
-        if len(places) > MOST_FORKS:
-            raise Unfit(f"takes rules whose decision tree has up to {MOST_FORKS:,} branches")
+            fork = Fork(check, *(indices[key(branch)] for branch in branches))
+            indices[key(stack.pop())] = forks.setdefault(fork, len(forks))
+        if len(indices) > MAX_BRANCHES:
+            raise UnsupportedRule(
+                f"takes rules whose decision tree has up to {MAX_FORKS:,} branches"
+            )
 
-    def flipped(place: int | None) -> int | None:
-        return None if place is None else len(forks) - 1 - place
+    def flipped(fork_index: int | None) -> int | None:
+        return None if fork_index is None else len(forks) - 1 - fork_index
 
     rooted = (Fork(check, flipped(false), flipped(true)) for check, false, true in reversed(forks))
     return Tree(tuple(rooted), fallback)
 
 
-def remainder(status: Status) -> Hashable:
-    """Equal where true and false outcomes have left the same rule to decide."""
+def residual_key(status: Status) -> Hashable:
+    """A key that is equal for statuses that leave the same rule to decide."""
     formula, outcomes = status.formula, status.outcomes
     if formula.guards or formula.always:
         return outcomes

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Prospect:
+class BudgetForecast:
     """One budget. Savings are over the written order, with audits charged."""
 
     max_error: float
@@ -31,7 +31,7 @@ class Frontier(View):
     confidence: float
     exact_saving: float
     true_share: float
-    budgets: list[Prospect]
+    budgets: list[BudgetForecast]
 
     def blocks(self) -> Iterator[Block]:
         yield (

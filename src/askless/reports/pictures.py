@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_MOST_BARS = 20
-_MOST_STEPS = 40
+_MAX_BARS = 20
+_MAX_STEPS = 40
 
 
 class Bar(NamedTuple):
@@ -31,32 +31,32 @@ class Bars:
     funnel: bool = False
 
 
-class Fork(NamedTuple):
-    """A check, and what follows each outcome: another fork, or a word where the drawing ends."""
+class DrawnBranch(NamedTuple):
+    """A check, and what follows each outcome: another branch, or a word where the drawing ends."""
 
     ask: str
-    if_true: "Fork | str"
-    if_false: "Fork | str"
+    if_true: "DrawnBranch | str"
+    if_false: "DrawnBranch | str"
 
 
 @dataclass(frozen=True)
 class Branching:
     title: str
     caption: str
-    root: Fork
+    root: DrawnBranch
 
 
 Picture: TypeAlias = "Bars | Branching | Figure"
 
 
 def spending(costs: Mapping[str, float], written: Mapping[str, float] | None = None) -> Bars:
-    """Each check's and resource's share of the cost, dearest first."""
+    """Each check's and resource's share of the cost, most expensive first."""
     others = written or {}
     names = sorted(costs, key=lambda name: (-costs[name], -others.get(name, 0)))
     parts = [(name, costs[name], others.get(name, 0.0)) for name in names]
-    if len(rest := parts[_MOST_BARS:]) > 1:
+    if len(rest := parts[_MAX_BARS:]) > 1:
         _, ours, theirs = zip(*rest, strict=True)
-        parts[_MOST_BARS:] = [(f"{len(rest):,} others", sum(ours), sum(theirs))]
+        parts[_MAX_BARS:] = [(f"{len(rest):,} others", sum(ours), sum(theirs))]
     total = sum(costs.values()) or 1
     widest = max((max(ours, theirs) for _, ours, theirs in parts), default=0) or 1
     bars = [Bar(name, a / widest, f"{a / total:.1%}", b / widest) for name, a, b in parts]
@@ -68,7 +68,7 @@ def spending(costs: Mapping[str, float], written: Mapping[str, float] | None = N
 
 def funnel(order: Sequence[str], asked: Mapping[str, float], caption: str) -> Bars:
     """An order of checks, each as wide as the share of items that ask it."""
-    bars = [Bar(name, asked[name], f"{asked[name]:.1%}") for name in order[:_MOST_STEPS]]
+    bars = [Bar(name, asked[name], f"{asked[name]:.1%}") for name in order[:_MAX_STEPS]]
     if len(order) > len(bars):
         caption += f" These are the first {len(bars)} of {len(order):,} checks."
     return Bars("The plan", caption, bars, funnel=True)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from askless.reports.pictures import Branching, Fork, Picture, funnel, spending
+from askless.reports.pictures import Branching, DrawnBranch, Picture, funnel, spending
 from askless.reports.views import Block, Grid, View, abridged, figure, times
 
-_MOST_LINES = 24
+_MAX_LINES = 24
 _LEVELS_DRAWN = 4
 
 
@@ -104,30 +104,30 @@ class PlanReport(View):
         yield funnel(self.order, asked, "The order, and the share of items that ask each check.")
         if self.tree:
             caption = f"Its first {_LEVELS_DRAWN} levels. The order asks whatever it leaves open."
-            yield Branching("The decision tree", caption, _fork(self.tree, 0, _LEVELS_DRAWN))
+            yield Branching("The decision tree", caption, _draw_branch(self.tree, 0, _LEVELS_DRAWN))
 
     def _saving(self, cost: float) -> float | None:
         return self.written_cost / cost if cost else None
 
 
-def _fork(tree: list[Branch], number: int, levels: int) -> Fork:
-    def after(next: int | None) -> Fork | str:
+def _draw_branch(tree: list[Branch], number: int, levels: int) -> DrawnBranch:
+    def after(next: int | None) -> DrawnBranch | str:
         if next is None:
             return "the tree ends"
-        return _fork(tree, next, levels - 1) if levels > 1 else f"on to step {next}"
+        return _draw_branch(tree, next, levels - 1) if levels > 1 else f"on to step {next}"
 
     branch = tree[number]
-    return Fork(branch.ask, after(branch.if_true), after(branch.if_false))
+    return DrawnBranch(branch.ask, after(branch.if_true), after(branch.if_false))
 
 
 def _tree_blocks(tree: list[Branch]) -> Iterator[Block]:
     def step(branch: int | None) -> str:
         return "-" if branch is None else f"step {branch}"
 
-    rest = f" (the first {_MOST_LINES} of {len(tree):,} steps)" if len(tree) > _MOST_LINES else ""
+    rest = f" (the first {_MAX_LINES} of {len(tree):,} steps)" if len(tree) > _MAX_LINES else ""
     yield f"The tree runs first{rest}. After a dash, the order asks whatever still matters."
     rows = [
         [f"{number}. {branch.ask}", step(branch.if_false), step(branch.if_true)]
-        for number, branch in enumerate(tree[:_MOST_LINES])
+        for number, branch in enumerate(tree[:_MAX_LINES])
     ]
     yield Grid(["step", "if false", "if true"], rows)

@@ -9,7 +9,7 @@ from askless.reports.views import visible
 
 
 @dataclass
-class Status:
+class StatusLine:
     text: str
 
     def __str__(self) -> str:

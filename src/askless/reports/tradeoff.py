@@ -19,7 +19,7 @@ _CLEARLY_LESS = 0.75  # A smaller gain in time may be noise.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Point:
+class Measurement:
     """One learner at one number of rows. If a repeat did not finish, it has only a `note`."""
 
     learner: str
@@ -34,7 +34,7 @@ class Point:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Tradeoff(View):
-    points: list[Point]
+    points: list[Measurement]
     repeats: int
     test_rows: int
     time_limit: float
@@ -59,7 +59,7 @@ class Tradeoff(View):
         return replace(self, **changes)
 
     def error(self, rows: float = math.inf, seconds: float = math.inf) -> float:
-        """The talk's err(m, τ): the least mean error within both limits, or 1 if none was seen."""
+        """err(m, τ): the least mean error within both limits, or 1 if none was seen."""
         reached = (each.error for each in self.points if _fits(each, rows, seconds))
         return min((error for error in reached if error is not None), default=1.0)
 
@@ -68,25 +68,25 @@ class Tradeoff(View):
         return self.error() + _SLACK if self.chosen_error is None else self.chosen_error
 
     @property
-    def frontier(self) -> list[Point]:
+    def frontier(self) -> list[Measurement]:
         """Points that reach the target, each with more rows and a quarter less time."""
-        frontier: list[Point] = []
+        frontier: list[Measurement] = []
         for point in sorted(self._reaching, key=lambda each: (each.rows, each.seconds)):
             if not frontier or point.seconds < _CLEARLY_LESS * frontier[-1].seconds:
                 frontier.append(point)
         return frontier
 
     @property
-    def cheapest(self) -> Point | None:
+    def cheapest(self) -> Measurement | None:
         """None without a price for a label, or if nothing reached the target."""
         priced = self.price_per_label is not None
         return min(self._reaching, key=self.cost, default=None) if priced else None
 
-    def cost(self, point: Point) -> float:
+    def cost(self, point: Measurement) -> float:
         return point.rows * (self.price_per_label or 0) + point.seconds * self.price_per_second
 
     def to_dict(self) -> dict[str, Any]:
-        def plain(point: Point) -> dict[str, Any]:
+        def plain(point: Measurement) -> dict[str, Any]:
             seconds = None if point.note else point.seconds
             priced = self.price_per_label is not None and not point.note
             return asdict(point) | {
@@ -114,7 +114,7 @@ class Tradeoff(View):
         failed = {each.learner: each for each in self.points if each.note not in (None, TIMED_OUT)}
         for point in failed.values():
             yield f"{point.learner} failed on {point.rows:,} rows: {point.note}"
-        yield from self._verdict()
+        yield from self._conclusion()
 
     def headlines(self) -> dict[str, str]:
         lines = {"Least error": f"{self.error():.1%}", "Target": f"{self.target_error:.1%}"}
@@ -134,9 +134,14 @@ class Tradeoff(View):
             rows = [each.rows for each in done]
             lines += errors.plot(rows, [each.error or 0 for each in done], marker=marker, ms=4)
             reaching = [each for each in self._reaching if each.learner == name]
-            times.scatter(*_places(reaching), marker=marker, color=lines[-1].get_color(), zorder=3)
+            times.scatter(
+                *_coordinates(reaching), marker=marker, color=lines[-1].get_color(), zorder=3
+            )
         target = errors.axhline(self.target_error, color="0.3", linestyle=":")
-        lines += [target, *times.step(*_places(self.frontier), where="post", color="0.75", lw=4)]
+        lines += [
+            target,
+            *times.step(*_coordinates(self.frontier), where="post", color="0.75", lw=4),
+        ]
         errors.set_ylim(bottom=0)
         errors.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
         errors.set_xscale("log")
@@ -153,11 +158,11 @@ class Tradeoff(View):
         return list(dict.fromkeys(point.learner for point in self.points))
 
     @property
-    def _reaching(self) -> list[Point]:
+    def _reaching(self) -> list[Measurement]:
         target = self.target_error
         return [each for each in self.points if each.error is not None and each.error <= target]
 
-    def _verdict(self) -> Iterator[Block]:
+    def _conclusion(self) -> Iterator[Block]:
         target, frontier = f"{self.target_error:.1%}", self.frontier
         if not frontier:
             yield (
@@ -187,15 +192,15 @@ class Tradeoff(View):
             )
 
 
-def _fits(point: Point, rows: float, seconds: float) -> bool:
+def _fits(point: Measurement, rows: float, seconds: float) -> bool:
     return point.rows <= rows and point.seconds <= seconds
 
 
-def _places(points: list[Point]) -> tuple[list[int], list[float]]:
+def _coordinates(points: list[Measurement]) -> tuple[list[int], list[float]]:
     return [point.rows for point in points], [point.seconds for point in points]
 
 
-def _cell(point: Point) -> str:
+def _cell(point: Measurement) -> str:
     if point.note:
         return "out of time" if point.note == TIMED_OUT else "failed"
     return f" {point.error:.1%} in {duration(point.seconds)}"

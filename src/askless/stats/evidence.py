@@ -11,11 +11,11 @@ from askless.stats.sample import Floats, Table, bitsets, flags
 Counts = Mapping[Outcomes, int]
 """How many items ended with each pattern of outcomes."""
 
-_MOST_PATTERNS = 1024
+_MAX_PATTERNS = 1024
 
 
 class Evidence:
-    """A weight for each pattern. Weights count items, less whatever has been forgotten."""
+    """A weight for each pattern. Weights count items, and decay as `shrink` is called."""
 
     def __init__(self, weights: Mapping[Outcomes, float] | None = None) -> None:
         self.weights: dict[Outcomes, float] = {}
@@ -36,11 +36,11 @@ class Evidence:
         for pattern, weight in weights.items():
             if weight * scale > 0:
                 self.weights[pattern] = self.weights.get(pattern, 0.0) + weight * scale
-        if len(self.weights) > _MOST_PATTERNS:
-            self._thin()
+        if len(self.weights) > _MAX_PATTERNS:
+            self._downsample()
 
     def shrink(self, total: float) -> None:
-        """Forget evenly, until the weights add up to no more than `total`."""
+        """Scale the weights down, so that they add up to no more than `total`."""
         if (present := self.total) > total:
             weights, self.weights = self.weights, {}
             self.add(weights, total / present)
@@ -50,10 +50,10 @@ class Evidence:
         weights = np.fromiter(self.weights.values(), np.float64)
         return tabulate(list(self.weights), checks), weights
 
-    def _thin(self) -> None:
+    def _downsample(self) -> None:
         """Resample to half the patterns, keeping the total and each region's share of it."""
         weights = np.fromiter(self.weights.values(), np.float64)
-        draws = apportion(weights, _MOST_PATTERNS // 2)
+        draws = apportion(weights, _MAX_PATTERNS // 2)
         each = weights.sum() / draws.sum()
         kept = zip(self.weights, draws.tolist(), strict=True)
         self.weights = {pattern: count * each for pattern, count in kept if count}
@@ -68,12 +68,12 @@ def apportion(weights: Floats, draws: int) -> NDArray[np.intp]:
 def tabulate(rows: list[Outcomes], checks: int) -> Table:
     """Patterns as a table: the inverse of `patterns`."""
     table = np.full((len(rows), checks), UNASKED, np.uint8)
-    for kind, masks in enumerate(zip(*rows, strict=True)):
+    for outcome, masks in enumerate(zip(*rows, strict=True)):
         if any(masks):
-            table[flags(list(masks), checks)] = kind
+            table[flags(list(masks), checks)] = outcome
     return table
 
 
 def patterns(table: Table) -> list[Outcomes]:
     """Each row of a table as a pattern."""
-    return list(map(Outcomes, *(bitsets(table == kind) for kind in range(UNASKED))))
+    return list(map(Outcomes, *(bitsets(table == outcome) for outcome in range(UNASKED))))

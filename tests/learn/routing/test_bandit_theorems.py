@@ -8,10 +8,10 @@ import pytest
 from askless.learn import Router
 from askless.learn.routing.kernel import _lift, new_kernel
 from askless.learn.routing.perceptrons import Banditron, Perceptron
-from askless.learn.routing.policy import UNKNOWN, Feedback, Row
+from askless.learn.routing.policy import UNKNOWN, FeatureRow, Feedback
 from askless.learn.routing.ridge import new_ridge
-from askless.learn.routing.stakes import new_stakes
 from askless.learn.routing.synthetic import separable, synsep
+from askless.learn.routing.ucb import new_reward_stats
 
 
 def mistakes(rows, labels, **options):
@@ -20,7 +20,7 @@ def mistakes(rows, labels, **options):
 
 
 def row(values):
-    return Row(np.arange(len(values)), values)
+    return FeatureRow(np.arange(len(values)), values)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -73,7 +73,7 @@ def test_halving_learns_through_a_projection():
 def test_linear_ucb_keeps_the_ridge_regression():
     rng = np.random.default_rng(0)
     rows, rewards = rng.normal(size=(30, 4)), rng.random(30)
-    ridge = new_ridge(new_stakes(np.zeros(2)), 4)
+    ridge = new_ridge(new_reward_stats(np.zeros(2)), 4)
     for x, reward in zip(rows, rewards, strict=True):
         ridge.update(row(x), Feedback(1, 1.0, reward, UNKNOWN, UNKNOWN))
     inverse = np.linalg.inv(rows.T @ rows + np.eye(4))
@@ -84,7 +84,7 @@ def test_linear_ucb_keeps_the_ridge_regression():
 
 def test_the_nystrom_features_give_the_kernel_at_the_landmarks():
     rows = np.random.default_rng(0).normal(size=(40, 3))
-    kernel = new_kernel(new_stakes(np.zeros(2)), 3)
+    kernel = new_kernel(new_reward_stats(np.zeros(2)), 3)
     for x in rows:
         kernel.update(row(x), Feedback(0, 1.0, 1.0, UNKNOWN, UNKNOWN))
     landmarks = kernel.landmarks[: kernel.taken[0]]

@@ -11,24 +11,24 @@ from askless.learn.compiling import compiled
 from askless.learn.dnf.bits import Bools, Groups, Words, literals, pack
 from askless.logic.expression import MAX_SIZE
 
-MOST_VARIABLES = 2_000  # 10¹⁰ triples of literals
-MOST_CLAUSES = MAX_SIZE // 3
+MAX_VARIABLES = 2_000  # 10¹⁰ triples of literals
+MAX_CLAUSES = MAX_SIZE // 3
 
 
 def surviving_clauses(true: Bools) -> Groups:
     """The clauses of up to three literals that every row satisfies, and no shorter one implies."""
     rows, variables = true.shape
-    if variables > MOST_VARIABLES:
+    if variables > MAX_VARIABLES:
         raise InputError(
-            f'method="cnf" takes up to {MOST_VARIABLES:,} variables, not {variables:,}. '
+            f'method="cnf" takes up to {MAX_VARIABLES:,} variables, not {variables:,}. '
             'Drop columns, or use method="exact".'
         )
     # Sorted rows would make the first word a poor filter. The result does not depend on order.
     true = true[np.random.default_rng(0).permutation(rows)]
-    clauses = _eliminate(np.ascontiguousarray(pack(~literals(true).T).T), MOST_CLAUSES + 1)
-    if len(clauses) > MOST_CLAUSES:
+    clauses = _eliminate(np.ascontiguousarray(pack(~literals(true).T).T), MAX_CLAUSES + 1)
+    if len(clauses) > MAX_CLAUSES:
         raise InputError(
-            f"With {rows:,} true rows, over {MOST_CLAUSES:,} clauses survive, which is more than "
+            f"With {rows:,} true rows, over {MAX_CLAUSES:,} clauses survive, which is more than "
             'a rule can hold. Give method="cnf" more rows, or use method="exact".'
         )
     return [tuple(dict.fromkeys(clause)) for clause in clauses.tolist()]

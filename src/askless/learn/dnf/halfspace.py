@@ -16,8 +16,8 @@ from sklearn.svm import SVC
 from askless.errors import InputError
 from askless.learn.dnf.bits import Bools
 
-MOST_ENTRIES = 200_000  # of the lifted rows, for a linear program
-MOST_ROWS = 8_000  # half a gigabyte of kernel
+MAX_ENTRIES = 200_000  # of the lifted rows, for a linear program
+MAX_ROWS = 8_000  # half a gigabyte of kernel
 _BLOCK = 512  # rows
 
 
@@ -26,11 +26,11 @@ def fit_halfspace(
 ) -> "SparseHalfspace | KernelHalfspace":
     """By linear programming where the lift is small, and otherwise through its kernel."""
     rows, variables = bits.shape
-    if rows * math.comb(variables, min(variables, 3)) <= MOST_ENTRIES:
+    if rows * math.comb(variables, min(variables, 3)) <= MAX_ENTRIES:
         return SparseHalfspace(bits, labels, penalty)
-    if rows > MOST_ROWS:
+    if rows > MAX_ROWS:
         raise InputError(
-            f'method="halfspace" takes up to {MOST_ROWS:,} rows of this width, not {rows:,}. '
+            f'method="halfspace" takes up to {MAX_ROWS:,} rows of this width, not {rows:,}. '
             'Fit on a sample, or use method="cnf" if no label is wrong.'
         )
     return KernelHalfspace(bits, labels, penalty)

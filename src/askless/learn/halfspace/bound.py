@@ -7,7 +7,7 @@ from askless.errors import InputError
 from askless.learn.halfspace.geometry import sigmoid
 from askless.options import positive
 
-_MOST_DEGREE = 201  # B is then past 10^80
+_MAX_DEGREE = 201  # B is then past 10^80
 _NODES = 2_000
 
 
@@ -31,9 +31,9 @@ def approximation(steepness: float, epsilon: float) -> Polynomial:
     # No Chebyshev polynomial exceeds 1, so the terms that are left out bound the error.
     tails = np.abs(series.coef[::-1]).cumsum()[::-1]
     terms = max(1, int((tails > epsilon).sum()))
-    if terms > _MOST_DEGREE + 1:
+    if terms > _MAX_DEGREE + 1:
         raise InputError(
-            f"A steepness of {steepness:g} within {epsilon:g} needs a degree over {_MOST_DEGREE}, "
+            f"A steepness of {steepness:g} within {epsilon:g} needs a degree over {_MAX_DEGREE}, "
             "and a norm too large to be of use. Lower steepness, or raise epsilon."
         )
     kept = np.where(np.arange(terms) % 2, series.coef[:terms], 0)  # φ - 1/2 is odd

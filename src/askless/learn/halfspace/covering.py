@@ -17,8 +17,8 @@ from sklearn.svm import LinearSVC
 from askless.errors import InputError
 from askless.learn.halfspace.geometry import Floats, blocks, sigmoid
 
-MOST_SUBSAMPLE = 20
-MOST_WORK = 1e9
+MAX_SUBSAMPLE = 20
+MAX_WORK = 1e9
 
 
 class Covering:
@@ -35,10 +35,10 @@ class Covering:
     ) -> None:
         count, width = rows.shape
         size = min(size, count)
-        if size > MOST_SUBSAMPLE:
-            raise InputError(f"subsample must be at most {MOST_SUBSAMPLE}, not {size}.")
+        if size > MAX_SUBSAMPLE:
+            raise InputError(f"subsample must be at most {MAX_SUBSAMPLE}, not {size}.")
         draws = min(draws, math.comb(count, size))
-        if draws * 2**size * (count + 10 * size * width) > MOST_WORK:
+        if draws * 2**size * (count + 10 * size * width) > MAX_WORK:
             raise InputError(
                 f"Covering would try {draws * 2**size:,} halfspaces on {count:,} rows of {width:,} "
                 'columns, which is too many. Lower subsample or draws, or use method="auto".'

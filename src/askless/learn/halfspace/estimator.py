@@ -25,8 +25,8 @@ _CHOICES = {
     "base": ("rbf", "linear"),
 }
 _AUTO_ROWS = 10_000
-_MOST_ENTRIES = 400_000_000  # of the kernel, which is 3.2 GB
-_MOST_LANDMARKS = 5_000
+_MAX_ENTRIES = 400_000_000  # of the kernel, which is 3.2 GB
+_MAX_LANDMARKS = 5_000
 
 
 class FuzzyHalfspace(BinaryClassifier):
@@ -36,14 +36,14 @@ class FuzzyHalfspace(BinaryClassifier):
         method: `"kernel"` solves a convex problem over the infinite-dimensional polynomial kernel,
             and `"nystrom"` approximates it for many rows. `"auto"` takes the first up to 10,000
             rows, and then the second. `"covering"` searches among plain halfspaces.
-        loss: What the kernel methods minimise. The talk's is `"absolute"`.
-        base: The inner product inside the kernel. The talk's is `"linear"`.
+        loss: What the kernel methods minimise. "Trading time for data" uses `"absolute"`.
+        base: The inner product inside the kernel. That source uses `"linear"`.
         C: The price of each unit of loss, against the norm. By default, chosen on held-out rows.
         gamma: The RBF base is exp(-gamma·distance²), after standardising. Chosen likewise.
         landmarks: How many centres `"nystrom"` has.
         subsample: How many rows `"covering"` relabels in every way.
         draws: How many such sub-samples it tries.
-        steepness: The slope of its sigmoid at zero: the talk's L, or 1/μ.
+        steepness: The slope of its sigmoid at zero: its Lipschitz constant L, or 1/μ.
         standardize: Centre and scale the columns, so that most rows lie in the unit ball.
         random_state: For the folds, the landmarks and the sub-samples.
 
@@ -128,7 +128,7 @@ class FuzzyHalfspace(BinaryClassifier):
             if (value := getattr(self, name)) is not None:
                 positive(value, name)
         positive(self.steepness, "steepness")
-        whole(self.landmarks, "landmarks", most=_MOST_LANDMARKS)
+        whole(self.landmarks, "landmarks", most=_MAX_LANDMARKS)
         whole(self.subsample, "subsample", least=2)
         whole(self.draws, "draws")
 
@@ -138,7 +138,7 @@ class FuzzyHalfspace(BinaryClassifier):
 
     def _fit_kernel(self, rows: Floats, signs: Floats, rng: np.random.Generator) -> Expansion:
         exact = self.method_ == "kernel"
-        if len(rows) > (most := 20_000 if exact else _MOST_ENTRIES // self.landmarks):
+        if len(rows) > (most := 20_000 if exact else _MAX_ENTRIES // self.landmarks):
             fix = 'Use method="nystrom".' if exact else "Lower landmarks, or fit on a sample."
             raise InputError(
                 f'method="{self.method_}" takes up to {most:,} rows, not {len(rows):,}. {fix}'

@@ -1,4 +1,4 @@
-"""The talk's setting: rows in the unit ball, a sigmoid of the margin, and the kernel."""
+"""Rows in the unit ball, a sigmoid of the margin, and the kernel."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,7 +14,7 @@ _BLOCK = 250_000  # entries, which stay in the processor's cache
 
 
 def sigmoid(margins: Floats, steepness: float) -> Floats:
-    """The talk's φ, whose slope at zero is `steepness`."""
+    """The transfer function φ, whose slope at zero is `steepness`."""
     chances: Floats = expit(4 * steepness * margins)
     return chances
 

@@ -16,11 +16,11 @@ Machine = Callable[[Floats, Floats, float | None], Exact | Nystrom]
 _Positions = NDArray[np.intp]
 
 _FOLDS = 3
-_MOST_ROWS = 7_500
+_MAX_ROWS = 7_500
 _ENOUGH_HELD_OUT = 2_400
 _STEP = 3.0
-_MOST_STEPS = 10
-_LEAST_GAIN = 2e-4
+_MAX_STEPS = 10
+_MIN_GAIN = 2e-4
 _MUCH_WORSE = 1.02
 
 
@@ -87,13 +87,11 @@ def _walk(
     first = best = attempt(start)
     for factor in (_STEP, 1 / _STEP):
         latest, idle = first, 0
-        for _ in range(_MOST_STEPS):
+        for _ in range(_MAX_STEPS):
             if idle == patience or (idle and latest.score > _MUCH_WORSE * best.score):
                 break
             latest = attempt(move(latest.setting, factor))
-            best, idle = (
-                (latest, 0) if latest.score < best.score - _LEAST_GAIN else (best, idle + 1)
-            )
+            best, idle = (latest, 0) if latest.score < best.score - _MIN_GAIN else (best, idle + 1)
         if first.score > _MUCH_WORSE * best.score:
             break
     return best
@@ -101,7 +99,7 @@ def _walk(
 
 def _splits(signs: Floats, rng: np.random.Generator) -> list[tuple[_Positions, _Positions]]:
     """Folds of a sample, and only as many as it takes. There are none if a class is too rare."""
-    sample = rng.permutation(len(signs))[:_MOST_ROWS]
+    sample = rng.permutation(len(signs))[:_MAX_ROWS]
     if min((signs[sample] > 0).sum(), (signs[sample] < 0).sum()) < _FOLDS:
         return []
     folds = StratifiedKFold(_FOLDS).split(sample, signs[sample])

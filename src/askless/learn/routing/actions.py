@@ -25,8 +25,8 @@ class Actions:
             raise InputError(f"{doubled!r} stands twice among the actions. List each once.")
         self.names = [_name(action) for action in self.listed]
 
-    def lasting_names(self) -> list[str]:
-        """Those by which a file knows the actions."""
+    def saved_names(self) -> list[str]:
+        """The actions' names in a saved file, which must be distinct."""
         name, count = Counter(self.names).most_common(1)[0]
         if count > 1:
             raise InputError(f'{count} actions go by "{name}" in a file. Use strings as actions.')
@@ -77,6 +77,6 @@ class Actions:
 
 
 def _name(action: object) -> str:
-    """Never one with an address in it, which would not last."""
+    """A name without a memory address, so that it is the same in every run."""
     text = getattr(action, "__name__", None) or str(action)
     return type(action).__name__ if " at 0x" in text else text

@@ -4,20 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from askless.learn.routing.policy import Feedback, Floats, Row, jitable
-from askless.learn.routing.stakes import Stakes, note, promise
+from askless.learn.routing.policy import FeatureRow, Feedback, Floats, jitable
+from askless.learn.routing.ucb import RewardStats, record_reward, upper_bound
 
 
 class Diagonal(NamedTuple):
-    stakes: Stakes
+    stats: RewardStats
     weights: Floats
     variances: Floats
 
-    def favourite(self, row: Row) -> int:
+    def favourite(self, row: FeatureRow) -> int:
         best, highest = 0, -np.inf
         for action in range(len(self.weights)):
             mean, variance = _predict(self, action, row)
-            bound = promise(self.stakes, action, mean, variance)
+            bound = upper_bound(self.stats, action, mean, variance)
             if bound > highest:
                 best, highest = action, bound
         return best
@@ -25,8 +25,8 @@ class Diagonal(NamedTuple):
     def exploration(self, heard: float) -> float:
         return 1 / (1 + heard)
 
-    def update(self, row: Row, feedback: Feedback) -> None:
-        note(self.stakes, feedback.action, feedback.reward)
+    def update(self, row: FeatureRow, feedback: Feedback) -> None:
+        record_reward(self.stats, feedback.action, feedback.reward)
         weights, variances = self.weights[feedback.action], self.variances[feedback.action]
         mean, variance = _predict(self, feedback.action, row)
         step = (feedback.reward - mean) / (1 + variance)
@@ -35,13 +35,13 @@ class Diagonal(NamedTuple):
             variances[j] /= 1 + variances[j] * row.values[i] ** 2
 
 
-def new_diagonal(stakes: Stakes, width: int) -> Diagonal:
-    shape = len(stakes.costs), width
-    return Diagonal(stakes, np.zeros(shape), np.ones(shape))
+def new_diagonal(stats: RewardStats, width: int) -> Diagonal:
+    shape = len(stats.costs), width
+    return Diagonal(stats, np.zeros(shape), np.ones(shape))
 
 
 @jitable
-def _predict(model: Diagonal, action: int, row: Row) -> tuple[float, float]:
+def _predict(model: Diagonal, action: int, row: FeatureRow) -> tuple[float, float]:
     mean = variance = 0.0
     for i, j in enumerate(row.columns):
         mean += model.weights[action, j] * row.values[i]

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askless.errors import InputError
-from askless.learn.routing.policy import Feedback, Floats, Ints, Row, dot, jitable
+from askless.learn.routing.policy import FeatureRow, Feedback, Floats, Ints, dot, jitable
 
-MOST_HYPOTHESES = 10_000_000
+MAX_HYPOTHESES = 10_000_000
 _USUAL_HYPOTHESES = 2_000_000
 _SURVIVORS, _STRIKES, _PATIENCE = range(3)
 
@@ -30,7 +30,7 @@ class Halving(NamedTuple):
     """The survivors come first. In base len(grid), each has a digit for each action."""
     counts: Ints
 
-    def favourite(self, row: Row) -> int:
+    def favourite(self, row: FeatureRow) -> int:
         scores, votes = _scores(self, row), np.zeros(self.actions, np.int64)
         for hypothesis in self.hypotheses[: self.counts[_SURVIVORS]]:
             votes[_vote(hypothesis, scores, self.actions)] += 1
@@ -39,7 +39,7 @@ class Halving(NamedTuple):
     def exploration(self, heard: float) -> float:
         return 0.0
 
-    def update(self, row: Row, feedback: Feedback) -> None:
+    def update(self, row: FeatureRow, feedback: Feedback) -> None:
         if feedback.reward:
             return
         scores, counts, kept = _scores(self, row), self.counts, 0
@@ -67,10 +67,10 @@ def new_halving(
     dimensions = min(dimensions, width)
     if levels is None:
         levels = min(max(2, int(_USUAL_HYPOTHESES ** (1 / (actions * dimensions)))), 15)
-    if actions * dimensions * math.log10(levels) > math.log10(MOST_HYPOTHESES):
+    if actions * dimensions * math.log10(levels) > math.log10(MAX_HYPOTHESES):
         raise InputError(
             f"Halving would need {levels}^({actions}×{dimensions}) hypotheses, which is "
-            f"levels^(actions×dimensions), and holds at most {MOST_HYPOTHESES:,}. "
+            f"levels^(actions×dimensions), and holds at most {MAX_HYPOTHESES:,}. "
             'Lower one of those, or use method="auto".'
         )
     size = levels ** (actions * dimensions)
@@ -85,7 +85,7 @@ def new_halving(
 
 
 @jitable
-def _scores(halving: Halving, row: Row) -> Floats:
+def _scores(halving: Halving, row: FeatureRow) -> Floats:
     """The projected row's inner product with each vector of the grid."""
     projected, scores = np.zeros(len(halving.projection)), np.zeros(len(halving.grid))
     for axis in range(len(projected)):

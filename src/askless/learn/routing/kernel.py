@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from askless.learn.routing.policy import Feedback, Floats, Ints, Row, dot, jitable
-from askless.learn.routing.ridge import Ridge, most_promising, new_ridge, regress
-from askless.learn.routing.stakes import Stakes
+from askless.learn.routing.policy import FeatureRow, Feedback, Floats, Ints, dot, jitable
+from askless.learn.routing.ridge import Ridge, best_action, new_ridge, regress
+from askless.learn.routing.ucb import RewardStats
 
 LANDMARKS = 150
 _NOVELTY = 0.3
@@ -27,13 +27,13 @@ class Kernel(NamedTuple):
     taken: Ints
     """One number: how many landmarks there are so far."""
 
-    def favourite(self, row: Row) -> int:
-        return most_promising(self.ridge, _lift(self, row.values)[:-1])
+    def favourite(self, row: FeatureRow) -> int:
+        return best_action(self.ridge, _lift(self, row.values)[:-1])
 
     def exploration(self, heard: float) -> float:
         return 1 / (1 + heard)
 
-    def update(self, row: Row, feedback: Feedback) -> None:
+    def update(self, row: FeatureRow, feedback: Feedback) -> None:
         features, taken = _lift(self, row.values), self.taken[0]
         if taken < len(self.landmarks) and features[-1] ** 2 > _NOVELTY:
             for j in range(len(row.values)):
@@ -46,9 +46,9 @@ class Kernel(NamedTuple):
         regress(self.ridge, feedback.action, features, feedback.reward)
 
 
-def new_kernel(stakes: Stakes, width: int) -> Kernel:
+def new_kernel(stats: RewardStats, width: int) -> Kernel:
     return Kernel(
-        new_ridge(stakes, width + LANDMARKS),
+        new_ridge(stats, width + LANDMARKS),
         landmarks=np.zeros((LANDMARKS, width)),
         factor=np.zeros((LANDMARKS, LANDMARKS)),
         taken=np.zeros(1, np.int64),
@@ -68,8 +68,8 @@ def _lift(kernel: Kernel, x: Floats) -> Floats:
         distance = 0.0
         for j in range(width):
             distance += (x[j] - landmarks[i, j]) ** 2
-        likeness = np.exp(-_GAMMA * distance / width)
-        coordinates[i] = (likeness - dot(kernel.factor[i], coordinates[:i])) / kernel.factor[i, i]
+        similarity = np.exp(-_GAMMA * distance / width)
+        coordinates[i] = (similarity - dot(kernel.factor[i], coordinates[:i])) / kernel.factor[i, i]
         unexplained -= coordinates[i] ** 2
     features[-1] = np.sqrt(max(unexplained, 0.0))
     return features

@@ -13,13 +13,13 @@ from askless.learn.routing.policy import Floats, Policy
 from askless.learn.routing.ridge import new_ridge
 from askless.learn.routing.rounds import Learner
 from askless.learn.routing.scaling import AS_GIVEN, DENSE, SPARSE, new_scaler
-from askless.learn.routing.stakes import new_stakes
+from askless.learn.routing.ucb import new_reward_stats
 from askless.options import one_of, whole, within
 
 UCB = ("auto", "kernel", "linear", "diagonal")
 """The methods that estimate rewards, and so can weigh them against costs."""
 METHODS = (*UCB, "banditron", "halving", "perceptron")
-MOST_WEIGHTS = 100_000_000
+MAX_WEIGHTS = 100_000_000
 _QUICK_WEIGHTS = 1_000_000  # about half a millisecond a round
 _NARROW = 100
 
@@ -65,21 +65,21 @@ def start(
     if method == "auto":
         quick = _weights("kernel", actions, size) <= _QUICK_WEIGHTS
         method = "kernel" if quick and (dense or width <= _NARROW) else "diagonal"
-    if (weights := _weights(method, actions, size)) > MOST_WEIGHTS:
+    if (weights := _weights(method, actions, size)) > MAX_WEIGHTS:
         other = 'Use method="diagonal"' if method in ("kernel", "linear") else "Hash them to fewer"
         raise InputError(
             f'With {actions:,} actions and {width:,} features, method="{method}" would keep '
-            f"{weights:,} weights, and the limit is {MOST_WEIGHTS:,}. {other}."
+            f"{weights:,} weights, and the limit is {MAX_WEIGHTS:,}. {other}."
         )
-    stakes = new_stakes(costs)
+    stats = new_reward_stats(costs)
     policy: Policy
     match method:
         case "kernel":
-            policy, dense = new_kernel(stakes, size), True
+            policy, dense = new_kernel(stats, size), True
         case "linear":
-            policy, dense = new_ridge(stakes, size), True
+            policy, dense = new_ridge(stats, size), True
         case "diagonal":
-            policy = new_diagonal(stakes, size)
+            policy = new_diagonal(stats, size)
         case "halving":
             policy = new_halving(actions, size, settings.dimensions, settings.levels, rng)
         case _:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from askless.learn.routing.policy import UNKNOWN, Feedback, Floats, Row, jitable
+from askless.learn.routing.policy import UNKNOWN, FeatureRow, Feedback, Floats, jitable
 
 
 class Perceptron(NamedTuple):
@@ -12,13 +12,13 @@ class Perceptron(NamedTuple):
 
     weights: Floats
 
-    def favourite(self, row: Row) -> int:
+    def favourite(self, row: FeatureRow) -> int:
         return _highest(self.weights, row)
 
     def exploration(self, heard: float) -> float:
         return 0.0
 
-    def update(self, row: Row, feedback: Feedback) -> None:
+    def update(self, row: FeatureRow, feedback: Feedback) -> None:
         guess = _guess(self.weights, row, feedback)
         if guess != feedback.label:
             _add(self.weights, feedback.label, row, 1.0)
@@ -30,26 +30,26 @@ class Banditron(NamedTuple):
 
     weights: Floats
 
-    def favourite(self, row: Row) -> int:
+    def favourite(self, row: FeatureRow) -> int:
         return _highest(self.weights, row)
 
     def exploration(self, heard: float) -> float:
         return min(0.5, float(np.cbrt(1 / (1 + heard))))
 
-    def update(self, row: Row, feedback: Feedback) -> None:
+    def update(self, row: FeatureRow, feedback: Feedback) -> None:
         _add(self.weights, _guess(self.weights, row, feedback), row, -1.0)
         if feedback.reward:
             _add(self.weights, feedback.action, row, feedback.reward / feedback.probability)
 
 
 @jitable
-def _guess(weights: Floats, row: Row, feedback: Feedback) -> int:
+def _guess(weights: Floats, row: FeatureRow, feedback: Feedback) -> int:
     """Late feedback corrects the present favourite, so that no mistake is corrected twice."""
     return _highest(weights, row) if feedback.favourite == UNKNOWN else feedback.favourite
 
 
 @jitable
-def _highest(weights: Floats, row: Row) -> int:
+def _highest(weights: Floats, row: FeatureRow) -> int:
     best, highest = 0, -np.inf
     dense = len(row.values) == weights.shape[1]
     for action in range(len(weights)):
@@ -66,7 +66,7 @@ def _highest(weights: Floats, row: Row) -> int:
 
 
 @jitable
-def _add(weights: Floats, action: int, row: Row, times: float) -> None:
+def _add(weights: Floats, action: int, row: FeatureRow, times: float) -> None:
     if len(row.values) == weights.shape[1]:
         for j in range(len(row.values)):
             weights[action, j] += times * row.values[j]

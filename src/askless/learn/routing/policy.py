@@ -21,7 +21,7 @@ UNKNOWN = -1
 _OPTIONS: Any = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "forceinline": True}
 
 
-class Row(NamedTuple):
+class FeatureRow(NamedTuple):
     """An item's features, by rising column. A dense row lists every column."""
 
     columns: Ints
@@ -41,13 +41,13 @@ class Feedback(NamedTuple):
 
 
 class Policy(Protocol):
-    def favourite(self, row: Row) -> int:
+    def favourite(self, row: FeatureRow) -> int:
         """The action to pick, unless the round is spent exploring."""
 
     def exploration(self, heard: float) -> float:
         """The share of picks to draw at random, after `heard` rewards for each action."""
 
-    def update(self, row: Row, feedback: Feedback) -> None: ...
+    def update(self, row: FeatureRow, feedback: Feedback) -> None: ...
 
 
 def jitable(function: Function) -> Function:
@@ -67,7 +67,7 @@ def _method(function: Function) -> Function:
 
 
 @_method
-def favourite(policy: Policy, row: Row) -> int:
+def favourite(policy: Policy, row: FeatureRow) -> int:
     return policy.favourite(row)
 
 
@@ -77,7 +77,7 @@ def exploration(policy: Policy, heard: float) -> float:
 
 
 @_method
-def update(policy: Policy, row: Row, feedback: Feedback) -> None:
+def update(policy: Policy, row: FeatureRow, feedback: Feedback) -> None:
     policy.update(row, feedback)
 
 

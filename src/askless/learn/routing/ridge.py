@@ -4,36 +4,36 @@ from typing import NamedTuple
 
 import numpy as np
 
-from askless.learn.routing.policy import Feedback, Floats, Row, dot, jitable
-from askless.learn.routing.stakes import Stakes, note, promise
+from askless.learn.routing.policy import FeatureRow, Feedback, Floats, dot, jitable
+from askless.learn.routing.ucb import RewardStats, record_reward, upper_bound
 
 
 class Ridge(NamedTuple):
     """Picks the highest upper bound on reward less cost. Rows must be dense."""
 
-    stakes: Stakes
+    stats: RewardStats
     weights: Floats
     covariances: Floats
     """For each action, the lower triangle of (XᵀX + I)⁻¹, row after row. A row may leave out
     the last features, since theirs is the end of the triangle."""
 
-    def favourite(self, row: Row) -> int:
-        return most_promising(self, row.values)
+    def favourite(self, row: FeatureRow) -> int:
+        return best_action(self, row.values)
 
     def exploration(self, heard: float) -> float:
         return 1 / (1 + heard)
 
-    def update(self, row: Row, feedback: Feedback) -> None:
+    def update(self, row: FeatureRow, feedback: Feedback) -> None:
         regress(self, feedback.action, row.values, feedback.reward)
 
 
-def new_ridge(stakes: Stakes, width: int) -> Ridge:
-    actions, identity = len(stakes.costs), np.eye(width)[np.tril_indices(width)]
-    return Ridge(stakes, np.zeros((actions, width)), np.tile(identity, (actions, 1)))
+def new_ridge(stats: RewardStats, width: int) -> Ridge:
+    actions, identity = len(stats.costs), np.eye(width)[np.tril_indices(width)]
+    return Ridge(stats, np.zeros((actions, width)), np.tile(identity, (actions, 1)))
 
 
 @jitable
-def most_promising(ridge: Ridge, x: Floats) -> int:
+def best_action(ridge: Ridge, x: Floats) -> int:
     # With the products of x laid out like the triangles, each variance is one long inner product.
     products, start = np.empty(len(x) * (len(x) + 1) // 2), 0
     for i in range(len(x)):
@@ -45,7 +45,7 @@ def most_promising(ridge: Ridge, x: Floats) -> int:
     best, highest = 0, -np.inf
     for action in range(len(ridge.weights)):
         variance = max(dot(ridge.covariances[action], products), 0.0)
-        bound = promise(ridge.stakes, action, dot(ridge.weights[action], x), variance)
+        bound = upper_bound(ridge.stats, action, dot(ridge.weights[action], x), variance)
         if bound > highest:
             best, highest = action, bound
     return best
@@ -54,7 +54,7 @@ def most_promising(ridge: Ridge, x: Floats) -> int:
 @jitable
 def regress(ridge: Ridge, action: int, x: Floats, reward: float) -> None:
     """Add a row to one action's regression, by Sherman and Morrison's formula."""
-    note(ridge.stakes, action, reward)
+    record_reward(ridge.stats, action, reward)
     weights, covariance = ridge.weights[action], ridge.covariances[action]
     gain, start = np.empty(len(x)), 0
     for i in range(len(x)):

@@ -12,11 +12,11 @@ import numpy as np
 from askless.learn.compiling import Function, compiled_for
 from askless.learn.routing.policy import (
     UNKNOWN,
+    FeatureRow,
     Feedback,
     Floats,
     Ints,
     Policy,
-    Row,
     exploration,
     favourite,
     jitable,
@@ -36,7 +36,7 @@ class Learner(NamedTuple):
 
 
 def _entry(kernel: Function) -> Function:
-    """Compile once for each policy. Finding the types on every call would outlast the round."""
+    """Compile once for each policy. Finding the types on every call would take longer than the round."""
     # Numba's cache goes by name, and would miss a change to a function in another file.
     kernel.__qualname__ += f"_{_SOURCES:x}"
     versions: dict[type, Function] = {}
@@ -56,10 +56,10 @@ def choose(
     """The action and its probability. The action is `UNKNOWN` if the row cannot be used."""
     if not _usable(values):
         return UNKNOWN, 0.0
-    row = Row(columns, values)
+    row = FeatureRow(columns, values)
     if is_watching(learner.scaler, heard, coin):
         observe(learner.scaler, row)
-    return _pick(learner, scale(learner.scaler, row, _room(len(values))), heard, coin)[:2]
+    return _pick(learner, scale(learner.scaler, row, _buffer(len(values))), heard, coin)[:2]
 
 
 @_entry
@@ -74,8 +74,8 @@ def learn(
     if not _usable(values):
         return False
     if new:
-        observe(learner.scaler, Row(columns, values))
-    row = scale(learner.scaler, Row(columns, values), _room(len(values)))
+        observe(learner.scaler, FeatureRow(columns, values))
+    row = scale(learner.scaler, FeatureRow(columns, values), _buffer(len(values)))
     update(learner.policy, row, Feedback(*feedback, UNKNOWN))
     return True
 
@@ -95,14 +95,14 @@ def replay(
 
     Rows are compressed as in SciPy, except that dense ones share one row's `columns`.
     """
-    picks, room = np.empty(len(coins), np.int64), _room(len(columns))
+    picks, buffer = np.empty(len(coins), np.int64), _buffer(len(columns))
     shared = len(columns) < len(values)
     for i in range(len(coins)):
         start, stop = starts[i], starts[i + 1]
-        row = Row(columns if shared else columns[start:stop], values[start:stop])
+        row = FeatureRow(columns if shared else columns[start:stop], values[start:stop])
         if is_watching(learner.scaler, heard + i, coins[i]):
             observe(learner.scaler, row)
-        row = scale(learner.scaler, row, room)
+        row = scale(learner.scaler, row, buffer)
         action, probability, best = _pick(learner, row, heard + i, coins[i])
         reward = rewards[i, action] if rewards.size else 1.0 * (action == labels[i])
         update(learner.policy, row, Feedback(action, probability, reward, labels[i], best))
@@ -111,7 +111,7 @@ def replay(
 
 
 @jitable
-def _pick(learner: Learner, row: Row, heard: int, coin: float) -> tuple[int, float, int]:
+def _pick(learner: Learner, row: FeatureRow, heard: int, coin: float) -> tuple[int, float, int]:
     """The action, its probability and the favourite."""
     actions, share = learner.actions, learner.exploration
     if share < 0:
@@ -131,5 +131,5 @@ def _usable(values: Floats) -> bool:
 
 
 @jitable
-def _room(size: int) -> Row:
-    return Row(np.empty(size + 1, np.int64), np.empty(size + 1))
+def _buffer(size: int) -> FeatureRow:
+    return FeatureRow(np.empty(size + 1, np.int64), np.empty(size + 1))

@@ -1,4 +1,4 @@
-"""`Router`: learns which action to pick, hearing only whether each pick worked."""
+"""`Router`: a contextual bandit, which learns which action to pick from rewards alone."""
 
 import os
 from collections.abc import Hashable, Iterable, Mapping
@@ -33,17 +33,17 @@ class Choice:
 
     action: Any
     probability: float
-    """With which this action was picked, for off-policy estimates."""
+    """The probability that this action had of being picked, for off-policy estimates."""
 
 
 class Router:
-    """Learns which action to pick for an item, hearing only how its own picks went.
+    """Learns which action to pick for an item, from the rewards of its own picks alone.
 
     Args:
         actions: What to choose among: names, numbers or anything else hashable.
         method: `"auto"` is `"kernel"`, or `"diagonal"` for wide or sparse features. Those and
-            `"linear"` are forms of linear UCB. `"banditron"` and `"halving"` are the talk's.
-            `"perceptron"` is the yardstick, which must be told the right action.
+            `"linear"` are forms of linear UCB. `"banditron"` and `"halving"` are from
+            "Trading time for data". `"perceptron"` is a baseline, which must be told the right action.
         costs: Each action's price, in the reward's unit: by action, or in their order.
         exploration: The share of picks to draw at random. By default it falls over time.
         standardize: Scale each feature as rows arrive. By default, all but `"halving"` do.
@@ -70,7 +70,7 @@ class Router:
             raise InputError(f'method="{method}" cannot weigh costs. Use method="auto".')
         self._actions = Actions(actions)
         self._costs = self._actions.costs(costs)
-        self._reach = (-LARGEST, LARGEST) if method in UCB else (0, 1)
+        self._reward_range = (-LARGEST, LARGEST) if method in UCB else (0, 1)
         # The salt keeps these coins independent of data that was made with the same seed.
         entropy = None if seed is None else [whole(seed, "seed", least=0), *b"askless.Router"]
         self._seeds = np.random.SeedSequence(entropy)
@@ -100,7 +100,7 @@ class Router:
         """
         if not isinstance(choice, Choice) or not 0 < choice.probability <= 1:
             raise TypeError(f"learn takes the Choice that choose returned, not {choice!r}.")
-        low, high = self._reach
+        low, high = self._reward_range
         try:
             usable = low <= reward <= high
         except (TypeError, ValueError):
@@ -145,7 +145,7 @@ class Router:
         """Write what has been learned, as JSON."""
         model = None if self._model is None else pack(self._model)
         saved = SavedRouter(
-            1, self._actions.lasting_names(), self._settings, self._heard, self._tosses, model
+            1, self._actions.saved_names(), self._settings, self._heard, self._tosses, model
         )
         write_saved(Path(path), saved)
 
@@ -154,7 +154,7 @@ class Router:
         saved = read_saved(Path(path), SavedRouter)
         settings = replace(saved.settings, exploration=self._settings.exploration)
         theirs = {"actions": saved.actions, **vars(settings)}
-        ours = {"actions": self._actions.lasting_names(), **vars(self._settings)}
+        ours = {"actions": self._actions.saved_names(), **vars(self._settings)}
         for name, value in theirs.items():
             if value != ours[name]:
                 raise InputError(
@@ -217,9 +217,9 @@ class Router:
                 f"rewards needs a row for each item and a column for each action, which is the "
                 f"shape {shape}, not {earnings.shape}."
             )
-        low, high = self._reach
-        if (wild := earnings[~((low <= earnings) & (earnings <= high))]).size:
-            raise InputError(self._bad_reward(float(wild[0])))
+        low, high = self._reward_range
+        if (invalid := earnings[~((low <= earnings) & (earnings <= high))]).size:
+            raise InputError(self._bad_reward(float(invalid[0])))
         return earnings.argmax(axis=1), earnings
 
     def _bad_reward(self, reward: object) -> str:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from askless.learn.routing.policy import Floats, Row, jitable
+from askless.learn.routing.policy import FeatureRow, Floats, jitable
 
 AS_GIVEN, DENSE, SPARSE = range(3)
 
@@ -41,7 +41,7 @@ def is_watching(scaler: Scaler, rounds: int, coin: float) -> bool:
 
 
 @jitable
-def observe(scaler: Scaler, row: Row) -> None:
+def observe(scaler: Scaler, row: FeatureRow) -> None:
     if scaler.kind == DENSE:
         for j in range(len(row.values)):
             _include(scaler.moments, j, row.values[j], True)
@@ -75,21 +75,21 @@ def _include(moments: Floats, j: int, value: float, centred: bool) -> None:
 
 
 @jitable
-def scale(scaler: Scaler, row: Row, room: Row) -> Row:
-    """The scaled row, written in `room`. It ends with a constant, for an intercept."""
+def scale(scaler: Scaler, row: FeatureRow, buffer: FeatureRow) -> FeatureRow:
+    """The scaled row, written in `buffer`. It ends with a constant, for an intercept."""
     if scaler.kind == AS_GIVEN:
         return row
     size, centre, gain = len(row.values), scaler.moments[_CENTRE], scaler.moments[_GAIN]
     if scaler.kind == DENSE:
         for j in range(size):
-            room.columns[j] = j
-            room.values[j] = _clip((row.values[j] - centre[j]) * gain[j])
+            buffer.columns[j] = j
+            buffer.values[j] = _clip((row.values[j] - centre[j]) * gain[j])
     else:
         for i, j in enumerate(row.columns):
-            room.columns[i] = j
-            room.values[i] = _clip(row.values[i] * gain[j])
-    room.columns[size], room.values[size] = len(gain), 1.0
-    return Row(room.columns[: size + 1], room.values[: size + 1])
+            buffer.columns[i] = j
+            buffer.values[i] = _clip(row.values[i] * gain[j])
+    buffer.columns[size], buffer.values[size] = len(gain), 1.0
+    return FeatureRow(buffer.columns[: size + 1], buffer.values[: size + 1])
 
 
 @jitable

@@ -13,8 +13,8 @@ Indices = NDArray[np.intp]
 Values = NDArray[Any]
 """A column: floats with NaN for missing numbers, or objects with "" for missing categories."""
 
-_MOST_CUTS = 128
-_MOST_CATEGORIES = 256
+_MAX_CUTS = 128
+_MAX_CATEGORIES = 256
 
 
 class Candidates:
@@ -58,7 +58,7 @@ _Split = tuple[Indices, int, list[tuple[Threshold, int, int]]]
 
 def _categories(name: str, values: Values) -> _Split:
     names, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    commonest = np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES].tolist()
+    commonest = np.argsort(-counts, kind="stable")[:_MAX_CATEGORIES].tolist()
     return codes, len(names), [(Threshold(name, "=", names[at]), at, at + 1) for at in commonest]
 
 
@@ -75,14 +75,14 @@ def _cuts(values: Values) -> Iterator[float]:
     if len(distinct) < 2:
         return
     # Quantiles of the rows resolve the bulk, and those of the distinct values resolve the tails.
-    shares = np.linspace(0, 1, _MOST_CUTS)
+    shares = np.linspace(0, 1, _MAX_CUTS)
     marks = [np.quantile(each, shares, method="lower") for each in (values, distinct)]
     for at in np.searchsorted(distinct, np.unique(marks))[:-1]:
-        yield _roundest(float(distinct[at]), float(distinct[at + 1]))
+        yield _shortest_cut(float(distinct[at]), float(distinct[at + 1]))
 
 
-def _roundest(low: float, high: float) -> float:
-    """A number with few digits that parts two neighbouring values.
+def _shortest_cut(low: float, high: float) -> float:
+    """A number with few digits that separates two neighbouring values.
 
     >>> _roundest(0.0059, 0.0062), _roundest(0, 1), _roundest(118, 131)
     (0.006, 0.0, 120.0)

@@ -20,9 +20,9 @@ from askless.files.saved import write_saved
 from askless.learn.binary import BinaryClassifier
 from askless.learn.rules.annealing import search
 from askless.learn.rules.candidates import Candidates, Floats, Values
-from askless.learn.rules.drafts import Draft, Gate
 from askless.learn.rules.objective import Objective
 from askless.learn.rules.prices import PriceList, Prices
+from askless.learn.rules.trees import Junction, RuleTree
 from askless.logic.expression import MAX_DEPTH, Atom, Expression, all_of, any_of
 from askless.options import amount, whole
 from askless.runtime.decision import Decision
@@ -86,8 +86,8 @@ class RuleClassifier(BinaryClassifier):
         objective = Objective(candidates, truths, prices, self.error_cost_, simplicity)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         max_checks = whole(self.max_checks, "max_checks", most=MAX_DEPTH)
-        draft = search(objective, max_checks, whole(self.steps, "steps", most=10**9), Random(seed))
-        self._saved = _as_data(draft, candidates, table, prices, str(self.classes_[1]))
+        tree = search(objective, max_checks, whole(self.steps, "steps", most=10**9), Random(seed))
+        self._saved = _as_data(tree, candidates, table, prices, str(self.classes_[1]))
         self.rule_ = build_rule(self._saved)
         return self
 
@@ -102,8 +102,8 @@ class RuleClassifier(BinaryClassifier):
     def cost(self, X: ArrayLike, y: ArrayLike) -> float:
         """Fees plus mistakes, for the mean row."""
         predicted, labels = self.predict(X), np.ravel(y)
-        stakes = np.take(self.error_cost_, labels == self.classes_[1])
-        return float(np.mean(self.fees(X) + stakes * (predicted != labels)))
+        error_costs = np.take(self.error_cost_, labels == self.classes_[1])
+        return float(np.mean(self.fees(X) + error_costs * (predicted != labels)))
 
     def save(self, path: str | os.PathLike[str], true_for: str | None = None) -> None:
         """Write the rule for `askless run` and `askless.load_rule`, with what true stands for."""
@@ -138,7 +138,7 @@ class RuleClassifier(BinaryClassifier):
     def _decisions(self, X: ArrayLike) -> Iterator[Decision]:
         check_is_fitted(self)
         cells = validate_data(self, _with_own_types(X), reset=False, **_CELLS)
-        # A fresh rule, so that predicting leaves the books of `rule_` alone.
+        # A fresh rule, so that predicting does not change the counters of `rule_`.
         rule = build_rule(self._saved)
         return rule.decisions(dict(zip(self.columns_, row, strict=True)) for row in cells)
 
@@ -165,26 +165,26 @@ def _values(name: str, cells: NDArray[Any], categorical: bool) -> Values:
 
 
 def _as_data(
-    draft: Draft, candidates: Candidates, table: dict[str, Values], prices: Prices, label: str
+    tree: RuleTree, candidates: Candidates, table: dict[str, Values], prices: Prices, label: str
 ) -> SavedRule:
     used: dict[str, Threshold] = {}
 
-    def express(part: Draft) -> Expression:
-        if isinstance(part, Gate):
+    def express(part: RuleTree) -> Expression:
+        if isinstance(part, Junction):
             return (any_of if part.is_or else all_of)(map(express, part.parts))
         assert part is not None
         threshold = candidates.thresholds[max(part, ~part)]
         used[str(threshold)] = threshold
         return Atom(str(threshold)) if part >= 0 else ~Atom(str(threshold))
 
-    text = str(express(draft))
+    text = str(express(tree))
     kinds: dict[str, Kind] = {
         each.column: "category" if table[each.column].dtype == object else "number"
         for each in used.values()
     }
     resources = {
         name: SavedResource(kinds.get(name, "fee"), *prices.of[name])
-        for name in prices.behind(kinds)
+        for name in prices.with_needs(kinds)
     }
     checks = {name: msgspec.convert(vars(each), SavedCheck) for name, each in used.items()}
     return SavedRule(1, text, label, checks, resources)

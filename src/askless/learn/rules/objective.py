@@ -1,6 +1,6 @@
-"""What a draft costs on the training rows, and which threshold would best fill a hole in it.
+"""What a rule tree costs on the training rows, and which threshold would best fill a hole in it.
 
-Sets of rows are the bits of Python integers, so pricing a draft takes a few operations a check.
+Sets of rows are the bits of Python integers, so scoring takes a few operations per check.
 """
 
 import math
@@ -13,12 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askless.learn.rules.candidates import Candidates, Floats, Indices
-from askless.learn.rules.drafts import Draft, Gate, length
 from askless.learn.rules.prices import Prices
+from askless.learn.rules.trees import Junction, RuleTree, complexity
 
 
-class Run(NamedTuple):
-    """A draft's course over the rows."""
+class Simulation(NamedTuple):
+    """The result of running a tree on the training rows."""
 
     true: int
     paid: dict[int, int]
@@ -28,12 +28,12 @@ class Run(NamedTuple):
 
 class Score(NamedTuple):
     total: float
-    """Fees and mistakes, with a charge for each check."""
-    charge: float
+    """Fees and mistakes, with a penalty for each check."""
+    penalty: float
 
 
 class Objective:
-    """Fees plus mistakes, plus a charge that keeps a rule short and stops it fitting noise."""
+    """Fees plus mistakes, plus a penalty that keeps a rule short and prevents overfitting."""
 
     def __init__(
         self,
@@ -50,12 +50,14 @@ class Objective:
         self._error_costs, self._simplicity = error_costs, simplicity
         number = {name: at for at, name in enumerate(prices.of)}
         self._costs = [price.cost for price in prices.of.values()]
-        self._needs = [[number[each] for each in prices.behind([name])] for name in prices.columns]
+        self._needs = [
+            [number[each] for each in prices.with_needs([name])] for name in prices.columns
+        ]
         self._fees = np.zeros((self.column_count, len(number)))
         """What reading each column pays for each resource."""
         for column, needs in enumerate(self._needs):
             self._fees[column, needs] = np.take(self._costs, needs)
-        self._seen: dict[int, tuple[int, list[int]]] = {}
+        self._cache: dict[int, tuple[int, list[int]]] = {}
 
     def scaled(self, alarm: float, miss: float) -> "Objective":
         """The same, with the price of each kind of mistake multiplied."""
@@ -63,24 +65,24 @@ class Objective:
         other._error_costs = alarm * self._error_costs[0], miss * self._error_costs[1]
         return other
 
-    def score(self, draft: Draft) -> Score:
-        run = self.run(draft)
-        fees = sum(self._costs[each] * rows.bit_count() for each, rows in run.paid.items())
-        false_alarms = (run.true & ~self._positive).bit_count()
-        misses = (self._positive & ~run.true).bit_count()
+    def score(self, tree: RuleTree) -> Score:
+        result = self.simulate(tree)
+        fees = sum(self._costs[each] * rows.bit_count() for each, rows in result.paid.items())
+        false_alarms = (result.true & ~self._positive).bit_count()
+        misses = (self._positive & ~result.true).bit_count()
         alarm, miss = self._error_costs
         mistakes = false_alarms * alarm + misses * miss
-        charge = self._charge(mistakes)
-        return Score(fees + mistakes + charge * length(draft), charge)
+        penalty = self._penalty(mistakes)
+        return Score(fees + mistakes + penalty * complexity(tree), penalty)
 
-    def run(self, draft: Draft, hole: bool = False) -> Run:
+    def simulate(self, tree: RuleTree, hole: bool = False) -> Simulation:
         """Ask from left to right, as Python's `and` and `or` do."""
         paid: dict[int, int] = defaultdict(int)
         at_hole = 0
 
-        def true_among(rows: int, part: Draft) -> int:
+        def true_among(rows: int, part: RuleTree) -> int:
             nonlocal at_hole
-            if isinstance(part, Gate):
+            if isinstance(part, Junction):
                 open_rows = rows
                 for each in part.parts:
                     true = true_among(open_rows, each)
@@ -89,25 +91,25 @@ class Objective:
             if part is None:
                 at_hole = rows
                 return rows if hole else 0
-            holds, needs = self._seen.get(part) or self._look_up(part)
+            holds, needs = self._cache.get(part) or self._look_up(part)
             for resource in needs:
                 paid[resource] |= rows
             return rows & holds
 
-        return Run(true_among(self._rows, draft), paid, at_hole)
+        return Simulation(true_among(self._rows, tree), paid, at_hole)
 
-    def fill(self, draft: Draft, columns: Indices, boldness: float = 0) -> int:
-        """The candidate on `columns`, or its negation, that costs least in the draft's hole.
+    def fill(self, tree: RuleTree, columns: Indices, balance: float = 0) -> int:
+        """The candidate on `columns`, or its negation, that costs least in the tree's hole.
 
-        At a `boldness` of 1, the rows that want it true and those that want it false weigh the
+        At a `balance` of 1, the rows that want it true and those that want it false weigh the
         same. That finds the first checks of a term, which pay only once the term is whole.
         """
-        no, yes = self.run(draft, hole=False), self.run(draft, hole=True)
-        rows, weights = self._stakes(no, yes, columns)
-        if boldness and len(rows):
+        no, yes = self.simulate(tree, hole=False), self.simulate(tree, hole=True)
+        rows, weights = self._cost_differences(no, yes, columns)
+        if balance and len(rows):
             magnitudes = abs(weights)
-            tilt = weights.sum(axis=1) / (magnitudes.sum(axis=1) + 1e-300)
-            weights -= boldness * tilt[:, None] * magnitudes
+            imbalance = weights.sum(axis=1) / (magnitudes.sum(axis=1) + 1e-300)
+            weights -= balance * imbalance[:, None] * magnitudes
 
         unpaid = np.full(len(self._costs), no.at_hole.bit_count())
         for resource, payers in no.paid.items():
@@ -126,7 +128,7 @@ class Objective:
         best = int(ties[len(ties) // 2])
         return ~best if negate else best
 
-    def _charge(self, mistakes: float) -> float:
+    def _penalty(self, mistakes: float) -> float:
         """What a check must save, by minimum description length.
 
         Naming it takes log(candidates), and each label that it puts right saves the log-odds of
@@ -137,11 +139,13 @@ class Objective:
         naming = math.log(2 + len(self.candidates.thresholds))
         return self._simplicity * price * naming / math.log(max(odds, math.e))
 
-    def _stakes(self, no: Run, yes: Run, columns: Indices) -> tuple[Indices, Floats]:
+    def _cost_differences(
+        self, no: Simulation, yes: Simulation, columns: Indices
+    ) -> tuple[Indices, Floats]:
         """The rows that the hole matters to, and for each column, what true costs over false."""
-        turned = yes.true ^ no.true
+        flipped = yes.true ^ no.true
         alarm, miss = self._error_costs
-        changes = [turned & ~self._positive, turned & self._positive]
+        changes = [flipped & ~self._positive, flipped & self._positive]
         amounts, resources = [alarm, -miss], [0, 0]
         for resource in sorted(no.paid):
             before, after = no.paid[resource], yes.paid[resource]
@@ -151,17 +155,17 @@ class Objective:
                     amounts.append(sign * self._costs[resource])
                     resources.append(resource)
         # What the column itself needs is paid whichever way the check goes.
-        at_stake = self._fees[columns][:, resources] == 0
-        at_stake[:, :2] = True
+        avoidable = self._fees[columns][:, resources] == 0
+        avoidable[:, :2] = True
         changed = _unpack(changes, self._row_count)
         matter = np.flatnonzero(changed.any(axis=0))
-        return matter, (at_stake * amounts) @ changed.take(matter, axis=1).astype(np.float64)
+        return matter, (avoidable * amounts) @ changed.take(matter, axis=1).astype(np.float64)
 
     def _look_up(self, check: int) -> tuple[int, list[int]]:
         candidate = max(check, ~check)
         holds = self.candidates.holds(candidate) ^ (check < 0)
-        self._seen[check] = _pack(holds), self._needs[self.candidates.column[candidate]]
-        return self._seen[check]
+        self._cache[check] = _pack(holds), self._needs[self.candidates.column[candidate]]
+        return self._cache[check]
 
 
 def _pack(flags: NDArray[np.bool_]) -> int:

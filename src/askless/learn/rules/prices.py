@@ -28,7 +28,7 @@ class Prices:
         shared = {need for price in self.of.values() for need in price.needs}
         if unpriced := sorted(shared - self.of.keys()):
             raise InputError(f'"{unpriced[0]}" is needed but has no price. Add it to the costs.')
-        if strangers := [name for name in self.of if name not in shared and name not in columns]:
+        if unmatched := [name for name in self.of if name not in shared and name not in columns]:
             raise InputError(
                 f'"{strangers[0]}" has a price, but is not a column to learn from. '
                 f"{suggest(strangers[0], columns)}"
@@ -41,7 +41,7 @@ class Prices:
             circle = ", ".join(error.args[1])
             raise InputError(f"The needs go in a circle: {circle}. Remove a link.") from None
 
-    def behind(self, columns: Iterable[str]) -> list[str]:
+    def with_needs(self, columns: Iterable[str]) -> list[str]:
         """Everything that is paid for in reading `columns`, themselves included."""
         found = list(dict.fromkeys(columns))
         for name in found:
@@ -51,7 +51,7 @@ class Prices:
     @property
     def total(self) -> float:
         """The fees for reading every column."""
-        return sum(self.of[name].cost for name in self.behind(self.columns))
+        return sum(self.of[name].cost for name in self.with_needs(self.columns))
 
 
 def _read(costs: PriceList) -> dict[str, Price]:

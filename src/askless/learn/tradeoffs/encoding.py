@@ -6,7 +6,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 from askless.files.features import as_category, as_number, holds_numbers
 
-MOST_CATEGORIES = 32
+MAX_CATEGORIES = 32
 
 
 def encode(column: list[object], categorical: bool) -> NDArray[np.float64]:
@@ -15,5 +15,5 @@ def encode(column: list[object], categorical: bool) -> NDArray[np.float64]:
         numbers = np.array([as_number(cell) for cell in column], np.float64)
         known = numbers[~np.isnan(numbers)]
         return np.nan_to_num(numbers, nan=np.median(known) if known.size else 0)[:, None]
-    encoder = OneHotEncoder(max_categories=MOST_CATEGORIES, sparse_output=False)
+    encoder = OneHotEncoder(max_categories=MAX_CATEGORIES, sparse_output=False)
     return np.asarray(encoder.fit_transform([[as_category(cell) or ""] for cell in column]))

@@ -50,7 +50,7 @@ def resolve(learners: Learners | None, classes: list[Any]) -> dict[str, Any]:
         learners = _by_name(learners)
     if not learners:
         raise InputError("There are no learners to measure. Give at least one.")
-    return {str(name): _vetted(learner, classes) for name, learner in learners.items()}
+    return {str(name): _validated(learner, classes) for name, learner in learners.items()}
 
 
 def _by_name(learners: Iterable[Any]) -> dict[str, Any]:
@@ -62,7 +62,7 @@ def _by_name(learners: Iterable[Any]) -> dict[str, Any]:
     return named
 
 
-def _vetted(learner: Any, classes: list[Any]) -> Any:
+def _validated(learner: Any, classes: list[Any]) -> Any:
     if isinstance(learner, str):
         return NAMED[one_of(learner, "learner", NAMED)](classes)
     if isinstance(learner, Router):

@@ -12,14 +12,14 @@ from sklearn.utils.validation import column_or_1d
 
 from askless.errors import InputError, describe
 from askless.learn.tradeoffs.learners import Learners, resolve
-from askless.learn.tradeoffs.worker import Worker
+from askless.learn.tradeoffs.worker import TrialRunner
 from askless.options import positive, whole
-from askless.reports.progress import Status, live_status
-from askless.reports.tradeoff import TIMED_OUT, Point, Tradeoff
+from askless.reports.progress import StatusLine, live_status
+from askless.reports.tradeoff import TIMED_OUT, Measurement, Tradeoff
 from askless.runtime.costs.estimator import PRICE_PER_SECOND
 
-_MOST_TEST_ROWS = 5_000
-_LEAST_ROWS = 20
+_MAX_TEST_ROWS = 5_000
+_MIN_ROWS = 20
 _FIRST_SIZE = 50
 
 
@@ -54,12 +54,12 @@ def tradeoff(
     X, labels = indexable(X, column_or_1d(y))
     check_classification_targets(labels)
     classes = np.unique(labels).tolist()
-    if len(labels) < _LEAST_ROWS or len(classes) < 2:
+    if len(labels) < _MIN_ROWS or len(classes) < 2:
         raise InputError(
-            f"This needs at least {_LEAST_ROWS} rows and two values of the label, "
+            f"This needs at least {_MIN_ROWS} rows and two values of the label, "
             f"but has {len(labels):,} and {len(classes)}. Add rows."
         )
-    test_rows = min(len(labels) // 4, _MOST_TEST_ROWS)
+    test_rows = min(len(labels) // 4, _MAX_TEST_ROWS)
     named, steps = resolve(learners, classes), _sizes(sizes, len(labels) - test_rows)
     result = Tradeoff(
         points=[],
@@ -70,16 +70,20 @@ def tradeoff(
     ).at(target_error, price_per_label=price_per_label, price_per_second=price_per_second)
     seeds = np.random.SeedSequence(whole(seed, "seed", least=0)).generate_state(repeats).tolist()
 
-    worker, status, points = Worker(X, labels, test_rows, time_limit), Status("Starting"), []
+    runner, status, points = (
+        TrialRunner(X, labels, test_rows, time_limit),
+        StatusLine("Starting"),
+        [],
+    )
     try:
         with live_status(status, enabled=progress):
             for number, (name, learner) in enumerate(named.items(), 1):
                 status.text = heading = f"Learner {number} of {len(named)}, {name}"
-                for point in _curve(worker, name, learner, steps, seeds):
+                for point in _curve(runner, name, learner, steps, seeds):
                     points.append(point)
                     status.text = f"{heading}: measured {point.rows:,} of {steps[-1]:,} rows"
     finally:
-        worker.stop()
+        runner.stop()
     if all(point.error is None for point in points):
         last = points[-1]
         raise InputError(f"No fit finished. On {last.rows:,} rows, {last.learner}: {last.note}")
@@ -99,31 +103,33 @@ def _sizes(given: Iterable[int] | None, available: int) -> list[int]:
 
 
 def _curve(
-    worker: Worker, name: str, learner: Any, sizes: list[int], seeds: list[int]
-) -> Iterator[Point]:
+    runner: TrialRunner, name: str, learner: Any, sizes: list[int], seeds: list[int]
+) -> Iterator[Measurement]:
     """It gives up after two time-outs in a row. One may only mean too few rows for a search."""
     time_outs = 0
     for rows in sizes:
         if time_outs == 2:
             return
-        point = _point(worker, name, learner, rows, seeds)
+        point = _point(runner, name, learner, rows, seeds)
         time_outs = time_outs + 1 if point.note == TIMED_OUT else 0
         yield point
 
 
-def _point(worker: Worker, name: str, learner: Any, rows: int, seeds: list[int]) -> Point:
+def _point(
+    runner: TrialRunner, name: str, learner: Any, rows: int, seeds: list[int]
+) -> Measurement:
     """Every repeat must finish, since the mean of those that happen to would flatter a learner."""
     trials = []
     for seed in seeds:
         try:
-            trial = worker.trial(learner, rows, seed)
+            trial = runner.trial(learner, rows, seed)
         except Exception as error:
-            return Point(learner=name, rows=rows, note=describe(error))
+            return Measurement(learner=name, rows=rows, note=describe(error))
         if trial is None:
-            return Point(learner=name, rows=rows, note=TIMED_OUT)
+            return Measurement(learner=name, rows=rows, note=TIMED_OUT)
         trials.append(trial)
     errors, seconds = np.array(trials).T
-    return Point(
+    return Measurement(
         learner=name,
         rows=rows,
         error=float(errors.mean()),

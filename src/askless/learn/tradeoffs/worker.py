@@ -17,11 +17,11 @@ from askless.learn.routing.router import Router
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 _GRACE = 0.5  # seconds, for what a trial does before its clock starts
 
-_held: dict[str, Any] = {}
+_worker_data: dict[str, Any] = {}
 """In the worker: the table, which is sent once."""
 
 
-class Worker:
+class TrialRunner:
     """One trial at a time, so that trials do not slow each other."""
 
     def __init__(self, X: Any, y: Any, test_rows: int, time_limit: float) -> None:
@@ -34,11 +34,11 @@ class Worker:
         """The error and the seconds to fit and predict, or None past the time limit."""
         if self._pool is None:
             self._pool = ProcessPoolExecutor(
-                1, initializer=_hold, initargs=(self._table,), env=_ONE_THREAD
+                1, initializer=_start_worker, initargs=(self._table,), env=_ONE_THREAD
             )
         try:
             if learner is not self._prepared:
-                self._pool.submit(_prepare, learner).result()
+                self._pool.submit(_warm_up, learner).result()
                 self._prepared = learner
             future = self._pool.submit(_trial, learner, rows, seed)
             failure = future.exception(self._time_limit + _GRACE)
@@ -58,14 +58,14 @@ class Worker:
         self._pool = self._prepared = None
 
 
-def _hold(table: dict[str, Any]) -> None:
-    os.dup2(2, 1)  # A talkative learner must not spoil the caller's results.
+def _start_worker(table: dict[str, Any]) -> None:
+    os.dup2(2, 1)  # What a learner prints must not mix with the caller's output.
     warnings.simplefilter("ignore")  # Small samples make many solvers complain.
-    _held.update(table)
+    _worker_data.update(table)
 
 
-def _prepare(learner: Any) -> None:
-    """Import and compile off the clock."""
+def _warm_up(learner: Any) -> None:
+    """Import and compile before timing starts."""
     if isinstance(learner, Router):
         _trial(learner, rows=2, seed=0)
     elif any(isinstance(part, ThreeTermDNF) for part in [learner, *learner.get_params().values()]):
@@ -74,7 +74,7 @@ def _prepare(learner: Any) -> None:
 
 
 def _trial(learner: Any, rows: int, seed: int) -> tuple[float, float]:
-    X, y, held_out = _held["X"], _held["y"], _held["test_rows"]
+    X, y, held_out = _worker_data["X"], _worker_data["y"], _worker_data["test_rows"]
     order = np.random.default_rng(seed).permutation(len(y))
     test, train = order[:held_out], order[held_out : held_out + rows]
     seen, unseen = rows_of(X, train), rows_of(X, test)

@@ -1,4 +1,4 @@
-"""Logs with blanks, where production short-circuited: a model's guess, and bounds without one."""
+"""Logs with blanks, where production short-circuited: imputation, and bounds on the cost."""
 
 from dataclasses import replace
 
@@ -13,15 +13,15 @@ from askless.stats.mixture import Mixture
 from askless.stats.sample import Sample, rows_with
 
 _ROWS = 20_000
-_MOST_CELLS = 1 << 23
+_MAX_CELLS = 1 << 23
 
 
 def fill_blanks(trace: Trace) -> Trace:
-    """Whole rows drawn from a model that takes the blanks to be missing at random."""
+    """Complete rows sampled from a model that takes the blanks to be missing at random."""
     weights = np.ones(len(trace.table)) if trace.weights is None else trace.weights
     # Shares in place of counts would let the model's prior outweigh the log.
     weights = weights * max(1.0, len(weights) / weights.sum())
-    rows, items = min(_ROWS, _MOST_CELLS // trace.table.shape[1]), round(weights.sum())
+    rows, items = min(_ROWS, _MAX_CELLS // trace.table.shape[1]), round(weights.sum())
     # A whole number of copies of each item keeps the log's proportions exactly.
     rows = items * max(rows // items, 1) if items <= 10 * rows else 10 * rows
     return Trace(trace.rule, Mixture(trace.table, weights).complete(rows, np.random.default_rng(0)))
@@ -29,19 +29,22 @@ def fill_blanks(trace: Trace) -> Trace:
 
 def cost_range(trace: Trace, order: Order) -> tuple[float, float]:
     """Bounds on an order's mean cost that hold whatever the blanks hide."""
-    unhelpful = trace.problem.sample
+    pessimistic = trace.problem.sample
     blanks = rows_with(trace.table, UNASKED)
-    helpful = replace(
-        unhelpful,
-        true=[rows | blank for rows, blank in zip(unhelpful.true, blanks, strict=True)],
-        false=[rows | blank for rows, blank in zip(unhelpful.false, blanks, strict=True)],
+    optimistic = replace(
+        pessimistic,
+        true=[rows | blank for rows, blank in zip(pessimistic.true, blanks, strict=True)],
+        false=[rows | blank for rows, blank in zip(pessimistic.false, blanks, strict=True)],
     )
-    low, high = _Extreme(trace, helpful, unhelpful), _Extreme(trace, unhelpful, helpful)
+    low, high = (
+        _BoundingProblem(trace, optimistic, pessimistic),
+        _BoundingProblem(trace, pessimistic, optimistic),
+    )
     return low.cost(order), high.cost(order)
 
 
-class _Extreme(Problem):
-    """A true outcome saves by settling and costs by opening a guard, so each has its own sample."""
+class _BoundingProblem(Problem):
+    """A true outcome can save (by settling) or cost (by passing a guard), so it has two samples."""
 
     def __init__(self, trace: Trace, settling: Sample, guarding: Sample) -> None:
         super().__init__(trace.rule.formula, trace.rule.costs, settling)
@@ -49,5 +52,5 @@ class _Extreme(Problem):
 
     def askable(self, passed: int) -> list[int]:
         seen = [self.sample.rows if passed >> check & 1 else 0 for check in self.checks]
-        mattering = Ranges(self.formula, self.sample, seen).mattering()
-        return [rows & self._allowed(check) for check, rows in enumerate(mattering)]
+        relevant_rows = Ranges(self.formula, self.sample, seen).relevant_rows()
+        return [rows & self._allowed(check) for check, rows in enumerate(relevant_rows)]

@@ -10,15 +10,15 @@ from askless.logic.status import Status
 from askless.planning.costs import PricedRule
 from askless.planning.inputs.trace import Trace
 from askless.planning.plans import Plan, next_check
-from askless.planning.tree import Tree, remainder
+from askless.planning.tree import Tree, residual_key
 from askless.stats.evidence import tabulate
 
 Oracle = Callable[[int, Outcomes], float]
 """The chance that a check is true, given some other checks' outcomes."""
 
-_MOST_ROWS = 1 << 14
+_MAX_ROWS = 1 << 14
 _ORACLE_DRAWS = 1 << 12
-_MOST_STEPS = 20_000
+_MAX_STEPS = 20_000
 
 
 @dataclass(frozen=True)
@@ -33,16 +33,16 @@ class Independent:
 
 def list_items(rule: PricedRule, oracle: Oracle) -> Trace | None:
     """Every possible item with its probability, or None if there are too many."""
-    return _unfold(rule, oracle, 1.0, lambda weight, rate: weight * rate)
+    return _enumerate(rule, oracle, 1.0, lambda weight, rate: weight * rate)
 
 
 def draw_items(rule: PricedRule, oracle: Oracle) -> Trace:
     """Random items, the same ones on every call."""
     random = np.random.default_rng(0)
     if isinstance(oracle, Independent):
-        true = random.random((_MOST_ROWS, len(oracle.rates)), np.float32) < oracle.rates
+        true = random.random((_MAX_ROWS, len(oracle.rates)), np.float32) < oracle.rates
         return Trace(rule, true.view(np.uint8) * np.uint8(TRUE))
-    trace = _unfold(rule, oracle, _ORACLE_DRAWS, lambda n, rate: random.binomial(int(n), rate))
+    trace = _enumerate(rule, oracle, _ORACLE_DRAWS, lambda n, rate: random.binomial(int(n), rate))
     assert trace is not None
     return trace
 
@@ -53,7 +53,7 @@ def expected_cost(rule: PricedRule, oracle: Oracle, plan: Plan) -> float | None:
     total, steps = 0.0, 0
     level = [(Status(formula, Outcomes()), 0, 1.0)]
     while level:
-        if (steps := steps + len(level)) > _MOST_STEPS:
+        if (steps := steps + len(level)) > _MAX_STEPS:
             return None
         following: dict[Hashable, tuple[Status, int, float]] = {}
         for status, paid, reach in level:
@@ -65,21 +65,23 @@ def expected_cost(rule: PricedRule, oracle: Oracle, plan: Plan) -> float | None:
             for outcome, share in ((FALSE, 1 - rate), (TRUE, rate)):
                 after = Status(formula, status.outcomes.after(check, outcome))
                 if share and (after.askable or after.wanted):
-                    key = paid, _future(oracle, plan, after)
+                    key = paid, _merge_key(oracle, plan, after)
                     merged = following[key][2] if key in following else 0.0
                     following[key] = after, paid, merged + reach * share
         level = list(following.values())
     return total
 
 
-def _future(oracle: Oracle, plan: Plan, status: Status) -> Hashable:
-    """Equal for branches that go on alike. Only independent checks forget how they got there."""
+def _merge_key(oracle: Oracle, plan: Plan, status: Status) -> Hashable:
+    """Equal for branches with the same future cost. Only independent checks allow merging."""
     if not isinstance(oracle, Independent):
         return status.outcomes
-    return remainder(status), plan.place(status.outcomes) if isinstance(plan, Tree) else None
+    return residual_key(status), plan.fork_index(status.outcomes) if isinstance(
+        plan, Tree
+    ) else None
 
 
-def _unfold(
+def _enumerate(
     rule: PricedRule, oracle: Oracle, total: float, share: Callable[[float, float], float]
 ) -> Trace | None:
     """Divide a total weight between each check's outcomes in turn."""
@@ -92,6 +94,6 @@ def _unfold(
             for outcome, part in ((FALSE, weight - true), (TRUE, true)):
                 if part > 0:
                     weights[given.after(check, outcome)] = part
-        if len(weights) > _MOST_ROWS:
+        if len(weights) > _MAX_ROWS:
             return None
     return Trace(rule, tabulate(list(weights), checks), np.fromiter(weights.values(), np.float64))

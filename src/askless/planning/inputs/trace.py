@@ -20,7 +20,7 @@ class Trace:
 
     @cached_property
     def problem(self) -> Problem:
-        """The rows as they are. It prices plans rightly only if there are no `blanks`."""
+        """The rows as they are. Its costs are correct only if there are no `blanks`."""
         return Problem(self.rule.formula, self.rule.costs, Sample.of(self.table, self.weights))
 
     @cached_property

@@ -10,10 +10,10 @@ import numpy as np
 
 from askless.logic.outcomes import members
 from askless.planning.costs import Costs
-from askless.planning.methods.shapes import Unfit
+from askless.planning.methods.shapes import UnsupportedRule
 from askless.stats.sample import Floats, Sample, flags
 
-MOST_CHECKS = 22
+MAX_CHECKS = 22
 
 
 def solve_clause(settles: Mapping[int, int], costs: Costs, sample: Sample, rows: int) -> list[int]:
@@ -25,7 +25,7 @@ def solve_clause(settles: Mapping[int, int], costs: Costs, sample: Sample, rows:
     """
     by_cost = sorted(settles, key=lambda check: (costs.alone(check), check))
 
-    def outdoes(one: int, other: int) -> bool:
+    def dominates(one: int, other: int) -> bool:
         cheaper = costs.prices[one] <= costs.prices[other]
         needs_more = costs.needs[one] & ~costs.needs[other]
         return cheaper and not needs_more and not settles[other] & rows & ~settles[one]
@@ -33,10 +33,12 @@ def solve_clause(settles: Mapping[int, int], costs: Costs, sample: Sample, rows:
     # A check that settles nothing, or only what a cheaper one does, may as well go last.
     useful: list[int] = []
     for check in by_cost:
-        if settles[check] & rows and not any(outdoes(other, check) for other in useful):
+        if settles[check] & rows and not any(dominates(other, check) for other in useful):
             useful.append(check)
-        if len(useful) > MOST_CHECKS:
-            raise Unfit(f"takes a flat rule with up to {MOST_CHECKS} checks worth asking early")
+        if len(useful) > MAX_CHECKS:
+            raise UnsupportedRule(
+                f"takes a flat rule with up to {MAX_CHECKS} checks worth asking early"
+            )
     still_open = _open_mass([settles[check] for check in useful], sample, rows)
     order = [useful[bit] for bit in _cheapest_path(still_open, _totals(useful, costs))]
     return order + [check for check in by_cost if check not in useful]

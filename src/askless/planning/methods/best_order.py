@@ -1,7 +1,7 @@
 """The best order of any small rule, among those in which guards precede what they guard.
 
 Which rows ask a check depends only on the set of checks before it. Which rows have paid for a
-resource depends on their order too, so both make up a state of the dynamic programme.
+resource depends on their order too, so both make up a dynamic programming state.
 """
 
 from functools import reduce
@@ -10,12 +10,12 @@ from operator import or_
 from askless.logic.outcomes import members
 from askless.planning.methods.best_clause import solve_clause
 from askless.planning.methods.search import local_search
-from askless.planning.methods.shapes import Unfit
+from askless.planning.methods.shapes import UnsupportedRule
 from askless.planning.plans import Order
 from askless.planning.problem import Problem
 
-MOST_CHECKS = 14
-_MOST_STATES = 60_000
+MAX_CHECKS = 14
+_MAX_STATES = 60_000
 _BOUNDING_EFFORT = 100_000
 
 _State = tuple[int, tuple[int, ...]]  # the checks passed, and the rows that have each resource
@@ -39,23 +39,25 @@ def solve_order(problem: Problem) -> Order:
     if problem.settles is not None:
         settles = dict(enumerate(problem.settles))
         return Order(tuple(solve_clause(settles, problem.costs, sample, sample.rows)))
-    if len(problem.checks) > MOST_CHECKS:
-        raise Unfit(
-            f"takes a nested or guarded rule of up to {MOST_CHECKS} checks, "
+    if len(problem.checks) > MAX_CHECKS:
+        raise UnsupportedRule(
+            f"takes a nested or guarded rule of up to {MAX_CHECKS} checks, "
             f"and this has {len(problem.checks):,}"
         )
 
-    known = local_search(problem, _BOUNDING_EFFORT)
-    bound = problem.cost(known) * (1 - 1e-9)
+    incumbent = local_search(problem, _BOUNDING_EFFORT)
+    bound = problem.cost(incumbent) * (1 - 1e-9)
     leading = list(members(reduce(or_, map(formula.mentions, formula.always), 0)))
     level: _Level = {(0, (0,) * len(problem.costs.prices)): (0.0, ())}
     states = 0
     for place in problem.checks:
         allowed = 1 << leading[place] if place < len(leading) else formula.everything
         level = _extend(problem, level, allowed, bound)
-        if (states := states + len(level)) > _MOST_STATES:
-            raise Unfit(f"tries up to {_MOST_STATES:,} partial orders, and this rule needs more")
-    return Order(min(level.values())[1]) if level else known
+        if (states := states + len(level)) > _MAX_STATES:
+            raise UnsupportedRule(
+                f"tries up to {_MAX_STATES:,} partial orders, and this rule needs more"
+            )
+    return Order(min(level.values())[1]) if level else incumbent
 
 
 def _extend(problem: Problem, level: _Level, allowed: int, bound: float) -> _Level:

@@ -8,16 +8,16 @@ from functools import cache
 
 from askless.logic.outcomes import FALSE, TRUE, Outcomes, members
 from askless.logic.status import Status
-from askless.planning.methods.shapes import Unfit
+from askless.planning.methods.shapes import UnsupportedRule
 from askless.planning.plans import Order, next_check
 from askless.planning.problem import Problem
-from askless.planning.tree import Tree, grow
+from askless.planning.tree import Tree, build_tree
 
-MOST_CHECKS = 10
+MAX_CHECKS = 10
 
 
 def solve_tree(problem: Problem, fallback: Order) -> Tree:
-    """A tree that leaves the fallback order only where that gains.
+    """A tree that departs from the fallback order only where that is cheaper.
 
     >>> import numpy as np
     >>> from askless.logic.expression import Atom
@@ -35,27 +35,29 @@ def solve_tree(problem: Problem, fallback: Order) -> Tree:
     choices: dict[Outcomes, int] = {}
 
     @cache
-    def least(outcomes: Outcomes, rows: int, paid: int, free: bool) -> float:
+    def min_cost(outcomes: Outcomes, rows: int, paid: int, free: bool) -> float:
         status = Status(formula, outcomes)
-        if (usual := next_check(fallback, status)) is None:
+        if (default := next_check(fallback, status)) is None:
             return 0.0
-        others = status.askable & ~(1 << usual) if free and not status.wanted else 0
+        others = status.askable & ~(1 << default) if free and not status.wanted else 0
         mass, best = problem.sample.mass(rows), float("inf")
-        for check in (usual, *members(others)):
+        for check in (default, *members(others)):
             cost = mass * costs.alone(check, paid)
             for outcome, part in problem.split(rows, check):
                 if cost < best:
                     after = outcomes.after(check, outcome)
                     on_tree = free and outcome in (FALSE, TRUE)
-                    cost += least(after, part, paid | costs.needs[check], on_tree)
+                    cost += min_cost(after, part, paid | costs.needs[check], on_tree)
             if cost < best * (1 - 1e-9):
                 best, choices[outcomes] = cost, check
         return best
 
-    least(Outcomes(), problem.sample.rows, 0, True)
-    return grow(formula, lambda status: choices.get(status.outcomes), fallback)
+    min_cost(Outcomes(), problem.sample.rows, 0, True)
+    return build_tree(formula, lambda status: choices.get(status.outcomes), fallback)
 
 
-def check_size(problem: Problem, most: int = MOST_CHECKS) -> None:
-    if len(problem.checks) > most:
-        raise Unfit(f"takes up to {most} checks, and this rule has {len(problem.checks):,}")
+def check_size(problem: Problem, limit: int = MAX_CHECKS) -> None:
+    if len(problem.checks) > limit:
+        raise UnsupportedRule(
+            f"takes up to {most} checks, and this rule has {len(problem.checks):,}"
+        )

@@ -8,7 +8,7 @@ from askless.planning.methods.greedy import ratio
 from askless.planning.problem import Problem
 from askless.planning.ranges import at_least
 
-_MOST_RERANKED = 32
+_MAX_RERANKED = 32
 
 
 class _Block(NamedTuple):
@@ -55,7 +55,7 @@ def _fill(calls: dict[int, int], problem: Problem, gate: Gate, rows: int) -> Non
     waiting = sorted((_block(problem, operand, rows) for operand in gate.operands), key=score)
     trues, falses = [], []
     while waiting:
-        waiting[:_MOST_RERANKED] = sorted(waiting[:_MOST_RERANKED], key=score)
+        waiting[:_MAX_RERANKED] = sorted(waiting[:_MAX_RERANKED], key=score)
         block = waiting.pop(0)
         _add(calls, block, rows)
         trues.append(ranges[block.part].true)

@@ -1,4 +1,4 @@
-"""GREEDY for a clause: ask next what settles the open items at least cost for each.
+"""GREEDY for a clause: ask next the check with the least cost per item settled.
 
 Without shared resources this is within a factor 4 of the best order (Theorem 2.3).
 """
@@ -11,7 +11,7 @@ from askless.planning.problem import Problem
 
 
 def ratio(cost: float, probability: float) -> float:
-    """The cost for each item settled. What is free comes first, whatever it settles."""
+    """The cost per item settled. It is zero for a free check, even one that settles nothing."""
     if cost == 0:
         return 0.0
     return cost / probability if probability > 0 else math.inf
@@ -30,7 +30,7 @@ def greedy(problem: Problem) -> list[int]:
     def ranked(checks: Iterable[int], rows: int) -> Iterator[tuple[int, float, int]]:
         """Yield the best check, its ratio and the rows left open, over and over.
 
-        Ratios only rise as rows settle, so a stale one is a lower bound and most stay stale.
+        Ratios only rise as rows settle, so a stale one is a lower bound (lazy greedy).
         """
         heap = [(costs.prices[check], costs.prices[check], check) for check in checks]
         heapq.heapify(heap)

@@ -12,14 +12,14 @@ from askless.logic.outcomes import members
 from askless.logic.status import Status
 from askless.planning.costs import Costs
 from askless.planning.methods.greedy import ratio
-from askless.planning.methods.shapes import Unfit
+from askless.planning.methods.shapes import UnsupportedRule
 from askless.planning.plans import Order
-from askless.planning.tree import Tree, grow
+from askless.planning.tree import Tree, build_tree
 
-MOST_SETS = 500
+MAX_SETS = 500
 
 
-class Forms(NamedTuple):
+class NormalForms(NamedTuple):
     """A rule's minimal DNF and CNF, as masks of checks."""
 
     terms: list[int]
@@ -27,7 +27,7 @@ class Forms(NamedTuple):
     negated: int
 
 
-def interleave(formula: Formula, forms: Forms, costs: Costs, fallback: Order) -> Tree:
+def interleave(formula: Formula, forms: NormalForms, costs: Costs, fallback: Order) -> Tree:
     """Ask the check in most live terms, then that in most unsatisfied clauses, and so on.
 
     >>> from askless.logic.expression import Atom
@@ -50,11 +50,11 @@ def interleave(formula: Formula, forms: Forms, costs: Costs, fallback: Order) ->
 
         return min(members(status.askable), key=rank)
 
-    return grow(formula, choose, fallback)
+    return build_tree(formula, choose, fallback)
 
 
-def normal_forms(formula: Formula) -> Forms:
-    """Both forms come from the one rule, so they cannot disagree. Guards are looked through."""
+def normal_forms(formula: Formula) -> NormalForms:
+    """Both forms come from the one rule, so they cannot disagree. Guards are ignored."""
     signs: dict[int, bool] = {}
 
     def expand(part: Literal | Node, true: bool) -> list[int]:
@@ -62,7 +62,9 @@ def normal_forms(formula: Formula) -> Forms:
             part = part.literal
         if isinstance(part, Literal):
             if signs.setdefault(part.check, part.negated) != part.negated:
-                raise Unfit('takes rules in which no check stands both with and without "not"')
+                raise UnsupportedRule(
+                    'takes rules in which no check stands both with and without "not"'
+                )
             return [1 << part.check]
         count = part.count if true else part.refuting
         spare = len(part.operands) - count
@@ -75,7 +77,7 @@ def normal_forms(formula: Formula) -> Forms:
         return reached[count]
 
     terms, clauses = expand(formula.root, true=True), expand(formula.root, true=False)
-    return Forms(terms, clauses, sum(negated << check for check, negated in signs.items()))
+    return NormalForms(terms, clauses, sum(negated << check for check, negated in signs.items()))
 
 
 def _minimal(sets: set[int]) -> list[int]:
@@ -83,6 +85,6 @@ def _minimal(sets: set[int]) -> list[int]:
     for each in sorted(sets, key=int.bit_count):
         if all(smaller & ~each for smaller in kept):
             kept.append(each)
-        if len(kept) > MOST_SETS:
-            raise Unfit(f"takes rules with up to {MOST_SETS} terms and as many clauses")
+        if len(kept) > MAX_SETS:
+            raise UnsupportedRule(f"takes rules with up to {MAX_SETS} terms and as many clauses")
     return kept

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from askless.logic.formula import Formula
 from askless.logic.status import Status
 from askless.planning.costs import Costs
-from askless.planning.methods.ratio import opposites, sort_by_ratio
+from askless.planning.methods.ratio import negate_all, sort_by_ratio
 from askless.planning.methods.shapes import threshold
 from askless.planning.plans import Order
-from askless.planning.tree import Tree, grow, remainder
+from askless.planning.tree import Tree, build_tree, residual_key
 
 
 def count_to_k(formula: Formula, costs: Costs, rates: Sequence[float], fallback: Order) -> Tree:
@@ -26,7 +26,7 @@ def count_to_k(formula: Formula, costs: Costs, rates: Sequence[float], fallback:
     """
     count, literals = threshold(formula)
     proving = sort_by_ratio(literals, costs, rates)
-    refuting = sort_by_ratio(opposites(literals), costs, rates)
+    refuting = sort_by_ratio(negate_all(literals), costs, rates)
     negated = sum(literal.negated << literal.check for literal in literals)
     plain = sum(1 << literal.check for literal in literals) ^ negated
 
@@ -36,4 +36,4 @@ def count_to_k(formula: Formula, costs: Costs, rates: Sequence[float], fallback:
         best = [check for check in proving if status.askable >> check & 1][: max(needed, 1)]
         return next((check for check in refuting if check in best), fallback.choose(status))
 
-    return grow(formula, choose, fallback, alike=remainder)
+    return build_tree(formula, choose, fallback, key=residual_key)

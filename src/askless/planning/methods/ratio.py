@@ -20,15 +20,15 @@ def sort_by_ratio(literals: Iterable[Literal], costs: Costs, rates: Sequence[flo
 
     def rank(literal: Literal) -> tuple[float, float, int]:
         cost = costs.alone(literal.check)
-        return ratio(cost, chance(literal, rates[literal.check])), cost, literal.check
+        return ratio(cost, literal_probability(literal, rates[literal.check])), cost, literal.check
 
     return [literal.check for literal in sorted(literals, key=rank)]
 
 
-def chance(literal: Literal, rate: float) -> float:
+def literal_probability(literal: Literal, rate: float) -> float:
     """The probability that a literal holds, given that of its check being true."""
     return 1 - rate if literal.negated else rate
 
 
-def opposites(literals: Iterable[Literal]) -> list[Literal]:
+def negate_all(literals: Iterable[Literal]) -> list[Literal]:
     return [Literal(check, not negated) for check, negated in literals]

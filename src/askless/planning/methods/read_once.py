@@ -13,11 +13,11 @@ from askless.logic.outcomes import members
 from askless.planning.costs import Costs
 from askless.planning.methods.best_clause import solve_clause
 from askless.planning.methods.greedy import ratio
-from askless.planning.methods.ratio import chance, opposites, sort_by_ratio
-from askless.planning.methods.shapes import Term, Unfit
+from askless.planning.methods.ratio import literal_probability, negate_all, sort_by_ratio
+from askless.planning.methods.shapes import Term, UnsupportedRule
 from askless.planning.problem import Problem
 
-MOST_TERMS = 8
+MAX_TERMS = 8
 LONGEST_TERM = 10
 
 
@@ -38,8 +38,10 @@ def sort_terms(terms: Sequence[Term], costs: Costs, rates: Sequence[float]) -> l
     """
 
     def ranked(term: Term) -> tuple[float, float, list[int]]:
-        holds = {literal.check: chance(literal, rates[literal.check]) for literal in term}
-        order = sort_by_ratio(opposites(term), costs, rates)
+        holds = {
+            literal.check: literal_probability(literal, rates[literal.check]) for literal in term
+        }
+        order = sort_by_ratio(negate_all(term), costs, rates)
         cost, reach = 0.0, 1.0
         for check in order:
             cost += reach * costs.alone(check)
@@ -51,9 +53,9 @@ def sort_terms(terms: Sequence[Term], costs: Costs, rates: Sequence[float]) -> l
 
 def solve_terms(problem: Problem, terms: Sequence[Term]) -> list[int]:
     """The best sequence of terms, with each ordered afresh for the rows that reach it."""
-    if len(terms) > MOST_TERMS or any(len(term) > LONGEST_TERM for term in terms):
-        raise Unfit(
-            f"takes up to {MOST_TERMS} terms of {LONGEST_TERM} checks, unless they are independent"
+    if len(terms) > MAX_TERMS or any(len(term) > LONGEST_TERM for term in terms):
+        raise UnsupportedRule(
+            f"takes up to {MAX_TERMS} terms of {LONGEST_TERM} checks, unless they are independent"
         )
     sample, costs = problem.sample, problem.costs
     holds = [reduce(and_, map(sample.where, term)) for term in terms]

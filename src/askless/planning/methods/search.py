@@ -7,13 +7,13 @@ from askless.planning.methods.greedy import greedy
 from askless.planning.plans import Order, arrange
 from askless.planning.problem import Problem
 
-_LEAST_GAIN = 1e-9
+_MIN_GAIN = 1e-9
 
 
 def local_search(
     problem: Problem, effort: float, starts: Iterable[Sequence[int]] = (), span: int = 1
 ) -> Order:
-    """Move runs of up to `span` checks for as long as that gains and `effort` lasts."""
+    """Move runs of up to `span` checks while that lowers the cost and `effort` lasts."""
     limit = problem.effort + effort
     quick = depth_first(problem) if problem.settles is None else greedy(problem)
     candidates = [Order(arrange(problem.formula, start)) for start in (*starts, quick)]
@@ -26,13 +26,13 @@ def local_search(
             if problem.effort >= limit:
                 return best
             candidate = Order(arrange(problem.formula, _moved(best.order, *move)))
-            if (new_cost := problem.cost(candidate)) < cost * (1 - _LEAST_GAIN):
+            if (new_cost := problem.cost(candidate)) < cost * (1 - _MIN_GAIN):
                 best, cost, improved = candidate, new_cost, True
     return best
 
 
 def _moves(size: int, span: int) -> Iterator[tuple[int, int, int]]:
-    """Neighbouring runs to exchange, one of them short. Early places weigh most, so go first."""
+    """Neighbouring runs to exchange, one of them short. Early ones matter most, so go first."""
     for start in range(size - 1):
         for stop in range(start + 2, size + 1):
             near_start = range(start + 1, min(start + span + 1, stop))

@@ -1,8 +1,8 @@
-"""The floor: the mean cost of each item's cheapest certificate, which no method can go below.
+"""A lower bound on any method's cost: the mean cost of each item's cheapest certificate.
 
-Where each unit serves one place in the rule, costs add up the formula. So try each way of buying
-the units that serve several places. Past a limit, the cheaper ones are instead divided among
-their places, which can only lower the result.
+If each check and resource occurs once in the rule, costs can be summed from the leaves up. So we
+enumerate which of the shared ones are paid for. If there are too many, the cheaper ones have their
+cost split among their occurrences instead, which can only lower the bound.
 """
 
 from collections import Counter
@@ -17,52 +17,54 @@ from askless.logic.outcomes import FAILED, FALSE, MAYBE, TRUE, UNASKED, members
 from askless.planning.inputs.trace import Trace
 from askless.stats.sample import Floats, Table
 
-_CELLS_AT_ONCE = 1 << 22
+_BLOCK_CELLS = 1 << 22
 _EFFORT = 1 << 28  # in cells
-_CELLS_A_CALL = 4000  # what a call of NumPy costs beside its cells
+_CALL_OVERHEAD = 4000  # of one NumPy call, in cells
 
 
-def certificate_floor(trace: Trace) -> float:
+def certificate_lower_bound(trace: Trace) -> float:
     """A blank counts as whichever outcome is cheapest, and an item left unsettled as free."""
     formula, costs = trace.rule.formula, trace.rule.costs
     units = [costs.needs[check] | 1 << check for check in range(len(formula.checks))]
-    sure = 0
+    mandatory = 0
     for check, atom in enumerate(formula.checks):
         if atom.always and atom.when is None:
-            sure |= units[check]
-    places = list(_places(formula.root))
-    uses = Counter(unit for check in places for unit in members(units[check] & ~sure))
+            mandatory |= units[check]
+    occurrences = list(_occurrences(formula.root))
+    uses = Counter(unit for check in occurrences for unit in members(units[check] & ~mandatory))
     shared = [unit for unit, count in uses.items() if count > 1 and costs.prices[unit]]
     shared.sort(key=costs.prices.__getitem__, reverse=True)
-    affordable = _EFFORT // ((len(trace.table) + _CELLS_A_CALL) * (len(places) + 1))
-    tried = shared[: max(affordable.bit_length() - 1, 0)]
-    whole = sure | sum(1 << unit for unit in tried)
-    shares = [sum(costs.prices[u] / max(uses[u], 1) for u in members(m & ~whole)) for m in units]
+    affordable = _EFFORT // ((len(trace.table) + _CALL_OVERHEAD) * (len(occurrences) + 1))
+    enumerated = shared[: max(affordable.bit_length() - 1, 0)]
+    undivided = mandatory | sum(1 << unit for unit in enumerated)
+    shares = [
+        sum(costs.prices[u] / max(uses[u], 1) for u in members(m & ~undivided)) for m in units
+    ]
 
     least = np.full(len(trace.table), np.inf)
-    step = _CELLS_AT_ONCE // (len(places) + 1)
+    step = _BLOCK_CELLS // (len(occurrences) + 1)
     for start in range(0, len(least), step):
         columns = np.ascontiguousarray(trace.table[start : start + step].T)
         part = least[start : start + step]
-        for bought in map(sum, product(*((0, 1 << unit) for unit in tried))):
-            lacking = whole & ~sure & ~bought
-            prices = [np.inf if m & lacking else s for m, s in zip(units, shares, strict=True)]
+        for bought in map(sum, product(*((0, 1 << unit) for unit in enumerated))):
+            not_bought = undivided & ~mandatory & ~bought
+            prices = [np.inf if m & not_bought else s for m, s in zip(units, shares, strict=True)]
             np.minimum(part, costs.total(bought) + _cheapest(formula, columns, prices), out=part)
     least[np.isinf(least)] = 0.0
-    return costs.total(sure) + float(np.average(least, weights=trace.weights))
+    return costs.total(mandatory) + float(np.average(least, weights=trace.weights))
 
 
-def _places(part: Literal | Node) -> Iterator[int]:
+def _occurrences(part: Literal | Node) -> Iterator[int]:
     """Each check, as often as the formula mentions it."""
     if isinstance(part, Literal):
         yield part.check
     else:
         for each in (part.guard, part.literal) if isinstance(part, Guarded) else part.operands:
-            yield from _places(each)
+            yield from _occurrences(each)
 
 
 def _cheapest(formula: Formula, columns: Table, prices: Sequence[float]) -> Floats:
-    """For each row, the least cost of settling the rule, if checks are paid for at each place."""
+    """For each row, the least cost of settling the rule, if each occurrence is paid for."""
     rows = columns.shape[1]
 
     @cache
@@ -88,7 +90,7 @@ def _cheapest(formula: Formula, columns: Table, prices: Sequence[float]) -> Floa
         return total
 
     def unknown(node: Node) -> Floats:
-        # The two halves of the proof may share checks, so only the dearer is certain.
+        # The two halves of the proof may share checks, so only the larger cost is certain.
         return np.maximum(proof(node, TRUE, True), proof(node, FALSE, True))
 
     cost = np.minimum(proof(formula.root, TRUE), proof(formula.root, FALSE))

@@ -1,4 +1,4 @@
-"""What is known about the items: a log or an oracle, in the forms that planners take."""
+"""The distribution of outcomes, from a log or an oracle, in the forms that planners take."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,31 +19,33 @@ from askless.planning.plans import Order, Plan
 from askless.planning.problem import Problem
 from askless.planning.tree import Tree
 
-_WORTH_MERGING = 8  # how many times slower a weighted row is than a plain one, roughly
-_FEW_ROWS = 20_000
+_WEIGHTED_ROW_SLOWDOWN = 8  # how many times slower a weighted row is than a plain one, roughly
+_MERGE_ABOVE_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
-class Knowledge:
+class Distribution:
     trace: Trace
     """Rows with no blanks."""
     oracle: Oracle | None = None
-    drawn: bool = False
+    sampled: bool = False
     """Whether the rows are random draws from a model, so that what they give is an estimate."""
 
     @classmethod
-    def of_log(cls, log: Trace) -> "Knowledge":
-        trace = fill_blanks(distinct(log)) if log.blanks else log
-        if len(trace.table) > _FEW_ROWS:
-            merged = distinct(trace)
-            if trace.weights is not None or len(merged.table) * _WORTH_MERGING < len(trace.table):
+    def from_log(cls, log: Trace) -> "Knowledge":
+        trace = fill_blanks(merge_duplicates(log)) if log.blanks else log
+        if len(trace.table) > _MERGE_ABOVE_ROWS:
+            merged = merge_duplicates(trace)
+            if trace.weights is not None or len(merged.table) * _WEIGHTED_ROW_SLOWDOWN < len(
+                trace.table
+            ):
                 trace = merged
-        return cls(trace, drawn=bool(log.blanks))
+        return cls(trace, sampled=bool(log.blanks))
 
     @classmethod
-    def of_oracle(cls, rule: PricedRule, oracle: Oracle) -> "Knowledge":
+    def from_oracle(cls, rule: PricedRule, oracle: Oracle) -> "Knowledge":
         listed = list_items(rule, oracle)
-        return cls(listed or draw_items(rule, oracle), oracle, drawn=listed is None)
+        return cls(listed or draw_items(rule, oracle), oracle, sampled=listed is None)
 
     @property
     def problem(self) -> Problem:
@@ -54,8 +56,8 @@ class Knowledge:
         return isinstance(self.oracle, Independent)
 
     @property
-    def asks_out_of_turn(self) -> bool:
-        """Whether an `always` check has a guard, whose checks then jump any order's queue."""
+    def has_guarded_always(self) -> bool:
+        """Whether an `always` check has a guard, whose checks then run first in any order."""
         formula = self.problem.formula
         return any(formula.checks[check].always for check in formula.guards)
 
@@ -77,20 +79,20 @@ class Knowledge:
         columns = enumerate(zip(sample.true, sample.false, strict=True))
         return not any(allowed(check) & ~(true | false) for check, (true, false) in columns)
 
-    def price(self, plan: Plan) -> tuple[float, bool]:
+    def mean_cost(self, plan: Plan) -> tuple[float, bool]:
         """A plan's mean cost, and whether that is exact."""
-        if self.drawn and self.oracle is not None:
+        if self.sampled and self.oracle is not None:
             cost = expected_cost(self.trace.rule, self.oracle, plan)
             if cost is not None:
                 return cost, True
-        if self.asks_out_of_turn and isinstance(plan, Order):
+        if self.has_guarded_always and isinstance(plan, Order):
             plan = Tree((), plan)  # The same choices, but priced by following them.
-        return self.problem.cost(plan), not self.drawn
+        return self.problem.cost(plan), not self.sampled
 
 
-def distinct(trace: Trace) -> Trace:
+def merge_duplicates(trace: Trace) -> Trace:
     """The same distribution, with equal rows merged into one of their total weight."""
     table = np.ascontiguousarray(trace.table)
     whole_rows = table.view(f"V{table.shape[1]}").ravel()
-    _, first, kinds = np.unique(whole_rows, return_index=True, return_inverse=True)
-    return Trace(trace.rule, table[first], np.bincount(kinds, trace.weights).astype(np.float64))
+    _, first, groups = np.unique(whole_rows, return_index=True, return_inverse=True)
+    return Trace(trace.rule, table[first], np.bincount(groups, trace.weights).astype(np.float64))

@@ -11,17 +11,17 @@ from pytest import approx
 
 from askless import InputError
 from askless.logic.outcomes import UNASKED
-from askless.planning import floor
+from askless.planning import lower_bound
 from askless.planning.costs import Costs
-from askless.planning.floor import certificate_floor
 from askless.planning.inputs.blanks import cost_range
-from askless.planning.inputs.knowledge import Knowledge
+from askless.planning.inputs.distribution import Distribution
 from askless.planning.inputs.oracle import Independent, expected_cost, list_items
 from askless.planning.inputs.trace import Trace
+from askless.planning.lower_bound import certificate_lower_bound
 from askless.planning.methods.best_order import solve_order
 from askless.planning.methods.best_tree import solve_tree
-from askless.planning.methods.choice import METHODS, choose
 from askless.planning.methods.k_of_n import count_to_k
+from askless.planning.methods.registry import METHODS, solve
 from askless.planning.plans import Order, arrange, written
 from askless.stats.sample import Sample, bitsets
 from tests.planning import brute
@@ -72,43 +72,43 @@ def test_k_of_n_is_best(k):
 
 def test_search_keeps_greedys_guarantee():
     for seed in range(20):
-        known = Knowledge(brute.correlated("a or b or c or d or e or f", 6, seed))
-        search, greedy = (choose(known, method)[1] for method in ("search", "greedy"))
-        assert known.price(search.order) <= known.price(greedy.order)
+        distribution = Distribution(brute.correlated("a or b or c or d or e or f", 6, seed))
+        search, greedy = (solve(distribution, method)[1] for method in ("search", "greedy"))
+        assert distribution.mean_cost(search.order) <= distribution.mean_cost(greedy.order)
         assert search.guarantee == greedy.guarantee is not None
 
 
-def test_floor_matches_every_subset():
+def test_lower_bound_matches_every_subset():
     for seed in range(20):
         trace = brute.awkward(seed, outcomes=(0, 2))
-        assert certificate_floor(trace) == approx(brute.certificate_cost(trace))
+        assert certificate_lower_bound(trace) == approx(brute.certificate_cost(trace))
 
 
-def test_floor_stays_a_bound_when_it_divides_shared_costs(monkeypatch):
-    monkeypatch.setattr(floor, "_EFFORT", 0)
+def test_lower_bound_stays_a_bound_when_it_divides_shared_costs(monkeypatch):
+    monkeypatch.setattr(lower_bound, "_EFFORT", 0)
     for seed in range(25):
         trace = brute.awkward(seed, outcomes=(0, 1, 2))
-        assert certificate_floor(trace) <= brute.certificate_cost(trace) + 1e-9
+        assert certificate_lower_bound(trace) <= brute.certificate_cost(trace) + 1e-9
 
 
 @pytest.mark.parametrize("method", ["auto", *METHODS])
-def test_every_method_is_priced_rightly_and_respects_the_floor(method):
+def test_every_method_is_priced_rightly_and_respects_the_lower_bound(method):
     for trace in map(brute.awkward, range(20)):
-        known = Knowledge(trace)
+        distribution = Distribution(trace)
         with suppress(InputError):
-            _, choice = choose(known, method)
-            plan = choice.tree or choice.order
+            _, solution = solve(distribution, method)
+            plan = solution.tree or solution.order
             assert sorted(plan.order) == list(trace.problem.checks)
-            assert known.price(plan) == (approx(brute.mean_cost(trace, plan)), True)
-            assert certificate_floor(trace) <= brute.mean_cost(trace, plan) + 1e-9
+            assert distribution.mean_cost(plan) == (approx(brute.mean_cost(trace, plan)), True)
+            assert certificate_lower_bound(trace) <= brute.mean_cost(trace, plan) + 1e-9
             if trace.rule.formula.guards or trace.rule.costs.shared:
-                assert "Theorem" not in (choice.guarantee or "")
+                assert "Theorem" not in (solution.guarantee or "")
 
 
 def test_following_an_oracle_prices_as_listing_does():
     for seed in range(60):
         rule, rng = brute.awkward(seed, checks=7).rule, random.Random(seed)
-        oracle = Independent([rng.choice((0, 0.2, 0.5, 0.7, 1)) for _ in rule.formula.checks])
+        oracle = Independent([rng.solution((0, 0.2, 0.5, 0.7, 1)) for _ in rule.formula.checks])
         problem = list_items(rule, oracle).problem
         order = Order(arrange(rule.formula, reversed(problem.checks)))
         for plan in (order, written(rule.formula), solve_tree(problem, order)):
@@ -123,13 +123,13 @@ def test_bounds_hold_whatever_blanks_hide():
         order = Order(arrange(whole.rule.formula, reversed(whole.problem.checks)))
         cost, (low, high) = brute.mean_cost(whole, order), cost_range(log, order)
         assert low - 1e-9 <= cost <= high + 1e-9
-        assert certificate_floor(log) <= cost + 1e-9
+        assert certificate_lower_bound(log) <= cost + 1e-9
         assert cost_range(whole, order) == approx((cost, cost))
 
 
 @pytest.mark.parametrize("outcomes", [(0, 2), (0, 1, 2, 3, 4)])
 @pytest.mark.parametrize("shape", [(1, 1), (13, 3), (1100, 1030)])
 def test_packing_in_blocks_matches_packing_columns(shape, outcomes):
-    table = np.random.default_rng(0).choice(np.array(outcomes, np.uint8), shape)
+    table = np.random.default_rng(0).solution(np.array(outcomes, np.uint8), shape)
     sample = Sample.of(table)
     assert [sample.false, sample.unknown, sample.true] == [bitsets(table.T == k) for k in range(3)]

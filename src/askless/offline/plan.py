@@ -59,9 +59,13 @@ def plan(
             `"search"`, `"best-order"` and `"best-tree"`.
         epsilon, gamma: For `"greedy-prime"`, how accurate the probabilities are. 0.2 and 0.1.
 
-    >>> best = plan("a or b", costs={"a": 4, "b": 1}, probabilities={"a": 0.5, "b": 0.5})
-    >>> best.order, best.expected_cost, best.written_cost
-    (['b', 'a'], 3.0, 4.5)
+    Returns:
+        A `Plan`, with the order to ask in, its expected cost and a lower bound.
+
+    Example:
+        >>> best = plan("a or b", costs={"a": 4, "b": 1}, probabilities={"a": 0.5, "b": 0.5})
+        >>> best.order, best.expected_cost, best.written_cost
+        (['b', 'a'], 3.0, 4.5)
     """
     # The readers of tables are slow to import, and most programs never plan.
     from askless.files.traces import read_trace
@@ -95,18 +99,18 @@ def plan(
         model = independent_oracle(
             priced_rule, table_rates if probabilities is None else probabilities
         )
-        distribution = Distribution.from_oracle(priced_rule, model)
+        dist = Distribution.from_oracle(priced_rule, model)
     else:
-        distribution = Distribution.from_oracle(priced_rule, indexed_oracle(priced_rule, oracle))
-    return _describe(distribution, None, *solve(distribution, method, **accuracy))
+        dist = Distribution.from_oracle(priced_rule, indexed_oracle(priced_rule, oracle))
+    return _describe(dist, None, *solve(dist, method, **accuracy))
 
 
 def plan_for_log(log: Trace, method: str = "auto", **accuracy: float) -> Plan:
     """A plan for a trace, which may have blanks and weights."""
     if log.table.min(initial=UNASKED) == UNASKED:
         raise InputError("The log has outcomes for none of the rule's checks. Check its names.")
-    distribution = Distribution.from_log(log)
-    name, solution = solve(distribution, method, **accuracy)
+    dist = Distribution.from_log(log)
+    name, solution = solve(dist, method, **accuracy)
     held_out = cross_validate(log, lambda part: solve(part, method, **accuracy)[1])
     if (
         held_out
@@ -114,24 +118,22 @@ def plan_for_log(log: Trace, method: str = "auto", **accuracy: float) -> Plan:
         and method == "auto"
         and held_out.tree_cost >= held_out.order_cost
     ):
-        name, solution = solve(distribution, "best-order")  # The tree overfits.
-    result = _describe(distribution, log, name, solution)
+        name, solution = solve(dist, "best-order")  # The tree overfits.
+    result = _describe(dist, log, name, solution)
     if held_out is None:
         return result
     tree_cost = held_out.tree_cost if solution.tree else None
     return replace(result, held_out_cost=held_out.order_cost, held_out_tree_cost=tree_cost)
 
 
-def _describe(
-    distribution: Distribution, log: Trace | None, method: str, solution: Solution
-) -> Plan:
-    formula, tree = distribution.problem.formula, solution.tree
+def _describe(dist: Distribution, log: Trace | None, method: str, solution: Solution) -> Plan:
+    formula, tree = dist.problem.formula, solution.tree
     names = formula.names
     plans = [solution.order, written(formula), *([tree] if tree else [])]
-    costs, exact = zip(*map(distribution.mean_cost, plans), strict=True)
-    seen = merge_duplicates(log or distribution.trace)
+    costs, exact = zip(*map(dist.mean_cost, plans), strict=True)
+    seen = merge_duplicates(log or dist.trace)
     items = _PRIOR_ITEMS if log is None else _items(log)
-    boundable = distribution.sampled and not distribution.has_guarded_always
+    boundable = dist.sampled and not dist.has_guarded_always
     return Plan(
         method=method,
         guarantee=solution.guarantee,
@@ -144,9 +146,9 @@ def _describe(
         tree_cost=costs[2] if tree else None,
         cost_range=cost_range(log, solution.order) if log and boundable else None,
         estimated=not all(exact),
-        basis=_basis(distribution, log),
-        assumptions=list(_assumptions(distribution, log, exact=all(exact))),
-        usage=_usage(distribution.trace, solution.order),
+        basis=_basis(dist, log),
+        assumptions=list(_assumptions(dist, log, exact=all(exact))),
+        usage=_usage(dist.trace, solution.order),
         patterns=_patterns(seen, solution, items),
     )
 
@@ -163,16 +165,16 @@ def _items(log: Trace) -> float:
     return float(max(len(log.table), 0 if log.weights is None else log.weights.sum()))
 
 
-def _basis(distribution: Distribution, log: Trace | None) -> str:
+def _basis(dist: Distribution, log: Trace | None) -> str:
     if log is None:
-        return "probabilities" if distribution.independent else "an oracle"
+        return "probabilities" if dist.independent else "an oracle"
     return f"a log of {len(log.table):,} {'items' if log.weights is None else 'weighted rows'}"
 
 
-def _assumptions(distribution: Distribution, log: Trace | None, exact: bool) -> Iterator[str]:
-    if distribution.independent:
+def _assumptions(dist: Distribution, log: Trace | None, exact: bool) -> Iterator[str]:
+    if dist.independent:
         yield "Checks are independent."
-    if log is None and distribution.sampled:
+    if log is None and dist.sampled:
         figures = "The lower bound is an estimate" if exact else "The costs are estimates"
         yield f"{figures}, from items drawn at random: there are too many to list."
     if log and log.blanks:

@@ -21,26 +21,59 @@ from askless.strategies.strategy import Lesson, Strategy
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Plan(PlanReport):
-    """What `askless.plan` gives. `Rule(expression, strategy=plan)` follows it as it is."""
+    """The result of `askless.plan`. `Rule(expression, strategy=plan)` follows it unchanged.
+
+    Attributes:
+        order: Every check's name, in the order to ask.
+        tree: A decision tree that runs ahead of the order, if the method gave one.
+        expected_cost: The order's mean cost for an item.
+        written_cost: The same for the order in which the rule is written.
+        lower_bound: A mean cost that no method can go below on this input.
+        method: The planner that was used.
+        guarantee: What is proven about the plan, or None.
+
+    Example:
+        >>> import askless
+        >>> best = askless.plan("a or b", costs={"a": 4, "b": 1}, log={"a": [True], "b": [True]})
+        >>> best.order, best.saving
+        (['b', 'a'], 4.0)
+    """
 
     patterns: dict[str, float] = field(default_factory=dict)
     """A summary of the input, for the warm start."""
 
     def warm_start(self) -> "WarmStart":
-        """A strategy that starts from this plan and its evidence, and goes on learning."""
+        """Start from this plan and its evidence, and go on learning.
+
+        Returns:
+            A value for `Rule(..., strategy=)`. The rule may have checks that the plan lacks.
+        """
         return WarmStart(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the plan as JSON."""
+        """Write the plan as JSON.
+
+        Args:
+            path: The file to write or replace.
+        """
         report = PlanReport(**{k: v for k, v in vars(self).items() if k != "patterns"})
         write_saved(Path(path), SavedPlan(1, report, self.patterns))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a saved plan.
+
+        Args:
+            path: A file that `save` wrote.
+
+        Returns:
+            The plan.
+        """
         saved = read_saved(Path(path), SavedPlan)
         return cls(**vars(saved.plan), patterns=saved.patterns)
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the plan and its costs as plain data, ready for JSON."""
         content = super().to_dict()
         del content["patterns"]
         return content | {"saving": self.saving}
@@ -50,9 +83,10 @@ class Plan(PlanReport):
         return "plan"
 
     def start(self, formula: Formula, costs: Costs, seed: int | None) -> Strategy:
+        """Build the strategy that follows this plan. `Rule` calls this."""
         if unmatched := sorted(formula.index.keys() ^ set(self.order)):
             raise InputError(
-                f"The plan and the rule do not both have: {abridged(strangers, 5)}. "
+                f"The plan and the rule do not both have: {abridged(unmatched, 5)}. "
                 "Plan again for this rule, or use the plan as a warm start."
             )
         order = Order(arrange(formula, (formula.index[name] for name in self.order)))

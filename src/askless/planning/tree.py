@@ -77,7 +77,7 @@ def build_tree(
             indices[key(stack.pop())] = forks.setdefault(fork, len(forks))
         if len(indices) > MAX_BRANCHES:
             raise UnsupportedRule(
-                f"takes rules whose decision tree has up to {MAX_FORKS:,} branches"
+                f"takes rules whose decision tree has up to {MAX_BRANCHES:,} branches"
             )
 
     def flipped(fork_index: int | None) -> int | None:

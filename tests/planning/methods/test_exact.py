@@ -108,7 +108,7 @@ def test_every_method_is_priced_rightly_and_respects_the_lower_bound(method):
 def test_following_an_oracle_prices_as_listing_does():
     for seed in range(60):
         rule, rng = brute.awkward(seed, checks=7).rule, random.Random(seed)
-        oracle = Independent([rng.solution((0, 0.2, 0.5, 0.7, 1)) for _ in rule.formula.checks])
+        oracle = Independent([rng.choice((0, 0.2, 0.5, 0.7, 1)) for _ in rule.formula.checks])
         problem = list_items(rule, oracle).problem
         order = Order(arrange(rule.formula, reversed(problem.checks)))
         for plan in (order, written(rule.formula), solve_tree(problem, order)):
@@ -130,6 +130,6 @@ def test_bounds_hold_whatever_blanks_hide():
 @pytest.mark.parametrize("outcomes", [(0, 2), (0, 1, 2, 3, 4)])
 @pytest.mark.parametrize("shape", [(1, 1), (13, 3), (1100, 1030)])
 def test_packing_in_blocks_matches_packing_columns(shape, outcomes):
-    table = np.random.default_rng(0).solution(np.array(outcomes, np.uint8), shape)
+    table = np.random.default_rng(0).choice(np.array(outcomes, np.uint8), shape)
     sample = Sample.of(table)
     assert [sample.false, sample.unknown, sample.true] == [bitsets(table.T == k) for k in range(3)]

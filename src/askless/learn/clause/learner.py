@@ -50,6 +50,16 @@ class ClauseLearner:
         on_error: As for `Rule`.
         price_per_second: As for `Rule`.
         seed: With a price on everything, runs with one seed are identical.
+
+    Example:
+        >>> import askless
+        >>> negative = askless.check(lambda n: n < 0, name="negative", cost=1)
+        >>> even = askless.check(lambda n: n % 2 == 0, name="even", cost=1)
+        >>> learner = ClauseLearner([negative, even], seed=0)
+        >>> for n in range(200):
+        ...     learner.learn(learner.predict(n), answer=n % 2 == 0)
+        >>> print(learner.rule().expression)
+        even
     """
 
     def __init__(
@@ -104,17 +114,38 @@ class ClauseLearner:
         return self._core.spent
 
     def predict(self, item: Any, known: Mapping[str, Any] | None = None) -> Prediction:
-        """Ask checks until one is true. `known` reuses results, as in `Rule.decide`."""
+        """Ask checks until one is true.
+
+        Args:
+            item: What the checks are called on.
+            known: Results that are already at hand, by name, as in `Rule.decide`.
+
+        Returns:
+            A `Prediction`, to pass to `learn` with the true answer.
+        """
         clause, case = self._open(item, known)
         return self._prediction(clause, self._rows.finish(case))
 
     async def apredict(self, item: Any, known: Mapping[str, Any] | None = None) -> Prediction:
-        """`predict` on an event loop. Concurrent calls share batches."""
+        """`predict` on an event loop. Concurrent calls share batches.
+
+        Args:
+            item: What the checks are called on.
+            known: Results that are already at hand, by name, as in `Rule.decide`.
+
+        Returns:
+            A `Prediction`, to pass to `learn` with the true answer.
+        """
         clause, case = self._open(item, known)
         return self._prediction(clause, await self._tasks.finish(case, None))
 
     def learn(self, prediction: Prediction, answer: bool) -> None:
-        """Give the true answer for a prediction: at any time, in any order. This asks nothing."""
+        """Give the true answer for a prediction: at any time, in any order. This calls no check.
+
+        Args:
+            prediction: What `predict` returned. Each takes one answer.
+            answer: The true answer for its item.
+        """
         if not isinstance(prediction, Prediction):
             raise TypeError(f"learn takes what predict returned, not {prediction!r}.")
         if answer not in (True, False):
@@ -130,7 +161,14 @@ class ClauseLearner:
             self._method.learn(attempt, bool(answer), self._asker.costs())
 
     def rule(self, **options: Any) -> Rule:
-        """A new `Rule` for the clause learned so far. It takes `Rule`'s options."""
+        """Build a rule from the clause learned so far.
+
+        Args:
+            **options: Any of `Rule`'s options.
+
+        Returns:
+            A new `Rule`, which later answers do not change.
+        """
         with self._core.lock:
             clause = self._method.clause(self._asker.costs())
         return Rule(any_of(self._checks[check] for check in clause), **self._options | options)

@@ -81,6 +81,12 @@ class ThreeTermDNF(BinaryClassifier):
         status_: `"fits"` if the model gives every training row its label. Otherwise `"no formula"`
             where no 3-term DNF does, `"ran out"` where `"exact"` stopped before it could tell, and
             `"approximate"` for a halfspace.
+
+    Example:
+        >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+        >>> model = ThreeTermDNF().fit(X, y)
+        >>> model.status_, model.predict(X).tolist()
+        ('fits', [0, 1, 1, 0])
     """
 
     def __init__(
@@ -97,7 +103,15 @@ class ThreeTermDNF(BinaryClassifier):
         self.binarize = binarize
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn from rows and two-valued labels. It warns if the formula does not fit them all."""
+        """Learn from labelled rows, and warn if the formula does not fit them all.
+
+        Args:
+            X: An array or a dataframe of numbers or Booleans.
+            y: A label for each row, with two distinct values.
+
+        Returns:
+            This estimator, fitted.
+        """
         one_of(self.method, "method", _METHODS)
         positive(self.budget, "budget")
         positive(self.C, "C")
@@ -113,6 +127,14 @@ class ThreeTermDNF(BinaryClassifier):
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Classify rows with the learned model.
+
+        Args:
+            X: Rows with the columns that `fit` saw.
+
+        Returns:
+            A label from `classes_` for each row.
+        """
         check_is_fitted(self)
         bits = validate_data(self, X, reset=False) > self.binarize
         return np.take(self.classes_, self._model.predict(bits))

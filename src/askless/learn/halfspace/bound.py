@@ -12,12 +12,18 @@ _NODES = 2_000
 
 
 def norm_bound(steepness: float, epsilon: float) -> float:
-    """The talk's B: a norm within which the kernel comes `epsilon` close to any fuzzy halfspace.
+    """Find a norm B within which the kernel approximates every fuzzy halfspace.
 
-    It is the norm of the shortest Chebyshev series that is so close to the sigmoid on [-1, 1].
+    Args:
+        steepness: The slope of the halfspace's sigmoid at zero.
+        epsilon: The largest error allowed in the approximation.
 
-    >>> round(norm_bound(steepness=1, epsilon=0.05), 1)
-    1.7
+    Returns:
+        The norm of the shortest Chebyshev series within `epsilon` of the sigmoid on [-1, 1].
+
+    Example:
+        >>> round(norm_bound(steepness=1, epsilon=0.05), 1)
+        1.7
     """
     weights = approximation(steepness, epsilon).coef
     return float(np.linalg.norm(weights * np.sqrt(2) ** np.arange(len(weights))))

@@ -51,6 +51,11 @@ class FuzzyHalfspace(BinaryClassifier):
         method_: The method that gave the model.
         C_, gamma_: What the kernel methods used, or None where they do not apply.
         steepness_: Of the sigmoid in `predict_proba`. The kernel methods fit it on held-out rows.
+
+    Example:
+        >>> X, y = [[-2.0], [-1.0], [1.0], [2.0]] * 5, [0, 0, 1, 1] * 5
+        >>> FuzzyHalfspace(random_state=0).fit(X, y).predict([[-1.5], [1.5]]).tolist()
+        [0, 1]
     """
 
     def __init__(
@@ -81,7 +86,15 @@ class FuzzyHalfspace(BinaryClassifier):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn from rows of numbers and two-valued labels."""
+        """Learn from labelled rows.
+
+        Args:
+            X: An array or a dataframe of numbers.
+            y: A label for each row, with two distinct values.
+
+        Returns:
+            This estimator, fitted.
+        """
         self._check_options()
         values, labels = validate_data(self, X, y, dtype=np.float64)
         signs = np.where(self._truths(labels), 1.0, -1.0)
@@ -107,17 +120,39 @@ class FuzzyHalfspace(BinaryClassifier):
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """Each row's margin, which is positive for `classes_[1]`."""
+        """Score rows.
+
+        Args:
+            X: Rows with the columns that `fit` saw.
+
+        Returns:
+            Each row's margin, which is positive for `classes_[1]`.
+        """
         check_is_fitted(self)
         values = validate_data(self, X, reset=False, dtype=np.float64)
         return self._model.margins(self._place(values))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Classify rows by the sign of their margins.
+
+        Args:
+            X: Rows with the columns that `fit` saw.
+
+        Returns:
+            A label from `classes_` for each row.
+        """
         above = self.decision_function(X) > 0
         return np.take(self.classes_, above)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """The sigmoid of the margin, in a column for each class."""
+        """Estimate class probabilities, as the sigmoid of the margin.
+
+        Args:
+            X: Rows with the columns that `fit` saw.
+
+        Returns:
+            An array with a column for each of `classes_`.
+        """
         margins = self.decision_function(X)
         return sigmoid(np.column_stack([-margins, margins]), self.steepness_)
 

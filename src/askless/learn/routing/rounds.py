@@ -36,7 +36,7 @@ class Learner(NamedTuple):
 
 
 def _entry(kernel: Function) -> Function:
-    """Compile once for each policy. Finding the types on every call would take longer than the round."""
+    """Compile once for each policy. Finding the types on every call is slower than a round."""
     # Numba's cache goes by name, and would miss a change to a function in another file.
     kernel.__qualname__ += f"_{_SOURCES:x}"
     versions: dict[type, Function] = {}

@@ -29,11 +29,15 @@ _NO_REWARDS = np.empty((0, 0))
 
 @dataclass(frozen=True, slots=True)
 class Choice:
-    """A pick. It is plain data, so it can wait in a queue or a database for its reward."""
+    """What `Router.choose` returns. It is plain data, so it can be stored until its reward is in.
+
+    Attributes:
+        action: The action that was picked.
+        probability: The probability that it had of being picked, for off-policy estimates.
+    """
 
     action: Any
     probability: float
-    """The probability that this action had of being picked, for off-policy estimates."""
 
 
 class Router:
@@ -43,13 +47,20 @@ class Router:
         actions: What to choose among: names, numbers or anything else hashable.
         method: `"auto"` is `"kernel"`, or `"diagonal"` for wide or sparse features. Those and
             `"linear"` are forms of linear UCB. `"banditron"` and `"halving"` are from
-            "Trading time for data". `"perceptron"` is a baseline, which must be told the right action.
+            "Trading time for data". `"perceptron"` is a baseline that needs the right action.
         costs: Each action's price, in the reward's unit: by action, or in their order.
         exploration: The share of picks to draw at random. By default it falls over time.
         standardize: Scale each feature as rows arrive. By default, all but `"halving"` do.
         dimensions: For `"halving"`: how many to project the features to.
         levels: For `"halving"`: how many values a weight may take.
         seed: Runs with one seed are identical.
+
+    Example:
+        >>> router = Router(["small", "large"], seed=0)
+        >>> choice = router.choose([0.2, 1.0])
+        >>> router.learn([0.2, 1.0], choice, reward=1.0)
+        >>> router
+        <Router among 2 actions, kernel, 1 rewards>
     """
 
     def __init__(
@@ -81,10 +92,18 @@ class Router:
 
     @property
     def actions(self) -> tuple[Any, ...]:
+        """The actions, in the order given."""
         return self._actions.listed
 
     def choose(self, x: Any) -> Choice:
-        """Pick an action for one item's features: a list, an array or a sparse row."""
+        """Pick an action for one item.
+
+        Args:
+            x: The item's features, as a list, an array or a sparse row.
+
+        Returns:
+            A `Choice`, to pass to `learn` with its reward.
+        """
         model, columns, values = self._read(x)
         coin = self._coins.random()
         self._tosses += 1
@@ -94,9 +113,13 @@ class Router:
         return Choice(self._actions.listed[number], probability)
 
     def learn(self, x: Any, choice: Choice, reward: float, *, label: Any = None) -> None:
-        """Tell what a choice earned, before its cost: at any time, in any order, or never.
+        """Report the reward of a choice: at any time, in any order, or never.
 
-        `label` is the right action, which only `"perceptron"` needs.
+        Args:
+            x: The features that the choice was made for.
+            choice: What `choose` returned.
+            reward: What the action earned, before its cost.
+            label: The right action, which only `"perceptron"` needs.
         """
         if not isinstance(choice, Choice) or not 0 < choice.probability <= 1:
             raise TypeError(f"learn takes the Choice that choose returned, not {choice!r}.")
@@ -123,10 +146,15 @@ class Router:
     def replay(
         self, X: Any, labels: Iterable[Any] | None = None, *, rewards: ArrayLike | None = None
     ) -> NDArray[Any]:
-        """Choose and learn on each row in turn, in compiled code, and return the picks.
+        """Choose and learn on each row in turn, seeing only the reward of the action picked.
 
-        A pick earns 1 if it is the row's label, and otherwise 0. Or give `rewards`, with a column
-        for each action. Either way, the router hears only about the action that it picked.
+        Args:
+            X: A row of features for each item, dense or sparse.
+            labels: Each row's right action, which earns 1 while the others earn 0.
+            rewards: In place of `labels`, a table of rewards with a column for each action.
+
+        Returns:
+            The action picked for each row.
         """
         table = read_table(X)
         right, earnings = self._answers(table.shape[0], labels, rewards)
@@ -142,7 +170,11 @@ class Router:
         return self._actions.pick(picks)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write what has been learned, as JSON."""
+        """Write what has been learned, as JSON.
+
+        Args:
+            path: The file to write or replace.
+        """
         model = None if self._model is None else pack(self._model)
         saved = SavedRouter(
             1, self._actions.saved_names(), self._settings, self._heard, self._tosses, model
@@ -150,7 +182,14 @@ class Router:
         write_saved(Path(path), saved)
 
     def load(self, path: str | os.PathLike[str]) -> Self:
-        """Resume from a saved file, in place. Only costs, exploration and seed may have changed."""
+        """Resume from a saved file, in place. Only costs, exploration and seed may have changed.
+
+        Args:
+            path: A file that `save` wrote.
+
+        Returns:
+            This router.
+        """
         saved = read_saved(Path(path), SavedRouter)
         settings = replace(saved.settings, exploration=self._settings.exploration)
         theirs = {"actions": saved.actions, **vars(settings)}

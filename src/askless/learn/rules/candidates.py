@@ -84,7 +84,7 @@ def _cuts(values: Values) -> Iterator[float]:
 def _shortest_cut(low: float, high: float) -> float:
     """A number with few digits that separates two neighbouring values.
 
-    >>> _roundest(0.0059, 0.0062), _roundest(0, 1), _roundest(118, 131)
+    >>> _shortest_cut(0.0059, 0.0062), _shortest_cut(0, 1), _shortest_cut(118, 131)
     (0.006, 0.0, 120.0)
     """
     middle = low / 2 + high / 2

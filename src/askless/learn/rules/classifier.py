@@ -49,6 +49,12 @@ class RuleClassifier(BinaryClassifier):
         rule_: An `askless.Rule` over mappings, true for `classes_[1]`.
         columns_: The keys that it knows those mappings by.
         error_cost_: The prices of a false alarm and of a miss.
+
+    Example:
+        >>> X, y = [[36.5], [37.0], [39.0], [40.0]] * 10, ["well", "well", "ill", "ill"] * 10
+        >>> model = RuleClassifier(steps=50, random_state=0).fit(X, y, columns=["temperature"])
+        >>> model.predict([[36.8], [39.5]]).tolist()
+        ['well', 'ill']
     """
 
     def __init__(
@@ -71,9 +77,15 @@ class RuleClassifier(BinaryClassifier):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, columns: Sequence[str] | None = None) -> Self:
-        """Learn from a table of numbers, categories and missing values, and two-valued labels.
+        """Learn a rule from labelled rows.
 
-        `columns` names those of an array, which are otherwise x0, x1 and so on.
+        Args:
+            X: An array or a dataframe of numbers, categories and missing values.
+            y: A label for each row, with two distinct values.
+            columns: Names for an array's columns, which are otherwise x0, x1 and so on.
+
+        Returns:
+            This estimator, fitted.
         """
         cells, labels = validate_data(self, _with_own_types(X), y, **_CELLS)
         truths = self._truths(labels)
@@ -92,21 +104,49 @@ class RuleClassifier(BinaryClassifier):
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Classify rows with the learned rule.
+
+        Args:
+            X: Rows with the columns that `fit` saw.
+
+        Returns:
+            A label from `classes_` for each row.
+        """
         answers = [int(decision.value is True) for decision in self._decisions(X)]
         return np.take(self.classes_, answers)
 
     def fees(self, X: ArrayLike) -> Floats:
-        """What `rule_` pays to decide each row."""
+        """Find what `rule_` pays to decide each row.
+
+        Args:
+            X: Rows with the columns that `fit` saw.
+
+        Returns:
+            For each row, the total price of the columns that it reads.
+        """
         return np.array([decision.cost for decision in self._decisions(X)], np.float64)
 
     def cost(self, X: ArrayLike, y: ArrayLike) -> float:
-        """Fees plus mistakes, for the mean row."""
+        """Measure the cost that `fit` minimises.
+
+        Args:
+            X: Rows with the columns that `fit` saw.
+            y: Their true labels.
+
+        Returns:
+            The mean of fees plus the price of mistakes, over the rows.
+        """
         predicted, labels = self.predict(X), np.ravel(y)
         error_costs = np.take(self.error_cost_, labels == self.classes_[1])
         return float(np.mean(self.fees(X) + error_costs * (predicted != labels)))
 
     def save(self, path: str | os.PathLike[str], true_for: str | None = None) -> None:
-        """Write the rule for `askless run` and `askless.load_rule`, with what true stands for."""
+        """Write the rule for `askless run` and `askless.load_rule`.
+
+        Args:
+            path: The JSON file to write or replace.
+            true_for: What a true answer stands for. By default, `classes_[1]`.
+        """
         check_is_fitted(self)
         true_for = true_for or self._saved.true_for
         write_saved(Path(path), msgspec.structs.replace(self._saved, true_for=true_for))

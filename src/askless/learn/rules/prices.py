@@ -30,8 +30,8 @@ class Prices:
             raise InputError(f'"{unpriced[0]}" is needed but has no price. Add it to the costs.')
         if unmatched := [name for name in self.of if name not in shared and name not in columns]:
             raise InputError(
-                f'"{strangers[0]}" has a price, but is not a column to learn from. '
-                f"{suggest(strangers[0], columns)}"
+                f'"{unmatched[0]}" has a price, but is not a column to learn from. '
+                f"{suggest(unmatched[0], columns)}"
             )
         if not self.columns:
             raise InputError("No column has a price. List those that the rule may read.")

@@ -8,7 +8,7 @@ class Junction(NamedTuple):
     """`or` where `is_or`, and otherwise `and`, over parts that are asked in order."""
 
     is_or: bool
-    parts: tuple["Draft", ...]
+    parts: tuple["RuleTree", ...]
 
 
 RuleTree: TypeAlias = Junction | int | None
@@ -24,8 +24,8 @@ TRUE, FALSE = Junction(False, ()), Junction(True, ())
 def join(is_or: bool, parts: Iterable[RuleTree]) -> RuleTree:
     """An `and` or `or`, flattened and without constants or repeated parts.
 
-    >>> join(True, [1, FALSE, Gate(True, (2, 1))])
-    Gate(is_or=True, parts=(1, 2))
+    >>> join(True, [1, FALSE, Junction(True, (2, 1))])
+    Junction(is_or=True, parts=(1, 2))
     """
     flat: list[RuleTree] = []
     for part in parts:

@@ -50,6 +50,14 @@ def tradeoff(
         price_per_second: Of compute, as for `Rule`.
         progress: Show it, in a terminal or a notebook.
         seed: For the shuffles, and for learners with no seed of their own.
+
+    Returns:
+        A `Tradeoff`, with every measurement and the frontier of rows against time.
+
+    Example:
+        >>> X, y = [[0.0], [1.0]] * 20, [0, 1] * 20
+        >>> tradeoff(X, y, ["tree"], sizes=[20], repeats=1, progress=False).error()
+        0.0
     """
     X, labels = indexable(X, column_or_1d(y))
     check_classification_targets(labels)

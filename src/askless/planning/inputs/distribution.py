@@ -32,7 +32,7 @@ class Distribution:
     """Whether the rows are random draws from a model, so that what they give is an estimate."""
 
     @classmethod
-    def from_log(cls, log: Trace) -> "Knowledge":
+    def from_log(cls, log: Trace) -> "Distribution":
         trace = fill_blanks(merge_duplicates(log)) if log.blanks else log
         if len(trace.table) > _MERGE_ABOVE_ROWS:
             merged = merge_duplicates(trace)
@@ -43,7 +43,7 @@ class Distribution:
         return cls(trace, sampled=bool(log.blanks))
 
     @classmethod
-    def from_oracle(cls, rule: PricedRule, oracle: Oracle) -> "Knowledge":
+    def from_oracle(cls, rule: PricedRule, oracle: Oracle) -> "Distribution":
         listed = list_items(rule, oracle)
         return cls(listed or draw_items(rule, oracle), oracle, sampled=listed is None)
 

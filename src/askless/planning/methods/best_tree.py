@@ -59,5 +59,5 @@ def solve_tree(problem: Problem, fallback: Order) -> Tree:
 def check_size(problem: Problem, limit: int = MAX_CHECKS) -> None:
     if len(problem.checks) > limit:
         raise UnsupportedRule(
-            f"takes up to {most} checks, and this rule has {len(problem.checks):,}"
+            f"takes up to {limit} checks, and this rule has {len(problem.checks):,}"
         )

@@ -42,164 +42,150 @@ class Solution(NamedTuple):
     tree: Tree | None = None
 
 
-def solve(
-    distribution: Distribution, method: str = "auto", **accuracy: float
-) -> tuple[str, Solution]:
+def solve(dist: Distribution, method: str = "auto", **accuracy: float) -> tuple[str, Solution]:
     """Plan by a named method, or by the best that fits. `accuracy` is for greedy-prime."""
     if method == "auto":
-        for name in _auto_methods(distribution):
+        for name in _auto_methods(dist):
             with suppress(UnsupportedRule):
-                return name, METHODS[name](distribution)
+                return name, METHODS[name](dist)
     one_of(method, "method", ["auto", *METHODS])
     try:
-        return method, METHODS[method](distribution, **accuracy)
+        return method, METHODS[method](dist, **accuracy)
     except UnsupportedRule as error:
         message = f'The method "{method}" {error}. Use "search", which fits any rule, or "auto".'
         raise InputError(message) from None
 
 
-def _auto_methods(distribution: Distribution) -> Iterator[str]:
+def _auto_methods(dist: Distribution) -> Iterator[str]:
     """Methods that are exact on this input if they fit it, quickest first, and then search."""
-    problem = distribution.problem
-    if distribution.independent and _theorems_apply(distribution):
+    problem = dist.problem
+    if dist.independent and _theorems_apply(dist):
         yield from ("ratio", "read-once", "k-of-n")
     if problem.settles is None and len(problem.checks) <= _MAX_AUTO_TREE_CHECKS:
         yield "best-tree"
     yield "best-order"
-    if _theorems_apply(distribution) and distribution.two_valued:
+    if _theorems_apply(dist) and dist.two_valued:
         yield "read-once"
     yield "search"
 
 
-def _ratio(distribution: Distribution) -> Solution:
-    problem = distribution.problem
-    order = sort_by_ratio(clause_literals(problem.formula), problem.costs, distribution.rates)
-    exact = distribution.independent and _theorems_apply(distribution)
-    return Solution(
-        _runnable(distribution, order), f"{_BEST_PLAN} (Theorem 2.1)." if exact else None
-    )
+def _ratio(dist: Distribution) -> Solution:
+    problem = dist.problem
+    order = sort_by_ratio(clause_literals(problem.formula), problem.costs, dist.rates)
+    exact = dist.independent and _theorems_apply(dist)
+    return Solution(_runnable(dist, order), f"{_BEST_PLAN} (Theorem 2.1)." if exact else None)
 
 
-def _greedy(distribution: Distribution) -> Solution:
-    problem = distribution.problem
+def _greedy(dist: Distribution) -> Solution:
+    problem = dist.problem
     literals = clause_literals(problem.formula)
-    if distribution.oracle is not None and _theorems_apply(distribution):
-        order, proven = order_by_estimates(literals, problem.costs, distribution.oracle), True
+    if dist.oracle is not None and _theorems_apply(dist):
+        order, proven = order_by_estimates(literals, problem.costs, dist.oracle), True
     elif problem.settles is None:
         order, proven = depth_first(problem), False
     else:
-        order, proven = greedy(problem), _theorems_apply(distribution) and not distribution.sampled
+        order, proven = greedy(problem), _theorems_apply(dist) and not dist.sampled
     guarantee = "At most 4 times the best order's cost (Theorem 2.3)."
-    return Solution(_runnable(distribution, order), guarantee if proven else None)
+    return Solution(_runnable(dist, order), guarantee if proven else None)
 
 
-def _greedy_prime(distribution: Distribution, epsilon: float = 0.2, gamma: float = 0.1) -> Solution:
+def _greedy_prime(dist: Distribution, epsilon: float = 0.2, gamma: float = 0.1) -> Solution:
     guarantee = (
         f"At most {factor(epsilon, gamma):.3g} times the best order's true cost, if each "
         f"conditional probability is right to {epsilon:.0%}, or is given as zero and is at most "
-        f"{gamma / len(known.problem.checks):.3g} (Theorem 2.4)."
+        f"{gamma / len(dist.problem.checks):.3g} (Theorem 2.4)."
     )
-    solution = _greedy(distribution)
+    solution = _greedy(dist)
     return Solution(solution.order, solution.guarantee and guarantee)
 
 
-def _read_once(distribution: Distribution) -> Solution:
-    problem = distribution.problem
+def _read_once(dist: Distribution) -> Solution:
+    problem = dist.problem
     terms = read_once_terms(problem.formula)
-    if distribution.independent:
-        order = sort_terms(terms, problem.costs, distribution.rates)
+    if dist.independent:
+        order = sort_terms(terms, problem.costs, dist.rates)
         guarantee, proven = f"{_BEST_PLAN} (Theorem 2.6).", True
     else:
         order = solve_terms(problem, terms)
-        guarantee, proven = (
-            f"{_BEST_ORDER} (Lemma 2.5).",
-            distribution.two_valued and not distribution.sampled,
-        )
-    return Solution(
-        _runnable(distribution, order),
-        guarantee if proven and _theorems_apply(distribution) else None,
-    )
+        guarantee, proven = (f"{_BEST_ORDER} (Lemma 2.5).", dist.two_valued and not dist.sampled)
+    return Solution(_runnable(dist, order), guarantee if proven and _theorems_apply(dist) else None)
 
 
-def _depth_first(distribution: Distribution) -> Solution:
-    return Solution(_runnable(distribution, depth_first(distribution.problem)))
+def _depth_first(dist: Distribution) -> Solution:
+    return Solution(_runnable(dist, depth_first(dist.problem)))
 
 
-def _search(distribution: Distribution) -> Solution:
-    problem = distribution.problem
+def _search(dist: Distribution) -> Solution:
+    problem = dist.problem
     start = Solution(Order(()))
     if problem.settles is not None:
-        start = _greedy(distribution)
+        start = _greedy(dist)
     # Effort counts operations on sets of rows, whose time grows with the rows.
     size = problem.sample.size
     slowdown = 1 + size / 10_000 if problem.sample.weights is None else 4 + size / 500
     starts = [start.order.order, problem.checks]
     order = local_search(problem, _SEARCH_EFFORT / slowdown, starts, _SEARCH_SPAN)
     # A gain on sampled rows may be noise, so keep the guaranteed start if it is cheaper.
-    if start.guarantee and distribution.mean_cost(start.order) < distribution.mean_cost(order):
+    if start.guarantee and dist.mean_cost(start.order) < dist.mean_cost(order):
         return start
     return Solution(order, start.guarantee)
 
 
-def _best_order(distribution: Distribution) -> Solution:
-    guarded = " with guards ahead of what they guard" if distribution.problem.formula.guards else ""
-    proven = not (distribution.sampled or distribution.has_guarded_always)
-    return Solution(
-        solve_order(distribution.problem), f"No order{guarded} costs less." if proven else None
-    )
+def _best_order(dist: Distribution) -> Solution:
+    guarded = " with guards ahead of what they guard" if dist.problem.formula.guards else ""
+    proven = not (dist.sampled or dist.has_guarded_always)
+    return Solution(solve_order(dist.problem), f"No order{guarded} costs less." if proven else None)
 
 
-def _best_tree(distribution: Distribution) -> Solution:
-    problem = distribution.problem
+def _best_tree(dist: Distribution) -> Solution:
+    problem = dist.problem
     check_size(problem)
-    order, guarantee, _ = _best_order(distribution)
+    order, guarantee, _ = _best_order(dist)
     tree = solve_tree(problem, order)
-    if distribution.two_valued and not distribution.sampled:
+    if dist.two_valued and not dist.sampled:
         guarantee = "No plan that asks only what matters costs less."
-    gains = distribution.mean_cost(tree)[0] < distribution.mean_cost(order)[0] * (1 - 1e-9)
+    gains = dist.mean_cost(tree)[0] < dist.mean_cost(order)[0] * (1 - 1e-9)
     return Solution(order, guarantee, tree if gains else None)
 
 
-def _k_of_n(distribution: Distribution) -> Solution:
-    problem = distribution.problem
+def _k_of_n(dist: Distribution) -> Solution:
+    problem = dist.problem
     threshold(problem.formula)  # Refuse before the work of finding an order.
-    order = _any_order(distribution)
-    tree = count_to_k(problem.formula, problem.costs, distribution.rates, order)
-    exact = distribution.independent and _theorems_apply(distribution)
+    order = _any_order(dist)
+    tree = count_to_k(problem.formula, problem.costs, dist.rates, order)
+    exact = dist.independent and _theorems_apply(dist)
     return Solution(order, f"{_BEST_PLAN} than the tree." if exact else None, tree)
 
 
-def _interleave(distribution: Distribution) -> Solution:
-    problem = distribution.problem
-    forms, order = normal_forms(problem.formula), _any_order(distribution)
-    uniform = distribution.independent and set(distribution.rates) == {0.5}
+def _interleave(dist: Distribution) -> Solution:
+    problem = dist.problem
+    forms, order = normal_forms(problem.formula), _any_order(dist)
+    uniform = dist.independent and set(dist.rates) == {0.5}
     equal_costs = len(set(map(problem.costs.alone, problem.checks))) == 1
     times = 4 * (1 + math.log(max(len(forms.terms), len(forms.clauses))))
     guarantee = f"The tree costs at most {times:.3g} times the cheapest certificate (Theorem 2.7)."
     tree = interleave(problem.formula, forms, problem.costs, order)
     return Solution(
-        order,
-        guarantee if uniform and equal_costs and _theorems_apply(distribution) else None,
-        tree,
+        order, guarantee if uniform and equal_costs and _theorems_apply(dist) else None, tree
     )
 
 
-def _any_order(distribution: Distribution) -> Order:
+def _any_order(dist: Distribution) -> Order:
     """The order that goes with a tree: the best one, where that is quick to find."""
     with suppress(UnsupportedRule):
-        check_size(distribution.problem)
-        return solve_order(distribution.problem)
-    return _search(distribution).order
+        check_size(dist.problem)
+        return solve_order(dist.problem)
+    return _search(dist).order
 
 
-def _theorems_apply(distribution: Distribution) -> bool:
+def _theorems_apply(dist: Distribution) -> bool:
     """Whether the rule has no guards, `always` checks or shared resources, as theorems assume."""
-    formula = distribution.problem.formula
-    return not (formula.guards or formula.always or distribution.problem.costs.shared)
+    formula = dist.problem.formula
+    return not (formula.guards or formula.always or dist.problem.costs.shared)
 
 
-def _runnable(distribution: Distribution, order: Iterable[int]) -> Order:
-    return Order(arrange(distribution.problem.formula, order))
+def _runnable(dist: Distribution, order: Iterable[int]) -> Order:
+    return Order(arrange(dist.problem.formula, order))
 
 
 METHODS: dict[str, Callable[..., Solution]] = {

@@ -32,8 +32,8 @@ def check_folder(path: Path) -> None:
 
 def remove_drafts(path: Path) -> None:
     """Delete the temporary files that a killed writer of `path` left behind."""
-    for temporary in path.resolve().parent.glob(f".partial-????????-{glob.escape(path.name)}"):
-        temporary.unlink(missing_ok=True)
+    for temp in path.resolve().parent.glob(f".partial-????????-{glob.escape(path.name)}"):
+        temp.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -47,17 +47,17 @@ def atomic_path(path: Path) -> Iterator[Path]:
         return
     check_folder(path)
     target = Path(os.path.realpath(path))
-    temporary = target.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
+    temp = target.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
     try:
-        temporary.touch(exist_ok=False)
+        temp.touch(exist_ok=False)
     except OSError as error:
         raise InputError(f"{path}: cannot write here: {error.strerror}.") from error
     try:
         if target.exists():
-            shutil.copymode(target, temporary)
-        yield temporary
-        with temporary.open("rb+") as written:
+            shutil.copymode(target, temp)
+        yield temp
+        with temp.open("rb+") as written:
             os.fsync(written.fileno())  # Or a power cut could leave the new name empty.
-        temporary.replace(target)
+        temp.replace(target)
     finally:
-        temporary.unlink(missing_ok=True)
+        temp.unlink(missing_ok=True)

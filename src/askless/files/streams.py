@@ -93,10 +93,8 @@ def open_output(path: Path) -> Iterator[BinaryIO]:
     """A file that appears once it is complete, compressed as its suffix says."""
     compression = path.suffix.lower()[1:] if is_compressed(path) else None
     with (
-        atomic_path(path) as temporary,
-        temporary.open(
-            "ab"
-        ) as raw,  # Appending spares what a redirected /dev/stdout holds already.
+        atomic_path(path) as temp,
+        temp.open("ab") as raw,  # Appending spares what a redirected /dev/stdout holds already.
         xopen(raw, "wb", threads=0, format=compression) as stream,
     ):
         yield stream

@@ -47,8 +47,8 @@ def certificate_lower_bound(trace: Trace) -> float:
         columns = np.ascontiguousarray(trace.table[start : start + step].T)
         part = least[start : start + step]
         for bought in map(sum, product(*((0, 1 << unit) for unit in enumerated))):
-            not_bought = undivided & ~mandatory & ~bought
-            prices = [np.inf if m & not_bought else s for m, s in zip(units, shares, strict=True)]
+            unpaid = undivided & ~mandatory & ~bought
+            prices = [np.inf if m & unpaid else s for m, s in zip(units, shares, strict=True)]
             np.minimum(part, costs.total(bought) + _cheapest(formula, columns, prices), out=part)
     least[np.isinf(least)] = 0.0
     return costs.total(mandatory) + float(np.average(least, weights=trace.weights))

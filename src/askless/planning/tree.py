@@ -7,7 +7,7 @@ from typing import NamedTuple
 from askless.logic.formula import Formula, Gate
 from askless.logic.outcomes import FALSE, TRUE, UNASKED, Outcomes, members
 from askless.logic.status import Status
-from askless.planning.methods.shapes import UnsupportedRule
+from askless.planning.methods.shapes import Unsupported
 from askless.planning.plans import Order
 
 MAX_BRANCHES = 20_000
@@ -34,20 +34,20 @@ class Tree:
         return self.fallback.order
 
     def choose(self, status: Status) -> int | None:
-        fork_index = self.fork_index(status.outcomes)
-        if fork_index is not None and status.askable >> self.forks[fork_index].check & 1:
-            return self.forks[fork_index].check
+        index = self.locate(status.outcomes)
+        if index is not None and status.askable >> self.forks[index].check & 1:
+            return self.forks[index].check
         return self.fallback.choose(status)
 
-    def fork_index(self, outcomes: Outcomes) -> int | None:
+    def locate(self, outcomes: Outcomes) -> int | None:
         """The fork that some outcomes lead to, unless they leave the tree."""
-        fork_index = 0 if self.forks else None
-        while fork_index is not None:
-            check, false, true = self.forks[fork_index]
+        index = 0 if self.forks else None
+        while index is not None:
+            check, false, true = self.forks[index]
             if (outcome := outcomes.of(check)) == UNASKED:
                 break
-            fork_index = true if outcome == TRUE else false if outcome == FALSE else None
-        return fork_index
+            index = true if outcome == TRUE else false if outcome == FALSE else None
+        return index
 
 
 def build_tree(
@@ -76,12 +76,12 @@ def build_tree(
             fork = Fork(check, *(indices[key(branch)] for branch in branches))
             indices[key(stack.pop())] = forks.setdefault(fork, len(forks))
         if len(indices) > MAX_BRANCHES:
-            raise UnsupportedRule(
+            raise Unsupported(
                 f"takes rules whose decision tree has up to {MAX_BRANCHES:,} branches"
             )
 
-    def flipped(fork_index: int | None) -> int | None:
-        return None if fork_index is None else len(forks) - 1 - fork_index
+    def flipped(index: int | None) -> int | None:
+        return None if index is None else len(forks) - 1 - index
 
     rooted = (Fork(check, flipped(false), flipped(true)) for check, false, true in reversed(forks))
     return Tree(tuple(rooted), fallback)

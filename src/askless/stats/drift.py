@@ -7,7 +7,7 @@ from askless.logic.outcomes import Outcomes
 from askless.stats.evidence import Counts, tabulate
 from askless.stats.mixture import Mixture
 
-_ALARM_THRESHOLD = 12.0  # a log likelihood ratio that chance reaches about once in e**12 tests
+_THRESHOLD = 12.0  # a log likelihood ratio that chance reaches about once in e**12 tests
 _TOLERANCE = 1.5  # smaller changes are left to gradual forgetting
 _MAX_PATTERNS = 4096
 
@@ -36,9 +36,9 @@ class DriftDetector:
         self._seen.update(counts)
         self._items += items
         return any(
-            _log_likelihood_ratio(count, items, self._limits[pattern]) > _ALARM_THRESHOLD
+            _log_likelihood_ratio(count, items, self._limits[pattern]) > _THRESHOLD
             or _log_likelihood_ratio(self._seen[pattern], self._items, self._limits[pattern])
-            > _ALARM_THRESHOLD
+            > _THRESHOLD
             for pattern, count in counts.items()
         )
 

@@ -33,27 +33,25 @@ class Mixture:
 
         # Each common pattern seeds a component, and the rare ones share the last.
         ranks = np.argsort(np.argsort(-weights, kind="stable"))
-        self._responsibilities = np.eye(min(len(weights), _COMPONENTS))[
+        self._membership = np.eye(min(len(weights), _COMPONENTS))[
             np.minimum(ranks, _COMPONENTS - 1)
         ]
         for _ in range(_EM_ITERATIONS):
-            members = self._responsibilities.T * weights
+            members = self._membership.T * weights
             self._mixing_weights = (members.sum(axis=1) + 1e-9) / weights.sum()
             self._trues = members @ true + _POOLING * self.rates
             self._falses = members @ false + _POOLING * (1 - self.rates)
             joint = self._log_joint(true, false)
             odds = np.exp(joint - joint.max(axis=1, keepdims=True))
-            self._responsibilities = odds / odds.sum(axis=1, keepdims=True)
+            self._membership = odds / odds.sum(axis=1, keepdims=True)
 
     def probability(self, table: Table) -> Floats:
         """For each row, the chance that its asked checks give the outcomes that it shows."""
         joint = self._log_joint(_indicator(table == TRUE), _indicator(table == FALSE))
         undecided = np.maximum(self._undecided, 1e-6)
         factors = np.where((table == TRUE) | (table == FALSE), 1 - undecided, undecided)
-        probabilities: Floats = np.exp(joint).sum(axis=1) * factors.prod(
-            axis=1, where=table != UNASKED
-        )
-        return probabilities
+        result: Floats = np.exp(joint).sum(axis=1) * factors.prod(axis=1, where=table != UNASKED)
+        return result
 
     def sample(self, size: int, random: "np.random.Generator", *, doubt: bool = False) -> Sample:
         """Complete rows. With `doubt`, rates are drawn from their posterior (Thompson sampling)."""
@@ -65,7 +63,7 @@ class Mixture:
         # The uniform prior matters: a check that is asked late may have been false wherever it was
         # seen, and must still have a chance of being true elsewhere.
         rates = random.beta(trues + 1, falses + 1) if doubt else trues / (trues + falses)
-        draws = apportion((self._responsibilities * self._weights[:, None]).ravel(), size)
+        draws = apportion((self._membership * self._weights[:, None]).ravel(), size)
         rows, components = np.divmod(np.repeat(np.arange(len(draws)), draws), len(rates))
         table = self._table[rows]
         uniform = random.random(table.shape, np.float32)
@@ -77,10 +75,8 @@ class Mixture:
     def _log_joint(self, true: Floats, false: Floats) -> Floats:
         """The log probability of each row together with each component."""
         asked = self._trues + self._falses
-        given_component = (
-            true @ np.log(self._trues / asked).T + false @ np.log(self._falses / asked).T
-        )
-        joint: Floats = given_component + np.log(self._mixing_weights)
+        conditional = true @ np.log(self._trues / asked).T + false @ np.log(self._falses / asked).T
+        joint: Floats = conditional + np.log(self._mixing_weights)
         return joint
 
 

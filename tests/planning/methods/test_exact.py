@@ -18,6 +18,7 @@ from askless.planning.inputs.distribution import Distribution
 from askless.planning.inputs.oracle import Independent, expected_cost, list_items
 from askless.planning.inputs.trace import Trace
 from askless.planning.lower_bound import certificate_lower_bound
+from askless.planning.methods import best_order
 from askless.planning.methods.best_order import solve_order
 from askless.planning.methods.best_tree import solve_tree
 from askless.planning.methods.k_of_n import count_to_k
@@ -50,7 +51,7 @@ def test_best_order_does_not_lean_on_its_first_guess(monkeypatch):
     def first_guess(problem, effort):
         return Order(arrange(problem.formula, ()))
 
-    monkeypatch.setattr("askless.planning.methods.best_order.local_search", first_guess)
+    monkeypatch.setattr(best_order, "local_search", first_guess)
     for trace in map(brute.awkward, range(80)):
         assert brute.mean_cost(trace, solve_order(trace.problem)) == approx(least(trace))
 

@@ -36,7 +36,7 @@ class CheckHistory:
         return (self.right + self.wrong + 1) / (self.asks + 2)
 
     @property
-    def optimistic_rate(self) -> float:
+    def optimism(self) -> float:
         """An optimistic estimate of how often it is true and right."""
         return (self.right + 1) / (self.asks + 1)
 
@@ -68,7 +68,7 @@ class Robust:
 
     def __init__(self, size: int, noise: float, delta: float, coins: Random) -> None:
         self._noise = noise
-        self._elimination_threshold = math.log(2 * size / delta)  # each check has two records
+        self._threshold = math.log(2 * size / delta)  # each check has two records
         self._coins = coins
         self.survivors = set(range(size))
         self._members: set[int] = set()
@@ -120,9 +120,7 @@ class Robust:
 
         outside = sorted(self.survivors - self._members)
         trial = min(
-            (c for c in outside if self._alone[c].optimistic_rate > threshold),
-            key=priority,
-            default=None,
+            (c for c in outside if self._alone[c].optimism > threshold), key=priority, default=None
         )
         if trial is not None:
             self._trials[trial] += 1
@@ -146,6 +144,6 @@ class Robust:
 
     def _note_true(self, records: list[CheckHistory], check: int, answer: bool) -> None:
         records[check].note_true(answer, self._noise)
-        if records[check].log_evidence >= self._elimination_threshold:
+        if records[check].log_evidence >= self._threshold:
             self.survivors.discard(check)
             self._members.discard(check)

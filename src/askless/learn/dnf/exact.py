@@ -31,7 +31,7 @@ def search_terms(true: Bools, false: Bools, budget: int) -> tuple[Groups, Status
 
 
 def _needed(terms: Groups, true: Bools) -> Groups:
-    """Without those whose true rows the others cover. A long term is the likeliest accident."""
+    """Drop terms whose true rows the others cover. Long terms are the likeliest to overfit."""
     covered = any_all(terms, true).sum()
     for term in sorted(terms, key=len, reverse=True):
         others = terms.copy()

@@ -67,7 +67,7 @@ def tune(
 
     def narrower(setting: Setting, factor: float) -> Setting:
         assert setting.gamma
-        # The valley runs along this diagonal: a narrower kernel wants a smaller C.
+        # Good settings lie along this diagonal: a narrower kernel needs a smaller C.
         return Setting(setting.C / factor if "C" in free else setting.C, setting.gamma * factor)
 
     return _walk(at_gamma, start, narrower, patience=2 * ("gamma" in free)).setting
@@ -109,10 +109,10 @@ def _splits(signs: Floats, rng: np.random.Generator) -> list[tuple[_Positions, _
 
 def _calibrate(margins: Floats, signs: Floats) -> tuple[float, float]:
     """The least Brier score of a sigmoid of the margins, and its steepness."""
-    doubt = 1 / (len(signs) + 2)  # as in Platt scaling, or rows that separate would give a step
+    smoothing = 1 / (len(signs) + 2)  # as in Platt scaling, or separable rows would give a step
 
     def score(logarithm: float) -> float:
-        return float(np.mean((1 - doubt - sigmoid(signs * margins, math.exp(logarithm))) ** 2))
+        return float(np.mean((1 - smoothing - sigmoid(signs * margins, math.exp(logarithm))) ** 2))
 
     best = minimize_scalar(score, bounds=(-4, 3), options={"xatol": 0.01})
     return best.fun, math.exp(best.x)

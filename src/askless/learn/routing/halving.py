@@ -15,7 +15,7 @@ _SURVIVORS, _STRIKES, _PATIENCE = range(3)
 
 
 class Halving(NamedTuple):
-    """Picks the survivors' plurality, and deletes its voters if it fails.
+    """Picks the action that most surviving classifiers vote for, and drops them if it fails.
 
     A mistake deletes at least 1/k of them, so a perfect hypothesis in H allows at most k·ln|H|.
     Without one, the last survivors are spared. Once they have erred as often as a fresh start

@@ -11,7 +11,7 @@ AS_GIVEN, DENSE, SPARSE = range(3)
 LARGEST = 1e100
 """Past this, sums of squares could overflow."""
 FARTHEST = 6.0
-"""Features are clipped at this many units, so one wild value cannot flatten its column."""
+"""Features are clipped at this many units, so one outlier cannot flatten its column."""
 _SETTLED = 1_000  # rounds
 _FIRST, _TAKE_OVER = 16, 48  # values of a column
 _TINY = 1e-290
@@ -36,7 +36,7 @@ def new_scaler(kind: int, width: int) -> Scaler:
 
 @jitable
 def is_watching(scaler: Scaler, rounds: int, coin: float) -> bool:
-    """Dense columns soon settle, and then one row in eight will do, by the coin's low digits."""
+    """Whether to update the statistics. Once dense ones are stable, one row in eight does."""
     return scaler.kind == SPARSE or rounds < _SETTLED or int(coin * 2**30) % 8 == 0
 
 

@@ -93,15 +93,15 @@ class _Annealing:
 
     def _move(self, tree: RuleTree) -> RuleTree:
         """Reorder a junction's parts, or lift one out to anywhere else."""
-        gate, replace = self._pick(tree, gates=True)
-        if not isinstance(gate, Junction) or not gate.parts:
+        node, replace = self._pick(tree, junctions=True)
+        if not isinstance(node, Junction) or not node.parts:
             return tree
-        parts = list(gate.parts)
+        parts = list(node.parts)
         part = parts.pop(self._random.randrange(len(parts)))
         if self._coin():
-            return self._insertion_point(replace(join(gate.is_or, parts)), gate.is_or)(part)
+            return self._insertion_point(replace(join(node.is_or, parts)), node.is_or)(part)
         parts.insert(self._random.randint(0, len(parts)), part)
-        return replace(join(gate.is_or, parts))
+        return replace(join(node.is_or, parts))
 
     def _grow(self, replace: Replacer, is_or: bool) -> RuleTree:
         """Put a term or a clause at a position, a check at a time, and keep its best prefix."""
@@ -117,7 +117,7 @@ class _Annealing:
 
     def _insertion_point(self, tree: RuleTree, is_or: bool) -> Replacer:
         """A new position, before or after a random subtree or slice of parts."""
-        old, replace = self._pick(tree, gates=self._coin())
+        old, replace = self._pick(tree, junctions=self._coin())
         if isinstance(old, Junction) and old.parts and self._coin():
             start, stop = sorted(self._random.sample(range(len(old.parts) + 1), 2))
             replace, old = (
@@ -138,8 +138,8 @@ class _Annealing:
                 return tree
             tree = best
 
-    def _pick(self, tree: RuleTree, gates: bool = False) -> tuple[RuleTree, Replacer]:
-        places = [each for each in subtrees(tree) if not gates or isinstance(each[0], Junction)]
+    def _pick(self, tree: RuleTree, junctions: bool = False) -> tuple[RuleTree, Replacer]:
+        places = [each for each in subtrees(tree) if not junctions or isinstance(each[0], Junction)]
         return self._random.choice(places or list(subtrees(tree)))
 
     def _coin(self) -> bool:

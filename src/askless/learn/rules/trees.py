@@ -51,9 +51,9 @@ def subtrees(
             yield from subtrees(part, slice_replacer(tree, at, at + 1, replace))
 
 
-def slice_replacer(gate: Junction, start: int, stop: int, replace: Replacer) -> Replacer:
+def slice_replacer(node: Junction, start: int, stop: int, replace: Replacer) -> Replacer:
     """A function that replaces a slice of a junction's parts. `replace` replaces the junction."""
-    return lambda new: replace(join(gate.is_or, (*gate.parts[:start], new, *gate.parts[stop:])))
+    return lambda new: replace(join(node.is_or, (*node.parts[:start], new, *node.parts[stop:])))
 
 
 def size(tree: RuleTree) -> int:
@@ -71,5 +71,5 @@ def complexity(tree: RuleTree, depth: int = 0) -> float:
 def is_flat(tree: RuleTree, is_or: bool) -> bool:
     """Whether it is an `or` of terms, or with `is_or` false, an `and` of clauses."""
     parts = tree.parts if isinstance(tree, Junction) and tree.is_or == is_or else (tree,)
-    gates = (part for part in parts if isinstance(part, Junction))
-    return not any(isinstance(each, Junction) for gate in gates for each in gate.parts)
+    junctions = (part for part in parts if isinstance(part, Junction))
+    return not any(isinstance(each, Junction) for node in junctions for each in node.parts)

@@ -29,21 +29,18 @@ def fill_blanks(trace: Trace) -> Trace:
 
 def cost_range(trace: Trace, order: Order) -> tuple[float, float]:
     """Bounds on an order's mean cost that hold whatever the blanks hide."""
-    pessimistic = trace.problem.sample
+    worst = trace.problem.sample
     blanks = rows_with(trace.table, UNASKED)
-    optimistic = replace(
-        pessimistic,
-        true=[rows | blank for rows, blank in zip(pessimistic.true, blanks, strict=True)],
-        false=[rows | blank for rows, blank in zip(pessimistic.false, blanks, strict=True)],
+    best = replace(
+        worst,
+        true=[rows | blank for rows, blank in zip(worst.true, blanks, strict=True)],
+        false=[rows | blank for rows, blank in zip(worst.false, blanks, strict=True)],
     )
-    low, high = (
-        _BoundingProblem(trace, optimistic, pessimistic),
-        _BoundingProblem(trace, pessimistic, optimistic),
-    )
+    low, high = (_Bound(trace, best, worst), _Bound(trace, worst, best))
     return low.cost(order), high.cost(order)
 
 
-class _BoundingProblem(Problem):
+class _Bound(Problem):
     """A true outcome can save (by settling) or cost (by passing a guard), so it has two samples."""
 
     def __init__(self, trace: Trace, settling: Sample, guarding: Sample) -> None:

@@ -76,9 +76,7 @@ def _merge_key(oracle: Oracle, plan: Plan, status: Status) -> Hashable:
     """Equal for branches with the same future cost. Only independent checks allow merging."""
     if not isinstance(oracle, Independent):
         return status.outcomes
-    return residual_key(status), plan.fork_index(status.outcomes) if isinstance(
-        plan, Tree
-    ) else None
+    return residual_key(status), plan.locate(status.outcomes) if isinstance(plan, Tree) else None
 
 
 def _enumerate(

@@ -10,7 +10,7 @@ import numpy as np
 
 from askless.logic.outcomes import members
 from askless.planning.costs import Costs
-from askless.planning.methods.shapes import UnsupportedRule
+from askless.planning.methods.shapes import Unsupported
 from askless.stats.sample import Floats, Sample, flags
 
 MAX_CHECKS = 22
@@ -36,7 +36,7 @@ def solve_clause(settles: Mapping[int, int], costs: Costs, sample: Sample, rows:
         if settles[check] & rows and not any(dominates(other, check) for other in useful):
             useful.append(check)
         if len(useful) > MAX_CHECKS:
-            raise UnsupportedRule(
+            raise Unsupported(
                 f"takes a flat rule with up to {MAX_CHECKS} checks worth asking early"
             )
     still_open = _open_mass([settles[check] for check in useful], sample, rows)

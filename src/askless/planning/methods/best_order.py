@@ -10,7 +10,7 @@ from operator import or_
 from askless.logic.outcomes import members
 from askless.planning.methods.best_clause import solve_clause
 from askless.planning.methods.search import local_search
-from askless.planning.methods.shapes import UnsupportedRule
+from askless.planning.methods.shapes import Unsupported
 from askless.planning.plans import Order
 from askless.planning.problem import Problem
 
@@ -40,7 +40,7 @@ def solve_order(problem: Problem) -> Order:
         settles = dict(enumerate(problem.settles))
         return Order(tuple(solve_clause(settles, problem.costs, sample, sample.rows)))
     if len(problem.checks) > MAX_CHECKS:
-        raise UnsupportedRule(
+        raise Unsupported(
             f"takes a nested or guarded rule of up to {MAX_CHECKS} checks, "
             f"and this has {len(problem.checks):,}"
         )
@@ -54,7 +54,7 @@ def solve_order(problem: Problem) -> Order:
         allowed = 1 << leading[place] if place < len(leading) else formula.everything
         level = _extend(problem, level, allowed, bound)
         if (states := states + len(level)) > _MAX_STATES:
-            raise UnsupportedRule(
+            raise Unsupported(
                 f"tries up to {_MAX_STATES:,} partial orders, and this rule needs more"
             )
     return Order(min(level.values())[1]) if level else incumbent

@@ -8,7 +8,7 @@ from functools import cache
 
 from askless.logic.outcomes import FALSE, TRUE, Outcomes, members
 from askless.logic.status import Status
-from askless.planning.methods.shapes import UnsupportedRule
+from askless.planning.methods.shapes import Unsupported
 from askless.planning.plans import Order, next_check
 from askless.planning.problem import Problem
 from askless.planning.tree import Tree, build_tree
@@ -58,6 +58,4 @@ def solve_tree(problem: Problem, fallback: Order) -> Tree:
 
 def check_size(problem: Problem, limit: int = MAX_CHECKS) -> None:
     if len(problem.checks) > limit:
-        raise UnsupportedRule(
-            f"takes up to {limit} checks, and this rule has {len(problem.checks):,}"
-        )
+        raise Unsupported(f"takes up to {limit} checks, and this rule has {len(problem.checks):,}")

@@ -13,7 +13,7 @@ from askless.logic.outcomes import FALSE, TRUE, Outcomes
 from askless.planning.costs import Costs
 from askless.planning.inputs.oracle import Oracle
 from askless.planning.methods.greedy import ratio
-from askless.planning.methods.ratio import literal_probability
+from askless.planning.methods.ratio import chance_of
 
 
 def order_by_estimates(literals: Iterable[Literal], costs: Costs, estimate: Oracle) -> list[int]:
@@ -29,9 +29,7 @@ def order_by_estimates(literals: Iterable[Literal], costs: Costs, estimate: Orac
         ranks = []
         for literal in waiting:
             # No oracle can say what follows an event that never happens.
-            settles = (
-                literal_probability(literal, estimate(literal.check, given)) if reachable else 0.0
-            )
+            settles = chance_of(literal, estimate(literal.check, given)) if reachable else 0.0
             cost = costs.alone(literal.check, paid)
             ranks.append((ratio(cost, settles), cost, literal, settles))
         *_, best, settles = min(ranks)

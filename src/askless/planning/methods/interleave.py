@@ -12,7 +12,7 @@ from askless.logic.outcomes import members
 from askless.logic.status import Status
 from askless.planning.costs import Costs
 from askless.planning.methods.greedy import ratio
-from askless.planning.methods.shapes import UnsupportedRule
+from askless.planning.methods.shapes import Unsupported
 from askless.planning.plans import Order
 from askless.planning.tree import Tree, build_tree
 
@@ -62,7 +62,7 @@ def normal_forms(formula: Formula) -> NormalForms:
             part = part.literal
         if isinstance(part, Literal):
             if signs.setdefault(part.check, part.negated) != part.negated:
-                raise UnsupportedRule(
+                raise Unsupported(
                     'takes rules in which no check stands both with and without "not"'
                 )
             return [1 << part.check]
@@ -86,5 +86,5 @@ def _minimal(sets: set[int]) -> list[int]:
         if all(smaller & ~each for smaller in kept):
             kept.append(each)
         if len(kept) > MAX_SETS:
-            raise UnsupportedRule(f"takes rules with up to {MAX_SETS} terms and as many clauses")
+            raise Unsupported(f"takes rules with up to {MAX_SETS} terms and as many clauses")
     return kept

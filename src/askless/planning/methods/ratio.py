@@ -20,12 +20,12 @@ def sort_by_ratio(literals: Iterable[Literal], costs: Costs, rates: Sequence[flo
 
     def rank(literal: Literal) -> tuple[float, float, int]:
         cost = costs.alone(literal.check)
-        return ratio(cost, literal_probability(literal, rates[literal.check])), cost, literal.check
+        return ratio(cost, chance_of(literal, rates[literal.check])), cost, literal.check
 
     return [literal.check for literal in sorted(literals, key=rank)]
 
 
-def literal_probability(literal: Literal, rate: float) -> float:
+def chance_of(literal: Literal, rate: float) -> float:
     """The probability that a literal holds, given that of its check being true."""
     return 1 - rate if literal.negated else rate
 

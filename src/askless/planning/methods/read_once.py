@@ -13,8 +13,8 @@ from askless.logic.outcomes import members
 from askless.planning.costs import Costs
 from askless.planning.methods.best_clause import solve_clause
 from askless.planning.methods.greedy import ratio
-from askless.planning.methods.ratio import literal_probability, negate_all, sort_by_ratio
-from askless.planning.methods.shapes import Term, UnsupportedRule
+from askless.planning.methods.ratio import chance_of, negate_all, sort_by_ratio
+from askless.planning.methods.shapes import Term, Unsupported
 from askless.planning.problem import Problem
 
 MAX_TERMS = 8
@@ -38,9 +38,7 @@ def sort_terms(terms: Sequence[Term], costs: Costs, rates: Sequence[float]) -> l
     """
 
     def ranked(term: Term) -> tuple[float, float, list[int]]:
-        holds = {
-            literal.check: literal_probability(literal, rates[literal.check]) for literal in term
-        }
+        holds = {literal.check: chance_of(literal, rates[literal.check]) for literal in term}
         order = sort_by_ratio(negate_all(term), costs, rates)
         cost, reach = 0.0, 1.0
         for check in order:
@@ -54,7 +52,7 @@ def sort_terms(terms: Sequence[Term], costs: Costs, rates: Sequence[float]) -> l
 def solve_terms(problem: Problem, terms: Sequence[Term]) -> list[int]:
     """The best sequence of terms, with each ordered afresh for the rows that reach it."""
     if len(terms) > MAX_TERMS or any(len(term) > LONGEST_TERM for term in terms):
-        raise UnsupportedRule(
+        raise Unsupported(
             f"takes up to {MAX_TERMS} terms of {LONGEST_TERM} checks, unless they are independent"
         )
     sample, costs = problem.sample, problem.costs

@@ -18,12 +18,7 @@ from askless.planning.methods.k_of_n import count_to_k
 from askless.planning.methods.ratio import sort_by_ratio
 from askless.planning.methods.read_once import solve_terms, sort_terms
 from askless.planning.methods.search import local_search
-from askless.planning.methods.shapes import (
-    UnsupportedRule,
-    clause_literals,
-    read_once_terms,
-    threshold,
-)
+from askless.planning.methods.shapes import Unsupported, clause_literals, read_once_terms, threshold
 from askless.planning.plans import Order, arrange
 from askless.planning.tree import Tree
 
@@ -46,12 +41,12 @@ def solve(dist: Distribution, method: str = "auto", **accuracy: float) -> tuple[
     """Plan by a named method, or by the best that fits. `accuracy` is for greedy-prime."""
     if method == "auto":
         for name in _auto_methods(dist):
-            with suppress(UnsupportedRule):
+            with suppress(Unsupported):
                 return name, METHODS[name](dist)
     one_of(method, "method", ["auto", *METHODS])
     try:
         return method, METHODS[method](dist, **accuracy)
-    except UnsupportedRule as error:
+    except Unsupported as error:
         message = f'The method "{method}" {error}. Use "search", which fits any rule, or "auto".'
         raise InputError(message) from None
 
@@ -59,12 +54,12 @@ def solve(dist: Distribution, method: str = "auto", **accuracy: float) -> tuple[
 def _auto_methods(dist: Distribution) -> Iterator[str]:
     """Methods that are exact on this input if they fit it, quickest first, and then search."""
     problem = dist.problem
-    if dist.independent and _theorems_apply(dist):
+    if dist.independent and _is_simple(dist):
         yield from ("ratio", "read-once", "k-of-n")
     if problem.settles is None and len(problem.checks) <= _MAX_AUTO_TREE_CHECKS:
         yield "best-tree"
     yield "best-order"
-    if _theorems_apply(dist) and dist.two_valued:
+    if _is_simple(dist) and dist.two_valued:
         yield "read-once"
     yield "search"
 
@@ -72,19 +67,19 @@ def _auto_methods(dist: Distribution) -> Iterator[str]:
 def _ratio(dist: Distribution) -> Solution:
     problem = dist.problem
     order = sort_by_ratio(clause_literals(problem.formula), problem.costs, dist.rates)
-    exact = dist.independent and _theorems_apply(dist)
+    exact = dist.independent and _is_simple(dist)
     return Solution(_runnable(dist, order), f"{_BEST_PLAN} (Theorem 2.1)." if exact else None)
 
 
 def _greedy(dist: Distribution) -> Solution:
     problem = dist.problem
     literals = clause_literals(problem.formula)
-    if dist.oracle is not None and _theorems_apply(dist):
+    if dist.oracle is not None and _is_simple(dist):
         order, proven = order_by_estimates(literals, problem.costs, dist.oracle), True
     elif problem.settles is None:
         order, proven = depth_first(problem), False
     else:
-        order, proven = greedy(problem), _theorems_apply(dist) and not dist.sampled
+        order, proven = greedy(problem), _is_simple(dist) and not dist.sampled
     guarantee = "At most 4 times the best order's cost (Theorem 2.3)."
     return Solution(_runnable(dist, order), guarantee if proven else None)
 
@@ -108,7 +103,7 @@ def _read_once(dist: Distribution) -> Solution:
     else:
         order = solve_terms(problem, terms)
         guarantee, proven = (f"{_BEST_ORDER} (Lemma 2.5).", dist.two_valued and not dist.sampled)
-    return Solution(_runnable(dist, order), guarantee if proven and _theorems_apply(dist) else None)
+    return Solution(_runnable(dist, order), guarantee if proven and _is_simple(dist) else None)
 
 
 def _depth_first(dist: Distribution) -> Solution:
@@ -153,7 +148,7 @@ def _k_of_n(dist: Distribution) -> Solution:
     threshold(problem.formula)  # Refuse before the work of finding an order.
     order = _any_order(dist)
     tree = count_to_k(problem.formula, problem.costs, dist.rates, order)
-    exact = dist.independent and _theorems_apply(dist)
+    exact = dist.independent and _is_simple(dist)
     return Solution(order, f"{_BEST_PLAN} than the tree." if exact else None, tree)
 
 
@@ -166,19 +161,19 @@ def _interleave(dist: Distribution) -> Solution:
     guarantee = f"The tree costs at most {times:.3g} times the cheapest certificate (Theorem 2.7)."
     tree = interleave(problem.formula, forms, problem.costs, order)
     return Solution(
-        order, guarantee if uniform and equal_costs and _theorems_apply(dist) else None, tree
+        order, guarantee if uniform and equal_costs and _is_simple(dist) else None, tree
     )
 
 
 def _any_order(dist: Distribution) -> Order:
     """The order that goes with a tree: the best one, where that is quick to find."""
-    with suppress(UnsupportedRule):
+    with suppress(Unsupported):
         check_size(dist.problem)
         return solve_order(dist.problem)
     return _search(dist).order
 
 
-def _theorems_apply(dist: Distribution) -> bool:
+def _is_simple(dist: Distribution) -> bool:
     """Whether the rule has no guards, `always` checks or shared resources, as theorems assume."""
     formula = dist.problem.formula
     return not (formula.guards or formula.always or dist.problem.costs.shared)

@@ -8,7 +8,7 @@ from askless.logic.formula import Formula, Gate, Guarded, Literal, Node
 Term = list[Literal]
 
 
-class UnsupportedRule(InputError):
+class Unsupported(InputError):
     """A planner cannot take a rule of this shape or size. The message says what it takes."""
 
 
@@ -21,7 +21,7 @@ def read_once_terms(formula: Formula) -> list[Term]:
         checks = {literal.check for term in literals for literal in term}
         if len(checks) == sum(map(len, terms)) and all(terms) and (dual or len(terms) != 1):
             return [[Literal(check, no != dual) for check, no in term] for term in literals]
-    raise UnsupportedRule('takes an "or" of "and"s, or the reverse, that names each check once')
+    raise Unsupported('takes an "or" of "and"s, or the reverse, that names each check once')
 
 
 def clause_literals(formula: Formula) -> list[Literal]:
@@ -31,7 +31,7 @@ def clause_literals(formula: Formula) -> list[Literal]:
         literals = [part for part in parts if isinstance(part, Literal)]
         if len({literal.check for literal in literals}) == len(parts):
             return [Literal(check, negated != dual) for check, negated in literals]
-    raise UnsupportedRule('takes one flat "and" or "or" that names each check once')
+    raise Unsupported('takes one flat "and" or "or" that names each check once')
 
 
 def threshold(formula: Formula) -> tuple[int, list[Literal]]:
@@ -40,7 +40,7 @@ def threshold(formula: Formula) -> tuple[int, list[Literal]]:
     count, parts = (root.count, root.operands) if isinstance(root, Gate) else (1, [root])
     literals = [part for part in map(_unwrap, parts) if isinstance(part, Literal)]
     if len({literal.check for literal in literals}) != len(parts):
-        raise UnsupportedRule("takes one at_least(k, ...) that names each check once")
+        raise Unsupported("takes one at_least(k, ...) that names each check once")
     return count, literals
 
 

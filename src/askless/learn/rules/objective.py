@@ -5,16 +5,16 @@ Sets of rows are the bits of Python integers, so scoring takes a few operations 
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
 from copy import copy
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from askless.learn.rules.candidates import Candidates, Floats, Indices
+from askless.learn.rules.candidates import Candidates, Indices
 from askless.learn.rules.prices import Prices
 from askless.learn.rules.trees import Junction, RuleTree, complexity
+from askless.stats.sample import Floats, bitsets, flags
 
 
 class Simulation(NamedTuple):
@@ -46,7 +46,7 @@ class Objective:
         self.candidates = candidates
         self.column_count = len(prices.columns)
         self._row_count = len(labels)
-        self._rows, self._positive = (1 << len(labels)) - 1, _pack(labels)
+        self._rows, self._positive = (1 << len(labels)) - 1, bitsets(labels[None])[0]
         self._error_costs, self._simplicity = error_costs, simplicity
         number = {name: at for at, name in enumerate(prices.of)}
         self._costs = [price.cost for price in prices.of.values()]
@@ -157,22 +157,12 @@ class Objective:
         # What the column itself needs is paid whichever way the check goes.
         avoidable = self._fees[columns][:, resources] == 0
         avoidable[:, :2] = True
-        changed = _unpack(changes, self._row_count)
+        changed = flags(changes, self._row_count)
         matter = np.flatnonzero(changed.any(axis=0))
         return matter, (avoidable * amounts) @ changed.take(matter, axis=1).astype(np.float64)
 
     def _look_up(self, check: int) -> tuple[int, list[int]]:
         candidate = max(check, ~check)
         holds = self.candidates.holds(candidate) ^ (check < 0)
-        self._cache[check] = _pack(holds), self._needs[self.candidates.column[candidate]]
+        self._cache[check] = bitsets(holds[None])[0], self._needs[self.candidates.column[candidate]]
         return self._cache[check]
-
-
-def _pack(flags: NDArray[np.bool_]) -> int:
-    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
-
-
-def _unpack(sets: Sequence[int], count: int) -> NDArray[np.uint8]:
-    data = b"".join(rows.to_bytes(-(-count // 8), "little") for rows in sets)
-    packed = np.frombuffer(data, np.uint8).reshape(len(sets), -1)
-    return np.unpackbits(packed, axis=1, count=count, bitorder="little")

@@ -21,7 +21,7 @@ from askless.jobs.overwrites import refuse_overwrites
 from askless.offline.frontier import frontier as frontier_of
 from askless.offline.plan_inputs import logged, priced
 from askless.planning.inputs.trace import Trace
-from askless.planning.methods.choice import METHODS
+from askless.planning.methods.registry import METHODS
 from askless.reports.frontier import Frontier
 from askless.reports.progress import live_status
 

@@ -14,7 +14,7 @@ from askless.learn import Choice, Router
 
 UCB = ["kernel", "linear", "diagonal"]
 METHODS = [*UCB, "banditron", "halving", "perceptron"]
-SAMPLE = Path(__file__).with_name("router-version-1.json")
+SAMPLE = Path(__file__).parent.parent / "router-version-1.json"
 
 
 def stream(rows=1500, seed=0):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections import Counter
 
+import multiprocess
 import pytest
 from datatrove.data import Document
 from datatrove.executor import LocalPipelineExecutor
@@ -204,6 +205,8 @@ def test_tasks_share_a_spending_cap():
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_an_executor_with_several_tasks(tmp_path, workers):
+    # Otherwise each of the executors' processes imports these for itself.
+    multiprocess.set_forkserver_preload(["datatrove.executor", "askless.integrations.datatrove"])
     for rank in range(3):
         shard = (page for page in pages() if int(page.id) % 3 == rank)
         list(writer(tmp_path / "pages")(shard, rank))

@@ -1,7 +1,6 @@
 """Command lines that were written for release 0.1.0 still work, and give the same keys."""
 
 import json
-import signal
 from pathlib import Path
 
 import pytest
@@ -70,17 +69,13 @@ def test_the_version_is_shown():
     assert command("--version").stdout.startswith("askless ")
 
 
-def heed_interrupts():
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # A shell's background job ignores them.
-
-
 @pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 143)])
 def test_exit_statuses_after_signals(name, status):
     Path("stop.py").write_text(
         "import askless, signal\n"
         f"rule = askless.check(lambda _: signal.raise_signal(signal.{name}), name='stop')"
     )
-    with start("run stop.py:rule orders.jsonl", preexec_fn=heed_interrupts) as process:
+    with start("run stop.py:rule orders.jsonl") as process:
         assert process.wait(60) == status
 
 

@@ -1,5 +1,6 @@
 """Jobs on workers that live in this process, and die when they are told to."""
 
+import json
 import pickle
 import random
 from concurrent.futures import Future
@@ -10,8 +11,8 @@ import pytest
 import askless
 from askless import Rule
 from askless.api.strategies import STRATEGIES
-from askless.jobs.shares import share_of_risk
-from askless.jobs.workers import Job, WorkersLostError, perform
+from askless.budget.shares import parts_for_start
+from askless.jobs.workers import WorkerPool, WorkersLostError, perform
 from tests.support import Failure, Scenario, expected
 
 
@@ -47,7 +48,7 @@ class Crew:
             self.started.append(Worker(share.rule(rule.expression), dies))
             return self.started[-1]
 
-        self.job = Job(rule, workers, start, (Death,), (1, most))
+        self.job = WorkerPool(rule, workers, start, (Death,), (1, most))
 
     def run(self, items):
         items = iter(items)
@@ -102,11 +103,11 @@ def test_the_caller_learns_the_order_and_the_cost():
 
 @pytest.mark.parametrize("workers", [1, 2, 50])
 def test_shares_of_the_risk_never_sum_past_the_whole(workers):
-    assert sum(share_of_risk(start, workers) for start in range(100_000)) < 1
+    assert sum(1 / parts_for_start(start, workers) for start in range(100_000)) < 1
 
 
 @pytest.mark.parametrize("terms", [{"max_error": 0.04}, {"min_precision": 0.93}])
-def test_only_delivered_answers_earn_budget(terms):
+def test_only_delivered_answers_earn_budget(terms, tmp_path):
     rule, items = both(confidence=0.999, seed=1, **terms), pairs(8000)
     crew = Crew(rule, dies=at_chunks(20, 21, 30))
     answers = crew.answers(items)
@@ -117,10 +118,14 @@ def test_only_delivered_answers_earn_budget(terms):
     assert budget.shortcuts > 0
     assert wrong <= budget.mistakes_bound <= allowed
 
-    ledgers = [worker.rule._core.governor.ledger for worker in crew.started]
-    assert len({ledger._coins for ledger in ledgers}) == len(ledgers) == 5
+    def saved_ledger(rule):
+        rule.save(path := tmp_path / "state.json")
+        return json.loads(path.read_text())["ledger"]
+
+    ledgers = [saved_ledger(worker.rule) for worker in crew.started]
+    assert len({ledger["coins"] for ledger in ledgers}) == len(ledgers) == 5
     assert sum(1 - worker.rule.report().budget.confidence for worker in crew.started) <= 0.001
-    assert rule._core.governor.ledger.totals.answers == 0
+    assert saved_ledger(rule)["totals"]["answers"] == 0
 
 
 def test_the_report_says_that_each_stream_has_its_own_confidence():

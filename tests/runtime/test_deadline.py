@@ -52,8 +52,8 @@ def service(monkeypatch):
     clock = Skipping()
     loop = asyncio.SelectorEventLoop(clock)
     monkeypatch.setattr(loop, "time", lambda: clock.now)
-    for module in ("billing", "async_calling"):
-        monkeypatch.setattr(f"askless.runtime.{module}.perf_counter", loop.time)
+    for module in ("invoke", "async_pipeline"):
+        monkeypatch.setattr(f"askless.runtime.calls.{module}.perf_counter", loop.time)
     with asyncio.Runner(loop_factory=lambda: loop) as runner:
         yield Service(runner, clock)
 

@@ -7,6 +7,7 @@ import pytest
 
 import askless
 from askless import GreedyLearning, NaiveLearning, Rule
+from askless.api.rule import engine_of
 from askless.logic.formula import Formula
 from askless.logic.outcomes import Outcomes
 from askless.planning.costs import Costs
@@ -26,9 +27,14 @@ def alternating(count):
     return list(islice(cycle([(1, 0, 0), (0, 1, 0)]), count))
 
 
+def prefix_of(rule):
+    """The theorems speak of the prefix, which no report shows."""
+    return engine_of(rule).policy.strategy.prefix
+
+
 def run(rule, rows):
     """Each decision, with the prefix that was in force for it."""
-    return [(rule._core.strategy.prefix, rule.decide(row)) for row in rows]
+    return [(prefix_of(rule), rule.decide(row)) for row in rows]
 
 
 def cost_of(order, prices, row):
@@ -106,7 +112,7 @@ def test_the_papers_sizes_find_the_greedy_order(recipe):
     strategy = recipe(epsilon=0.9, gamma=0.45, delta=0.5)
     rule = Rule(askless.any_of(columns(prices)), strategy=strategy)
     assert list(rule.map(rows)) == list(map(any, rows))
-    assert rule._core.strategy.prefix == (1, 2, 0)
+    assert prefix_of(rule) == (1, 2, 0)
 
 
 @both
@@ -114,7 +120,7 @@ def test_estimates_are_conditional_on_the_prefix(recipe):
     rows = [(1, 1, 0)] * 3 + [(0, 0, 1)]
     rule = Rule(askless.any_of(columns([1, 1, 1])), strategy=recipe(samples=20))
     list(rule.map(rows * 100))
-    assert rule._core.strategy.prefix == (0, 2, 1)
+    assert prefix_of(rule) == (0, 2, 1)
 
 
 @both
@@ -122,12 +128,12 @@ def test_estimates_are_conditional_on_the_prefix(recipe):
 def test_fewer_than_theta_hits_count_as_none(recipe, theta, first):
     rule = Rule(askless.any_of(columns([1, 2])), strategy=recipe(samples=10, theta=theta))
     list(rule.map(([(0, 1)] * 2 + [(0, 0)] * 8) * 2))
-    assert rule._core.strategy.prefix[0] == first
+    assert prefix_of(rule)[0] == first
 
 
 @both
 def test_a_free_check_is_placed_without_sampling(recipe):
-    assert Rule(askless.any_of(columns([1, 0, 2])), strategy=recipe())._core.strategy.prefix == (1,)
+    assert prefix_of(Rule(askless.any_of(columns([1, 0, 2])), strategy=recipe())) == (1,)
 
 
 @both
@@ -170,7 +176,7 @@ def test_a_copy_carries_on_from_the_middle_of_a_round(recipe, stop, tmp_path):
 def test_another_strategys_evidence_is_not_taken_for_samples(recipe):
     taught = Rule(askless.any_of(columns([1, 1, 1000])))
     list(taught.map(alternating(500)))
-    assert taught.replace(strategy=recipe()).merge(taught)._core.strategy.prefix == ()
+    assert prefix_of(taught.replace(strategy=recipe()).merge(taught)) == ()
 
 
 @both

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypeVar, overloa
 from askless.api.pickling import dump_expression, load_expression
 from askless.api.reporting import report_on
 from askless.api.strategies import Recipe, resolve
-from askless.budget.controller import Governor
+from askless.budget.auditor import Auditor
 from askless.budget.ledger import coins_from
 from askless.budget.terms import Budget
 from askless.errors import InputError
@@ -17,21 +17,22 @@ from askless.files.saved import read_saved, write_saved
 from askless.logic.expression import Expression
 from askless.options import amount, whole
 from askless.reports.report import Report
-from askless.runtime import persistence as memory
 from askless.runtime.calls.pipeline import require_sync
 from askless.runtime.checks import Check
 from askless.runtime.costs.counters import archived, total
 from askless.runtime.decision import Decision
-from askless.runtime.engine import Core
-from askless.runtime.evaluation import Case
-from askless.runtime.executors.batches import Batches
+from askless.runtime.engine import Engine
+from askless.runtime.evaluation import Evaluation
+from askless.runtime.executors.batches import BatchExecutor
 from askless.runtime.executors.codegen import Mode
-from askless.runtime.executors.rows import Rows
+from askless.runtime.executors.results import Results
+from askless.runtime.executors.rows import RowExecutor
+from askless.runtime.persistence import ledger_subject
 from askless.runtime.program import Program
 from askless.runtime.state import State
 
 if TYPE_CHECKING:
-    from askless.runtime.executors.tasks import Items, Tasks
+    from askless.runtime.executors.tasks import AsyncExecutor, Items
 
 
 class _HasColumns(Protocol):
@@ -96,8 +97,7 @@ class Rule:
             "seed": seed,
         }
         self._program = Program(expression)
-        self._strategy, self._make_strategy = resolve(strategy, seed)
-        self._start(self._new_core())
+        self._start(coins_from(seed, 0))
 
     @property
     def expression(self) -> Expression:
@@ -133,16 +133,16 @@ class Rule:
 
     def decide(self, item: Any, known: Mapping[str, Any] | None = None) -> Decision:
         """The answer, why, and what it cost. `known` reuses results, by check or resource name."""
-        return self._rows.finish(self._core.open(item, known)).decision()
+        return self._rows.finish(self._engine.open(item, known)).decision()
 
     def decisions(self, items: Iterable[Any]) -> Iterator[Decision]:
         """A decision for each item, lazily and in order. With batch checks it reads ahead."""
-        return (case.decision() for case in self._cases(items))
+        return self._results(items, _decision)
 
     def map(self, items: Iterable[Any]) -> Iterator[bool | None]:
         """Each item's answer, lazily and in order, with `None` for unknown."""
         if self._program.largest_batch:
-            return (case.answer for case in self._cases(items))
+            return self._results(items, _answer)
         return self._rows.stream(self._plain(items), Mode.MAP)
 
     @overload
@@ -154,16 +154,16 @@ class Rule:
         if _is_frame(items):
             from askless.runtime.executors import frames
 
-            return frames.filtered(self._core, items)
+            return frames.filtered(self._engine, items)
         if self._program.largest_batch:
-            return (case.item for case in self._cases(items) if case.answer)
+            return self._results(items, _item_if_true)
         return self._rows.stream(self._plain(items), Mode.FILTER)
 
     def mask(self, frame: Any) -> Any:
         """Whether each row's answer is true, as a column of the dataframe's own library."""
         from askless.runtime.executors import frames
 
-        return frames.mask(self._core, frame)
+        return frames.mask(self._engine, frame)
 
     async def adecide(
         self, item: Any, known: Mapping[str, Any] | None = None, *, deadline: float | None = None
@@ -174,27 +174,27 @@ class Rule:
         slow, and the answer is unknown if time runs out.
         """
         seconds = None if deadline is None else amount(deadline, "deadline")
-        return (await self._async().finish(self._core.open(item, known), seconds)).decision()
+        return (await self._async().finish(self._engine.open(item, known), seconds)).decision()
 
     def adecisions(self, items: "Items", *, concurrency: int = 16) -> AsyncGenerator[Decision]:
         """`decisions` for any iterable or async iterable, with `concurrency` calls at most."""
-        return self._stream(items, concurrency, lambda case: [case.decision()])
+        return self._stream(items, concurrency, _decision)
 
     def amap(self, items: "Items", *, concurrency: int = 16) -> AsyncGenerator[bool | None]:
         """The async twin of `map`."""
-        return self._stream(items, concurrency, lambda case: [case.answer])
+        return self._stream(items, concurrency, _answer)
 
     def afilter(self, items: "Items", *, concurrency: int = 16) -> AsyncGenerator[Any]:
         """The async twin of `filter`."""
-        return self._stream(items, concurrency, lambda case: [case.item] * bool(case.answer))
+        return self._stream(items, concurrency, _item_if_true)
 
     def report(self) -> Report:
         """What has been asked, spent and saved so far."""
-        return report_on(self._core, self._strategy)
+        return report_on(self._engine)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write what has been learned and counted, as JSON. The checks themselves are not saved."""
-        state = self._state()
+        state = self._engine.state()
         state.tallies = archived(state.tallies)
         write_saved(Path(path), state)
 
@@ -202,17 +202,15 @@ class Rule:
         """Resume from a saved file, in place. Checks are matched by name and version."""
         state = read_saved(Path(path), State)
         # A ledger that cannot be continued must not replay the coins that shaped this state.
-        core = self._new_core(total(state.tallies.values()).items)
-        memory.absorb(core, state, self._strategy)
-        memory.resume_ledger(core, state)
-        self._start(core)
+        coins = coins_from(self._options["seed"], total(state.tallies.values()).items)
+        self._start(coins, state, resume=True)
         return self
 
     def merge(self, other: "Rule") -> Self:
         """Add what a copy has learned and counted, in place. Shared history counts once."""
         if not isinstance(other, Rule):
             raise TypeError(f"merge takes a Rule, not {other!r}. To read a file, use load.")
-        memory.absorb(self._core, other._state(), self._strategy)
+        self._engine.absorb(other._engine.state())
         return self
 
     def replace(self, **options: Any) -> "Rule":
@@ -226,56 +224,58 @@ class Rule:
         return str(self.expression)
 
     def __copy__(self) -> "Rule":
-        return self.replace()._become_copy(self._state())
+        return restore(self.expression, self._options, self._engine.state())
 
     def __deepcopy__(self, memo: object) -> "Rule":
         return self.__copy__()
 
     def __reduce__(self) -> tuple[Callable[..., "Rule"], tuple[Any, ...]]:
-        return _unpickle, (dump_expression(self._program), self._options, self._state())
+        return _unpickle, (dump_expression(self._program), self._options, self._engine.state())
 
-    def _become_copy(self, state: State) -> Self:
-        memory.absorb(self._core, state, self._strategy)
-        if self._core.governor:
-            self._core.governor.start_new_ledger()
-        return self
-
-    def _new_core(self, earlier_items: int = 0) -> Core:
-        governor = None
+    def _start(self, coins: bytes, state: State | None = None, *, resume: bool = False) -> None:
+        """Run on a new engine, which starts from a state and may resume its ledger."""
+        auditor = None
         if self._budget.terms:
-            coins = coins_from(self._options["seed"], earlier_items)
-            governor = Governor(self._program.formula, self._budget, coins)
-        return Core(
+            subject = ledger_subject(self._program, self._budget)
+            auditor = Auditor(self._program.formula, self._budget, coins, subject)
+            auditor.resume(state.ledger if state and resume else None)
+        name, make_strategy = resolve(self._options["strategy"], self._options["seed"])
+        engine = Engine(
             self._program,
-            self._make_strategy,
+            make_strategy,
+            strategy_name=name,
             raises=self.on_error == "raise",
-            price_per_second=self._options["price_per_second"],
-            governor=governor,
-            max_spend=self._options["max_spend"],
+            price_per_second=self.price_per_second,
+            max_spend=self.max_spend,
+            auditor=auditor,
         )
+        if state:
+            engine.absorb(state)
+        self._engine, self._rows = engine, RowExecutor(engine)
+        self._tasks: AsyncExecutor | None = None
 
-    def _start(self, core: Core) -> None:
-        self._core, self._rows = core, Rows(core)
-        self._tasks: Tasks | None = None
+    def _async(self) -> "AsyncExecutor":
+        from askless.runtime.executors.tasks import AsyncExecutor  # asyncio is slow to import
 
-    def _async(self) -> "Tasks":
-        from askless.runtime.executors.tasks import Tasks  # asyncio is slow to import
-
-        self._tasks = self._tasks or Tasks(self._core)
+        self._tasks = self._tasks or AsyncExecutor(self._engine)
         return self._tasks
 
     def _stream(
-        self, items: "Items", concurrency: int, give: Callable[[Case], list[Item]]
+        self, items: "Items", concurrency: int, give: Callable[[Evaluation], list[Item]]
     ) -> AsyncGenerator[Item]:
         if _is_frame(items):
             raise TypeError("The async twins take items, not a dataframe. Give them its rows.")
         return self._async().stream(items, concurrency, give)
 
-    def _cases(self, items: Iterable[Any]) -> Iterator[Case]:
-        cases = map(self._core.open, self._plain(items))
+    def _results(
+        self, items: Iterable[Any], give: Callable[[Evaluation], list[Item]]
+    ) -> Iterator[Item]:
+        evaluations = map(self._engine.open, self._plain(items))
         if self._program.largest_batch:
-            return Batches(self._core).run(cases)
-        return (self._rows.finish(case) for case in cases)
+            closed = BatchExecutor(self._engine).run(evaluations)
+        else:
+            closed = (self._rows.complete(evaluation) for evaluation in evaluations)
+        return Results(self._engine, closed, give)
 
     def _plain(self, items: Iterable[Any]) -> Iterable[Any]:
         """Refuse at once what a sync stream would get wrong."""
@@ -284,8 +284,33 @@ class Rule:
             raise TypeError("For a dataframe, use rule.mask(frame) or rule.filter(frame).")
         return items
 
-    def _state(self) -> State:
-        return memory.remember(self._core, self._strategy)
+
+def engine_of(rule: Rule) -> Engine:
+    """For the layers above, which may see more of a rule than its users do."""
+    return rule._engine
+
+
+def options_of(rule: Rule) -> dict[str, Any]:
+    return dict(rule._options)
+
+
+def restore(expression: Expression, options: Mapping[str, Any], state: State) -> Rule:
+    """A copy of the rule that gave a state. It has fresh coins, and has earned no budget."""
+    rule = Rule(expression, **options)
+    rule._start(coins_from(None), state)
+    return rule
+
+
+def _decision(evaluation: Evaluation) -> list[Decision]:
+    return [evaluation.decision()]
+
+
+def _answer(evaluation: Evaluation) -> list[bool | None]:
+    return [evaluation.answer]
+
+
+def _item_if_true(evaluation: Evaluation) -> list[Any]:
+    return [evaluation.item] if evaluation.answer else []
 
 
 def _is_frame(items: object) -> bool:
@@ -301,4 +326,4 @@ def _is_frame(items: object) -> bool:
 
 
 def _unpickle(expression: bytes, options: dict[str, Any], state: State) -> Rule:
-    return Rule(load_expression(expression), **options)._become_copy(state)
+    return restore(load_expression(expression), options, state)

@@ -1,14 +1,12 @@
-"""Runs an error budget: learns from exact answers where to stop early, and keeps the ledger."""
+"""Learns from exact answers where to stop early, and proposes the answers there."""
 
 import math
 import warnings
 from collections import Counter
-from copy import deepcopy
-from typing import NamedTuple
 
 import numpy as np
 
-from askless.budget.ledger import Ledger, Ticket, Totals, coins_from
+from askless.budget.ledger import Ledger, Ticket
 from askless.budget.spending import Choice, choose
 from askless.budget.stops import Option, options, rearranged
 from askless.budget.terms import Budget
@@ -28,27 +26,15 @@ _KEPT_AFTER_CHANGE = 16.0
 _ALARM = 10.0  # a log likelihood ratio
 
 
-class Standing(NamedTuple):
-    """What a report needs to know of one ledger and its governor."""
-
-    totals: Totals
-    audit_rate: float | None
-    skipping: int
-    warning: str | None
-
-
-class Governor:
+class BudgetController:
     """Its choices affect only cost. The ledger alone decides what may go out."""
 
-    def __init__(self, formula: Formula, budget: Budget, coins: bytes) -> None:
+    def __init__(self, formula: Formula, budget: Budget) -> None:
         self.budget = budget
-        self.ledger = Ledger(budget, coins)
         self.choice: Choice | None = None
         self.warning: str | None = None
         self.evidence = Evidence()
         """Exact answers only. An audited one also stands for those that were not."""
-        self.jobs: list[list[Standing]] = []
-        """The workers of each job. They are reported, but earn this ledger nothing."""
         self._formula = formula
         self._options: list[Option] = []
         self._true_share = 0.0
@@ -59,23 +45,16 @@ class Governor:
         self._until_choice = 0.0
         self._surprise = 0.0
 
-    def start_new_ledger(self) -> None:
-        """Keep what was learned, with nothing earned and fresh coins, as a copy must."""
-        self.ledger = Ledger(self.budget, coins_from(None))
-        self.choice, self._until_choice, self.jobs = None, 0, []
+    def choose_again(self) -> None:
+        self.choice, self._until_choice = None, 0
 
-    def standing(self) -> Standing:
-        choice = self.choice
-        rate, skipping = (choice.audit_rate, choice.option.skipping) if choice else (None, 0)
-        return Standing(deepcopy(self.ledger.totals), rate, skipping, self.warning)
-
-    def offer(self, outcomes: Outcomes) -> Ticket | None:
-        """A ticket for an item that stands where a shortcut starts, if there is room for it."""
+    def propose(self, outcomes: Outcomes) -> tuple[bool, float] | None:
+        """An answer and its audit rate, for an item that stands at a stopping place."""
         if self.choice is None or (answer := self.choice.option.stops.get(outcomes)) is None:
             return None
-        return self.ledger.offer(answer, self.choice.audit_rate)
+        return answer, self.choice.audit_rate
 
-    def note(self, outcomes: Outcomes, ticket: Ticket | None, answer: bool | None) -> None:
+    def observe(self, outcomes: Outcomes, ticket: Ticket | None, answer: bool | None) -> None:
         """Learn from a finished item, which held a ticket or did not."""
         self._patterns[outcomes] += 1
         self._unreviewed += 1
@@ -89,7 +68,7 @@ class Governor:
     def due(self) -> bool:
         return self._unreviewed >= _PATIENCE or self._surprise > _ALARM
 
-    def review(self, strategy: Strategy, costs: Costs) -> None:
+    def review(self, strategy: Strategy, costs: Costs, ledger: Ledger) -> None:
         """Follow the stream: forget it if it has changed, and choose again if it is time to."""
         self._until_search -= self._unreviewed
         self._until_choice -= self._unreviewed
@@ -103,8 +82,8 @@ class Governor:
             self._search(strategy, costs)
             self._until_choice = 0
         if self._until_choice <= 0:
-            self.choice = choose(self.ledger, self._options, self._true_share)
-            self._until_choice = min(self.ledger.totals.answers, _MEMORY) / 64
+            self.choice = choose(ledger, self._options, self._true_share)
+            self._until_choice = min(ledger.totals.answers, _MEMORY) / 64
 
     def _has_changed(self, patterns: Counts) -> bool:
         watched = self._watch is not None and self._watch.surprised_by(patterns)

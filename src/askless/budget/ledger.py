@@ -65,11 +65,6 @@ def coins_from(seed: int | None, *context: object) -> bytes:
     ]
 
 
-def risk_of_restart(number: int) -> float:
-    """The share of δ for a restart, counted from 1. Together they stay within `FOR_RESTARTS`."""
-    return FOR_RESTARTS / (number * (number + 1))
-
-
 class Ledger:
     """Every term has a bound of its own, and an equal share of the risk."""
 

@@ -19,6 +19,7 @@ from datatrove.pipeline.base import PipelineStep
 from datatrove.utils.logging import logger
 
 from askless.api.rule import Rule
+from askless.budget.shares import divide
 from askless.integrations.datatrove_filters import (
     Verdict,
     as_check,
@@ -106,12 +107,10 @@ class Reorder(PipelineStep):
     def _rules(self, rank: int = 0, tasks: int = 1) -> dict[int, Rule]:
         """One task's rule for each group with a choice of order, and its share of the limits."""
         groups = {number: group for number, group in enumerate(self.groups) if len(group) > 1}
-        options, streams = dict(self.options), max(len(groups), 1) * tasks
-        options["confidence"] = 1 - (1 - options.get("confidence", 0.95)) / streams
+        streams = max(len(groups), 1) * tasks
+        options = divide(self.options, streams, spenders=streams)
         if options.get("max_error") and groups:
             options["max_error"] /= len(groups)
-        if options.get("max_spend"):
-            options["max_spend"] /= streams
         if options.get("seed") is not None:
             options["seed"] += rank
         return {

@@ -17,10 +17,11 @@ from numpy.typing import NDArray
 
 from askless import InputError, Rule
 from askless.api.pickling import dump_expression, load_expression
+from askless.api.rule import engine_of
 from askless.errors import require
 from askless.jobs.driving import Driver, concurrency_for, fewest_items
 from askless.jobs.shares import Share
-from askless.jobs.workers import Job, Receipt, perform
+from askless.jobs.workers import Receipt, WorkerPool, perform
 from askless.options import one_of
 
 require("ray.data", "ray")
@@ -62,9 +63,9 @@ def filter_dataset(
         raise TypeError(f"filter_dataset takes a Rule and then a Ray Dataset, not {kinds}.")
     concurrency = concurrency_for(rule, concurrency)
     _check_options(batch_format, concurrency, actor_options)
-    expression = ray.put(dump_expression(rule._program))
+    expression = ray.put(dump_expression(engine_of(rule).program))
     actor = ray.remote(_Decider).options(**_DEFAULT_OPTIONS | actor_options | _NO_RETRIES)
-    job = Job[_Slice](
+    pool = WorkerPool[_Slice](
         rule,
         max(int(ray.cluster_resources().get("CPU", 0)), 1) if workers is None else workers,
         lambda share: _Worker(actor.remote(expression, share, concurrency, batch_format)),
@@ -72,7 +73,7 @@ def filter_dataset(
         sizes=(fewest_items(rule, concurrency), _MOST_ROWS),
     )
     select = ray.remote(_select)
-    with closing(job.run(_Slicer(dataset).take)) as masks:
+    with closing(pool.run(_Slicer(dataset).take)) as masks:
         kept: list[Any] = [
             select.remote(block, np.concatenate([mask for _, mask in parts]))
             for (_, block), parts in groupby(masks, lambda part: (part[0].number, part[0].block))

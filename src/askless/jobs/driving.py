@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Generator, Iterable
 from typing import Any
 
-from askless.api.rule import Rule
+from askless.api.rule import Rule, engine_of
 from askless.options import whole
 from askless.runtime.decision import Decision
 
@@ -21,7 +21,7 @@ def concurrency_for(rule: Rule, given: int | None) -> int | None:
 
 def fewest_items(rule: Rule, concurrency: int | None) -> int:
     """How many items it takes to fill a rule's largest batch, and to keep its calls busy."""
-    return max(rule._program.largest_batch, 4 * (concurrency or 0), 1)
+    return max(engine_of(rule).program.largest_batch, 4 * (concurrency or 0), 1)
 
 
 class Driver:

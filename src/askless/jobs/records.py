@@ -12,7 +12,7 @@ from askless.files.records import Fields, Record, Source
 from askless.jobs.decisions import CheckFailure, PlainDecision, RecordDecider
 from askless.jobs.driving import Driver, fewest_items
 from askless.jobs.processes import PIPE_ERRORS, WorkerProcess
-from askless.jobs.workers import Job, WorkersLostError
+from askless.jobs.workers import WorkerPool, WorkersLostError
 
 DecidedRecords = Generator[tuple[Record, PlainDecision]]
 
@@ -70,7 +70,9 @@ def _in_workers(
     workers: int, rule: Rule, decider: RecordDecider, items: Iterator[Fields]
 ) -> Generator[PlainDecision | CheckFailure]:
     sizes = fewest_items(rule, decider.concurrency), _MAX_CHUNK_SIZE
-    pool = Job[list[Fields]](rule, workers, partial(WorkerProcess, decider), PIPE_ERRORS, sizes)
+    pool = WorkerPool[list[Fields]](
+        rule, workers, partial(WorkerProcess, decider), PIPE_ERRORS, sizes
+    )
     with closing(pool.run(lambda size: list(islice(items, size)))) as chunks:
         for _, decisions in chunks:
             yield from decisions

@@ -5,12 +5,12 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from copy import copy
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
-from askless.api.rule import Rule
-from askless.budget.ledger import risk_of_restart
+from askless.api.rule import Rule, engine_of, options_of, restore
+from askless.budget.shares import divide, parts_for_start
+from askless.budget.terms import Budget
 from askless.errors import InputError
 from askless.files.atomic import check_folder
 from askless.files.records import Record, Source
@@ -81,11 +81,9 @@ class JobHistory:
                 yield record, decision
 
     def _restarted(self, rule: Rule, starts: int) -> Rule:
-        changes = {"confidence": 1 - (1 - rule._budget.confidence) * risk_of_restart(starts)}
-        if rule.max_spend is not None:
-            uncounted = self.spent - self._header.spent  # A loaded state may have counted some.
-            changes["max_spend"] = max(rule.max_spend - uncounted, 0)
-        return copy(rule.replace(**changes).merge(rule))  # A copy draws new random numbers.
+        uncounted = self.spent - self._header.spent  # A loaded state may have counted some.
+        options = divide(options_of(rule), parts_for_start(starts), spent=uncounted)
+        return restore(rule.expression, options, engine_of(rule).state())
 
     def _refuse_changes(self, header: JournalHeader) -> None:
         for name, before in header.subject.items():
@@ -137,8 +135,8 @@ def open_history(
 
 
 def _fixed_settings(rule: Rule, values: bool) -> dict[str, str]:
-    versions = {unit.name: unit.version for unit in rule._program.units if unit.version}
-    budget = {name: str(limit) for name, limit in vars(rule._budget).items()}
+    versions = {unit.name: unit.version for unit in engine_of(rule).program.units if unit.version}
+    budget = {limit.name: str(options_of(rule)[limit.name]) for limit in fields(Budget)}
     settings = {"the rule": str(rule), "the versions": str(versions), "--values": str(values)}
     # on_error may become "unknown" but not go back, or saved failures would become rejections.
     return settings | budget | ({"--on-error": "unknown"} if rule.on_error == "unknown" else {})

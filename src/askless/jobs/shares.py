@@ -1,19 +1,16 @@
 """Splits a rule among workers, and joins what they deliver back into it.
 
-Each start of a worker is a stream of its own, with fresh coins and a share of the risk δ. Its
-bound holds at all times, so it holds at its last receipt, where its answers and what they earned
-are exactly those delivered. The shares sum to at most δ, and every limit is linear in the counts,
-so the limits hold for the whole job.
+Each start of a worker is a stream of its own, with fresh coins and a share of the risk. At its
+last receipt, its answers and the budget that they earned are exactly those delivered.
 """
 
 import math
 from typing import Any, NamedTuple
 
-from askless.api.rule import Rule
-from askless.budget.controller import Standing
-from askless.budget.ledger import FOR_RESTARTS, risk_of_restart
+from askless.api.rule import Rule, engine_of, options_of, restore
+from askless.budget.auditor import LedgerSummary
+from askless.budget.shares import divide, parts_for_start
 from askless.logic.expression import Expression
-from askless.runtime import persistence as memory
 from askless.runtime.state import State
 
 
@@ -25,26 +22,27 @@ class Share(NamedTuple):
     state: State
 
     def rule(self, expression: Expression) -> Rule:
-        return Rule(expression, **self.options)._become_copy(self.state)
+        return restore(expression, self.options, self.state)
 
 
 class Snapshot(NamedTuple):
     """What a worker has learned and counted so far."""
 
     state: State
-    standing: Standing | None
+    ledger: LedgerSummary | None
 
     @classmethod
     def of(cls, rule: Rule) -> "Snapshot":
-        governor = rule._core.governor
-        return cls(rule._state(), governor.standing() if governor else None)
+        engine = engine_of(rule)
+        auditor = engine.policy.auditor
+        return cls(engine.state(), auditor.summary() if auditor else None)
 
 
 class Shares:
     """The caller's side of one job."""
 
     def __init__(self, rule: Rule, workers: int) -> None:
-        self._rule = rule
+        self._engine, self._options = engine_of(rule), options_of(rule)
         self._workers = workers
         self._starts = 0
         self._latest: dict[int, Snapshot] = {}
@@ -52,11 +50,10 @@ class Shares:
         self._unlent: float = math.inf if cap is None else cap - rule.report().spent
 
     def issue(self) -> Share:
-        """A share for a new start."""
-        options = self._rule._options
-        risk = (1 - options["confidence"]) * share_of_risk(self._starts, self._workers)
+        """A share for a new start. The cap is lent to it later, one chunk at a time."""
+        options = divide(self._options, parts_for_start(self._starts, self._workers))
         self._starts += 1
-        return Share(self._starts, options | {"confidence": 1 - risk}, self._rule._state())
+        return Share(self._starts, options, self._engine.state())
 
     def allowance(self, idle: int) -> float:
         """What one of some idle workers may spend of `max_spend`, with a part kept for a retry."""
@@ -75,19 +72,6 @@ class Shares:
 
     def join(self) -> None:
         """Add what was accepted to the caller's rule. Its own ledger earns nothing by it."""
-        core = self._rule._core
         snapshots, self._latest = self._latest.values(), {}
-        for snapshot in snapshots:
-            memory.absorb(core, snapshot.state, self._rule._strategy)
-        if core.governor and (standings := [each.standing for each in snapshots if each.standing]):
-            core.governor.jobs.append(standings)
-
-
-def share_of_risk(start: int, workers: int) -> float:
-    """The share of δ for a start, counted from 0. However many there are, they sum to under 1.
-
-    >>> [round(share_of_risk(start, workers=2), 3) for start in range(4)]
-    [0.45, 0.45, 0.05, 0.017]
-    """
-    restart = start - workers + 1
-    return risk_of_restart(restart) if restart > 0 else (1 - FOR_RESTARTS) / workers
+        ledgers = [each.ledger for each in snapshots if each.ledger]
+        self._engine.absorb(*(each.state for each in snapshots), ledgers=ledgers)

@@ -12,10 +12,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-from askless.api.rule import Rule
+from askless.api.rule import Rule, engine_of
 from askless.jobs.shares import Share, Shares, Snapshot
 from askless.options import whole
-from askless.runtime.calls.cap import Cap
 
 Chunk = TypeVar("Chunk", bound=Sized)
 
@@ -36,13 +35,13 @@ class Receipt(NamedTuple):
 
 def perform(rule: Rule, work: Callable[[], Any], allowance: float) -> Receipt:
     """The worker's side: do one chunk's work with its rule, within an allowance."""
-    core = rule._core
-    if core.cap is not None:
-        core.cap = Cap(core.spent + allowance)
-    spent_before, started = core.spent, time.perf_counter()
+    engine = engine_of(rule)
+    if rule.max_spend is not None:
+        engine.allow(allowance)
+    spent_before, started = engine.accounts.spent, time.perf_counter()
     result = work()
     seconds = time.perf_counter() - started
-    return Receipt(result, Snapshot.of(rule), seconds, core.spent - spent_before)
+    return Receipt(result, Snapshot.of(rule), seconds, engine.accounts.spent - spent_before)
 
 
 class Worker(Protocol):
@@ -77,7 +76,7 @@ class _Start(NamedTuple):
     share: Share
 
 
-class Job(Generic[Chunk]):
+class WorkerPool(Generic[Chunk]):
     """One pass over some items.
 
     Args:
@@ -99,7 +98,7 @@ class Job(Generic[Chunk]):
         self._start, self._lost = start, lost
         self._fewest, self._most = sizes[0], max(sizes)
         # Until costs are known, a large chunk might not fit in its allowance.
-        self._size = self._fewest if rule._core.cap is None else 1
+        self._size = self._fewest if rule.max_spend is None else 1
         self._idle: list[_Start] = []
         self._running: dict[Future[Receipt], tuple[_Start, _Task[Chunk]]] = {}
         self._undelivered: deque[_Task[Chunk]] = deque()
@@ -156,9 +155,9 @@ class Job(Generic[Chunk]):
             del self._running[future]
             self._idle.append(start)
             self._shares.accept(start.share, receipt.snapshot, task.allowance - receipt.spent)
-            self._pace(len(task.chunk), receipt)
+            self._resize_chunks(len(task.chunk), receipt)
 
-    def _pace(self, items: int, receipt: Receipt) -> None:
+    def _resize_chunks(self, items: int, receipt: Receipt) -> None:
         """Size chunks to take about `_CHUNK_SECONDS`, and to need half an allowance at most."""
         timely = max(items * _CHUNK_SECONDS / max(receipt.seconds, 1e-9), self._fewest)
         affordable = math.inf

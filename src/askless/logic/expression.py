@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from numbers import Integral
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from askless.errors import InputError
 from askless.logic.outcomes import UNKNOWN, Unknown
@@ -17,7 +18,12 @@ BARE_NAME = r"""[^\s(),"'&|~!#<>=]+"""
 
 
 class Expression:
-    """Checks combined with `&`, `|`, `~`, `all_of`, `any_of` and `at_least`."""
+    """Checks combined with `&`, `|`, `~`, `all_of`, `any_of` and `at_least`.
+
+    >>> from askless import check
+    >>> print(check(str.isalpha) & ~check(str.isupper))
+    isalpha and not isupper
+    """
 
     def __init__(self, parts: Iterable["Expression"]) -> None:
         self.depth: int = 0
@@ -25,6 +31,9 @@ class Expression:
         for part in parts:
             self.depth = max(self.depth, part.depth + 1)
             self.size += part.size
+        self._check_limits()
+
+    def _check_limits(self) -> None:
         if self.depth > MAX_DEPTH:
             raise too_deep()
         if self.size > MAX_SIZE:
@@ -97,9 +106,14 @@ class AtLeast(Expression):
         self.operands = operands
 
     @property
+    def width(self) -> int:
+        """How many operands it has."""
+        return len(self.operands)
+
+    @property
     def connective(self) -> str | None:
         """The word that can join the operands, if there is one."""
-        if self.count == len(self.operands):
+        if self.count == self.width:
             return "and"
         return "or" if self.count == 1 else None
 
@@ -111,20 +125,81 @@ class AtLeast(Expression):
         return f"at_least({self.count}, {', '.join(map(str, self.operands))})"
 
 
+class Chain(AtLeast):
+    """A flat `and` or `or`, so that `a & b & c` does not nest.
+
+    It lists its operands only when they are first needed. Copying them at every `&` would make
+    building a long rule in a loop quadratic.
+    """
+
+    def __init__(self, connective: str, parts: tuple[Expression, ...]) -> None:
+        self._connective, self._parts = connective, parts
+        self.depth = self.size = self._width = 0
+        for part in parts:
+            inner = self._same_kind(part)
+            self.depth = max(self.depth, part.depth + (inner is None))
+            self.size += part.size
+            self._width += 1 if inner is None else inner.width
+        if self._width > MAX_SIZE:
+            raise too_large()
+        self._check_limits()
+        self.count = self._width if connective == "and" else 1
+
+    @property
+    def width(self) -> int:
+        return self._width
+
+    @cached_property
+    def operands(self) -> tuple[Expression, ...]:  # type: ignore[override]
+        found, stack = [], [*reversed(self._parts)]
+        while stack:
+            if (inner := self._same_kind(part := stack.pop())) is None:
+                found.append(part)
+            elif inner.width:
+                stack += reversed(inner._parts if isinstance(inner, Chain) else inner.operands)
+        return tuple(found)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return AtLeast, (self.count, self.operands)
+
+    def _same_kind(self, part: Expression) -> AtLeast | None:
+        return part if isinstance(part, AtLeast) and part.connective == self._connective else None
+
+
 def all_of(*operands: Expression | Iterable[Expression]) -> Expression:
-    """True where every operand is true. Takes expressions, or iterables of them."""
-    joined = _join("and", operands)
-    return joined[0] if len(joined) == 1 else AtLeast(len(joined), joined)
+    """An expression that is true where every operand is true.
+
+    Args:
+        operands: Expressions, or iterables of them.
+
+    >>> print(all_of(map(Atom, "abc")))
+    a and b and c
+    """
+    return _join("and", operands)
 
 
 def any_of(*operands: Expression | Iterable[Expression]) -> Expression:
-    """True where some operand is true. Takes expressions, or iterables of them."""
-    joined = _join("or", operands)
-    return joined[0] if len(joined) == 1 else AtLeast(1, joined)
+    """An expression that is true where some operand is true.
+
+    Args:
+        operands: Expressions, or iterables of them.
+
+    >>> print(any_of(map(Atom, "abc")))
+    a or b or c
+    """
+    return _join("or", operands)
 
 
 def at_least(k: int, *operands: Expression | Iterable[Expression]) -> Expression:
-    """True where `k` or more operands are true. Takes expressions, or iterables of them."""
+    """An expression that is true where `k` or more operands are true.
+
+    Args:
+        k: How many must be true.
+        operands: Expressions, or iterables of them.
+
+    >>> print(at_least(2, map(Atom, "abc")))
+    at_least(2, a, b, c)
+    """
     if isinstance(k, bool) or not isinstance(k, Integral):
         raise TypeError(f"at_least takes a whole number first, as in at_least(2, a, b, c): {k!r}")
     listed = _listed(operands)
@@ -166,15 +241,9 @@ def _listed(operands: Iterable[object]) -> tuple[Expression, ...]:
     return tuple(_operand(each) for group in groups for each in group)
 
 
-def _join(connective: str, operands: Iterable[object]) -> tuple[Expression, ...]:
-    """The operands of a flat chain, so that `a & b & c` does not nest."""
-    joined: list[Expression] = []
-    for operand in _listed(operands):
-        if isinstance(operand, AtLeast) and operand.connective == connective:
-            joined.extend(operand.operands)
-        else:
-            joined.append(operand)
-    return tuple(joined)
+def _join(connective: str, operands: Iterable[object]) -> Expression:
+    chain = Chain(connective, _listed(operands))
+    return chain.operands[0] if chain.width == 1 else chain
 
 
 def _bracketed(expression: Expression) -> str:

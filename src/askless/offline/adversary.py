@@ -16,9 +16,9 @@ from askless.offline.traces import runnable
 from askless.options import whole
 from askless.planning.costs import Costs, PricedRule
 from askless.planning.inputs.trace import Trace
-from askless.runtime.engine import Core
+from askless.runtime.engine import Engine
 from askless.runtime.executors.codegen import Mode
-from askless.runtime.executors.rows import Rows
+from askless.runtime.executors.rows import RowExecutor
 from askless.runtime.program import Program
 from askless.runtime.steps import Step
 
@@ -36,12 +36,17 @@ def adversary(
     The rule is `x1 or x2 or ...` at a cost of 1 each. On every item, the half of the checks that
     the strategy would ask last are true.
 
+    Returns the trace.
+
     Args:
         strategy: Any strategy that its seed makes deterministic.
         checks: How many checks the rule has.
         items: How many items the trace has.
         seed: The strategy's seed, which a replay must repeat.
         folder: Where to write the trace too, for `askless replay`.
+
+    >>> adversary("written", checks=4, items=2).table.astype(bool).tolist()
+    [[False, False, True, True], [False, False, True, True]]
     """
     whole(checks, "checks", least=2)
     whole(items, "items")
@@ -49,16 +54,16 @@ def adversary(
     formula = Formula(any_of(Atom(f"x{number + 1}") for number in range(checks)))
     rule = PricedRule(formula, formula.names, Costs([1.0] * checks, [0] * checks))
     _, start = resolve(strategy, seed)
-    core = Core(Program(runnable(rule)), start, raises=True, price_per_second=None)
+    engine = Engine(Program(runnable(rule)), start, raises=True)
     table = np.full((items, checks), TRUE, np.uint8)
 
     def worst_items() -> Iterator[bytes]:
         for row in table:
-            row[list(_asked_while_false(core.tree.root))[: checks - checks // 2]] = FALSE
+            row[list(_asked_while_false(engine.policy.tree.root))[: checks - checks // 2]] = FALSE
             yield row.tobytes()
 
     # The stream is lazy, so each item is made after the strategy has learned from the last.
-    deque(Rows(core).stream(worst_items(), Mode.MAP), maxlen=0)
+    deque(RowExecutor(engine).stream(worst_items(), Mode.MAP), maxlen=0)
     trace = Trace(rule, table)
     if folder is not None:
         write_trace(Path(folder), trace)

@@ -16,7 +16,7 @@ from askless.reports.plan import PlanReport
 from askless.reports.views import abridged
 from askless.stats.spelling import read_spelled
 from askless.strategies.adaptive import Adaptive
-from askless.strategies.strategy import Lesson, Strategy
+from askless.strategies.strategy import Strategy, StrategyState
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -110,5 +110,5 @@ class WarmStart:
             raise InputError("The plan has none of this rule's checks. Plan again for this rule.")
         evidence = read_spelled(patterns, self.plan.order, index, len(index))
         strategy = Adaptive(formula, costs, seed)
-        strategy.absorb(Lesson(order, evidence), costs)
+        strategy.absorb(StrategyState(order, evidence), costs)
         return strategy

@@ -6,7 +6,7 @@ from itertools import islice
 from operator import is_not
 from typing import Any
 
-from askless.api.rule import Rule
+from askless.api.rule import Rule, engine_of
 from askless.api.strategies import Recipe
 from askless.offline.traces import rows_of, runnable
 from askless.planning.inputs.trace import Trace
@@ -54,15 +54,15 @@ def compare(
 
 def _follow(rule: Rule, rows: Iterable[Any]) -> tuple[list[bool | None], Spending]:
     """A rule's answers, and what it had spent at each milestone."""
-    stream = rule.map(rows)
+    stream, engine = rule.map(rows), engine_of(rule)
     answers: list[bool | None] = []
     spending = []
     for milestone in milestones():
         if not (more := list(islice(stream, milestone - len(answers)))):
             break
         answers += more
-        rule._core.collect()
-        spending.append((len(answers), rule._core.spent))
+        engine.collect()
+        spending.append((len(answers), engine.accounts.spent))
     return answers, spending
 
 

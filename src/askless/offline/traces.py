@@ -19,9 +19,9 @@ from askless.planning.inputs.trace import Trace
 from askless.planning.plans import Everything
 from askless.reports.report import Report
 from askless.runtime.checks import Check, Resource
-from askless.runtime.engine import Core
-from askless.runtime.evaluation import Case
-from askless.runtime.executors.batches import Batches
+from askless.runtime.engine import Engine
+from askless.runtime.evaluation import Evaluation
+from askless.runtime.executors.batches import BatchExecutor
 from askless.runtime.program import Program
 from askless.strategies.strategy import Strategy
 
@@ -44,55 +44,61 @@ def record(
     program = Program(expression)
     checks = range(len(program.checks))
     strategy = Strategy(Everything(tuple(checks)))
-    core = Core(
+    engine = Engine(
         program,
         lambda *_: strategy,
+        strategy_name="every check",
         raises=False,
         price_per_second=price_per_second,
         max_spend=max_spend,
     )
     outcomes = bytearray()
 
-    def keep(case: Case) -> None:
-        if max_spend is not None and Status(program.formula, case.step.outcomes).allowed:
+    def keep(evaluation: Evaluation) -> None:
+        if max_spend is not None and Status(program.formula, evaluation.step.outcomes).allowed:
             raise InputError(
                 f"Recording asks every check, and would pass max_spend={max_spend:g} at item "
-                f"{core.items:,}. Record fewer with --items, or raise max_spend."
+                f"{engine.accounts.items:,}. Record fewer with --items, or raise max_spend."
             )
-        outcomes.extend(map(case.step.outcomes.of, checks))
+        outcomes.extend(map(evaluation.step.outcomes.of, checks))
 
-    _decide_all(core, items, keep)
-    if not core.items:
+    _decide_all(engine, items, keep)
+    if not engine.accounts.items:
         raise InputError("There are no items to record. Give a sample with at least one.")
 
-    report = report_on(core, "every check")
+    report = report_on(engine)
     totals = [(each.cost, each.asked) for each in report.checks.values()]
     totals += [(each.cost, each.fetched) for each in report.resources.values()]
     prices: list[float] = []
-    for unit, (cost, calls), warm_up in zip(program.units, totals, core.meter.warm_up, strict=True):
-        fixed = unit.cost is not None and not core.meter.gauges[len(prices)].charges
-        steady = max(cost - core.meter.value(0, warm_up), 0)
+    estimator = engine.accounts.estimator
+    for unit, (cost, calls), warm_up in zip(program.units, totals, estimator.warm_up, strict=True):
+        fixed = unit.cost is not None and not estimator.gauges[len(prices)].charges
+        steady = max(cost - estimator.value(0, warm_up), 0)
         prices.append(unit.cost or 0.0 if fixed or not calls else steady / calls)
     rule = PricedRule(program.formula, program.names, Costs(prices, program.needs[: len(checks)]))
-    return Trace(rule, np.frombuffer(outcomes, np.uint8).reshape(core.items, len(checks))), report
+    return Trace(
+        rule, np.frombuffer(outcomes, np.uint8).reshape(engine.accounts.items, len(checks))
+    ), report
 
 
-def _decide_all(core: Core, items: Iterable[Any], keep: Callable[[Case], None]) -> None:
-    """Pass on each finished case in order, from the executor that the checks call for."""
-    if core.program.async_unit is None:
-        for case in Batches(core).run(map(core.open, items)):
-            keep(case)
+def _decide_all(engine: Engine, items: Iterable[Any], keep: Callable[[Evaluation], None]) -> None:
+    """Pass on each finished item in order, from the executor that the checks call for."""
+    if engine.program.async_unit is None:
+        for evaluation in BatchExecutor(engine).run(map(engine.open, items)):
+            keep(evaluation)
         return
 
     import asyncio  # slow to import
 
     from askless.jobs.driving import CONCURRENCY
-    from askless.runtime.executors.tasks import Tasks
+    from askless.runtime.executors.tasks import AsyncExecutor
 
     async def drain() -> None:
-        async with aclosing(Tasks(core).stream(items, CONCURRENCY, lambda case: [case])) as cases:
-            async for case in cases:
-                keep(case)
+        async with aclosing(
+            AsyncExecutor(engine).stream(items, CONCURRENCY, lambda evaluation: [evaluation])
+        ) as evaluations:
+            async for evaluation in evaluations:
+                keep(evaluation)
 
     asyncio.run(drain())
 

@@ -1,53 +1,35 @@
-"""One item on its way to an answer. Executors only make the calls that it asks for."""
+"""One item on its way to an answer."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+from collections.abc import Mapping
+from typing import Any
 
-from askless.budget.ledger import Ticket
 from askless.errors import InputError, suggest
-from askless.logic.outcomes import ANSWERS, FAILED, Outcomes, members, truth
+from askless.logic.outcomes import ANSWERS, FAILED, Outcomes, members
 from askless.planning.plans import Order
-from askless.runtime.calls.invoke import Result
+from askless.runtime.calls.invoke import REFUSED, Result
+from askless.runtime.calls.values import outcome_of
 from askless.runtime.decision import Decision
 from askless.runtime.program import Program
-from askless.runtime.steps import Step, Tree
+from askless.runtime.steps import Step, StepTree
 
 
-class Warden(Protocol):
-    """The error budget and the spending cap, as a case sees them."""
+class Evaluation:
+    """Keeps each result, so that nothing runs twice, and moves along the plan's steps."""
 
-    def offer(self, outcomes: Outcomes) -> Ticket | None: ...
-
-    def resolve(self, ticket: Ticket, exact: bool | None) -> None: ...
-
-    def reserve(self, cases: "Sequence[Case]", unit: int) -> bool: ...
-
-
-class Case:
-    """Holds each result, so that nothing runs twice, and moves along the plan's steps."""
-
-    def __init__(
-        self, program: Program, item: Any, step: Step, warden: Warden | None = None
-    ) -> None:
+    def __init__(self, program: Program, item: Any, step: Step) -> None:
         self.program = program
         self.item = item
         self.step = step
         self.values: dict[int, Any] = {}
         self.errors: dict[int, Exception] = {}
         self.asked: list[int] = []
-        self.calls: list[tuple[int, Result]] = []
-        """Those that are not yet paid for."""
         self.cost = 0.0
-        self.shared: set[int] = set()
-        """Units whose batches have set off with it, and may outlive it."""
-        self.warden = warden
-        self.ticket: Ticket | None = None
-        self.stopped = False
-        """Whether it waits at a shortcut, for the ledger to let its answer out."""
+        self.is_next = False
+        """Whether its answer is the next to go out. Until then a shortcut must wait."""
         self.reason: str | None = None
 
-    def recall(self, known: Mapping[str, Any]) -> None:
-        """Start from results that were already paid for."""
+    def start_from(self, known: Mapping[str, Any]) -> None:
+        """Take results that were already paid for."""
         outcomes = Outcomes()
         for name, value in known.items():
             if (unit := self.program.index.get(name)) is None:
@@ -55,26 +37,8 @@ class Case:
                 raise InputError(f'known= names "{name}", which the rule does not use. {hint}')
             self.values[unit] = value
             if self.program.is_check(unit):
-                outcomes = outcomes.after(unit, truth(value))
+                outcomes = outcomes.after(unit, outcome_of(value, name))
         self.step = self.step.tree.start(outcomes)
-
-    def next_unit(self) -> int | None:
-        """The check or resource to call now, or None when there is nothing more to ask."""
-        warden = self.warden
-        while (check := self.step.check) is not None:
-            if warden is not None and self.ticket is None:
-                self.ticket = warden.offer(self.step.outcomes)
-                self.stopped = self.ticket is not None and not self.ticket.audited
-            if self.stopped:
-                return None
-            if (unit := self.unit_for(check)) is None:
-                continue
-            if warden is None or warden.reserve([self], unit):
-                return unit
-            self.give_up(f"Calling the {self.program.describe(unit)} would pass max_spend.")
-        if warden is not None and self.ticket is not None:
-            warden.resolve(self.ticket, self.answer)
-        return None
 
     def unit_for(self, check: int) -> int | None:
         """What to call next for a check. If a resource has failed, so has the check."""
@@ -82,7 +46,7 @@ class Case:
         if unit not in self.errors:
             return unit
         self.errors[check] = self.errors[unit]
-        self.advance(check, FAILED)
+        self._advance(check, FAILED)
         return None
 
     def first_missing(self, unit: int) -> int:
@@ -96,18 +60,16 @@ class Case:
         """The item, and the resources that a unit takes."""
         return [self.item, *map(self.values.__getitem__, self.program.arguments[unit])]
 
-    def receive(self, unit: int, result: Result) -> None:
-        """Keep what a call gave, and owe what it cost."""
-        self.calls.append((unit, result))
-        self.store(unit, result)
-
     def store(self, unit: int, result: Result) -> None:
-        """Keep what a call gave. A check's value with no truth value is its failure."""
+        """Keep what a call gave. A check fails if its value is not an outcome."""
+        if result is REFUSED:
+            self.give_up(f"Calling the {self.program.describe(unit)} would pass max_spend.")
+            return
         error, outcome = result.error, FAILED
         is_check = self.program.is_check(unit)
         if error is None and is_check:
             try:
-                outcome = truth(result.value)
+                outcome = outcome_of(result.value, self.program.names[unit])
             except Exception as raised:
                 error = raised
         if error is None:
@@ -115,29 +77,23 @@ class Case:
         else:
             self.errors[unit] = error
         if is_check:
-            self.advance(unit, outcome)
-
-    def advance(self, check: int, outcome: int) -> None:
-        step = self.step
-        self.asked.append(check)
-        self.step = step.after(outcome) if check == step.check else step.aside(check, outcome)
+            self._advance(unit, outcome)
 
     def stop_exploring(self) -> None:
         """From here on ask only what matters, whatever the plan would like to learn."""
         step, plan = self.step, self.step.tree.plan
         if not isinstance(plan, Order):
-            tree = Tree(self.program.formula, Order(plan.order))
+            tree = StepTree(self.program.formula, Order(plan.order))
             self.step = Step(tree, step.outcomes, step.known)
 
     def give_up(self, reason: str) -> None:
         """Stop asking. The answer is unknown, unless only `always` checks were left."""
-        self.stopped = False
         if self.step.value is None:
             self.reason = reason
         self.step = self.step.cut(None) if self.reason else self.step.ended()
 
     @property
-    def progress(self) -> int:
+    def calls_made(self) -> int:
         return len(self.values) + len(self.errors)
 
     @property
@@ -169,3 +125,8 @@ class Case:
             exact=self.step.exact,
             reason=self.reason,
         )
+
+    def _advance(self, check: int, outcome: int) -> None:
+        step = self.step
+        self.asked.append(check)
+        self.step = step.after(outcome) if check == step.check else step.aside(check, outcome)

@@ -53,7 +53,7 @@ class Gauge(Struct, omit_defaults=True):
 
 
 class Learned(Struct):
-    """A strategy's lesson. A pattern has a character for each of `checks`, as `spell` writes."""
+    """A strategy's order and evidence. A pattern has a character for each of `checks`."""
 
     checks: list[str]
     order: list[str]

@@ -14,7 +14,7 @@ _MOST_STEPS = 20_000
 class Step:
     """Where items with the same outcomes so far stand, and the check that they ask next."""
 
-    def __init__(self, tree: "Tree", outcomes: Outcomes, known: int) -> None:
+    def __init__(self, tree: "StepTree", outcomes: Outcomes, known: int) -> None:
         self.tree = tree
         self.outcomes = outcomes
         self.known = known
@@ -65,7 +65,7 @@ class Step:
         return Status(self.tree.formula, self.outcomes).certificate()
 
 
-class Tree:
+class StepTree:
     """The steps of one plan. A tree that grows too large starts afresh."""
 
     def __init__(self, formula: Formula, plan: Plan) -> None:

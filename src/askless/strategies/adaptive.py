@@ -1,7 +1,7 @@
 """The default strategy: model the items seen so far, and plan for the model.
 
-It never asks a check that cannot matter. It explores by order alone: now and then it plans for a
-random draw from the model's posterior, and follows that plan while a small allowance lasts.
+It never asks a check that cannot matter. It explores by order alone: now and then it plans by
+Thompson sampling, and follows that plan while a small allowance lasts.
 """
 
 import math
@@ -17,7 +17,7 @@ from askless.planning.problem import Problem
 from askless.stats.drift import DriftDetector
 from askless.stats.evidence import Counts, Evidence
 from askless.stats.mixture import Mixture
-from askless.strategies.strategy import Lesson, Strategy
+from askless.strategies.strategy import Strategy, StrategyState
 
 _GROWTH = 0.1  # replan when the evidence has grown by this share
 _SLOWEST_GROWTH = 7.0  # and at this share at the latest, however cheap the checks are
@@ -28,7 +28,7 @@ _OVERHEAD = 0.01  # the share of spending that planning aims to stay under
 _REVIEW_SECONDS = 3e-4
 _REPLAN_SECONDS = 3e-3
 _SEARCH_EFFORT = 40_000
-_VAST = 5_000  # checks times mentions. Past this, pricing one order of a nested rule takes too long
+_TOO_LARGE_TO_SEARCH = 5_000  # checks times mentions, in a nested rule
 
 
 class Adaptive(Strategy):
@@ -43,7 +43,7 @@ class Adaptive(Strategy):
         self._formula = formula
         self._random = np.random.default_rng(seed or 0)
         self._evidence = Evidence()
-        self._watch: DriftDetector | None = None
+        self._drift: DriftDetector | None = None
         self._planned_for = costs
         self._age = 0  # items since the stream last changed
         self._until_replan = 1
@@ -58,7 +58,7 @@ class Adaptive(Strategy):
     def observe(self, counts: Counts, costs: Costs) -> bool:
         items = sum(counts.values())
         on_trial = self._until_trial_ends > 0
-        changed = not on_trial and self._watch is not None and self._watch.surprised_by(counts)
+        changed = not on_trial and self._drift is not None and self._drift.surprised_by(counts)
         if changed:
             self._evidence.shrink(_KEPT_AFTER_CHANGE)
             self._age = 0
@@ -71,20 +71,20 @@ class Adaptive(Strategy):
             self._replan(costs)
         elif self._until_trial_ends <= 0:
             self.plan = self._best
-        self._pace()
+        self._set_patience()
         return changed
 
-    def lesson(self) -> Lesson:
-        return Lesson(self.order, self._evidence)
+    def state(self) -> StrategyState:
+        return StrategyState(self.order, self._evidence)
 
-    def absorb(self, lesson: Lesson, costs: Costs) -> None:
-        if not self._age and lesson.order:
-            self.plan = self._best = Order(arrange(self._formula, lesson.order))
-        self._evidence.add(lesson.evidence.weights)
-        self._age += int(lesson.evidence.total)
+    def absorb(self, state: StrategyState, costs: Costs) -> None:
+        if not self._age and state.order:
+            self.plan = self._best = Order(arrange(self._formula, state.order))
+        self._evidence.add(state.evidence.weights)
+        self._age += int(state.evidence.total)
         if self._age:
             self._replan(costs)
-            self._pace()
+            self._set_patience()
 
     def _repriced(self, costs: Costs) -> bool:
         """Whether some cost has moved by enough to matter, and to be worth a new plan."""
@@ -101,14 +101,17 @@ class Adaptive(Strategy):
             return
         self._evidence.shrink(_MEMORY)
         model = Mixture(*self._evidence.table(checks))
-        self._watch = DriftDetector(model, checks, self._evidence.total)
+        self._drift = DriftDetector(model, checks, self._evidence.total)
         self._planned_for = costs
         # For trivial checks, a finer plan would cost more than it could save.
-        thrifty = self._items_a_second * _REPLAN_SECONDS > 1024
-        rows = max(min(4 * self._age, 1024 if thrifty else 8192, (1 << 19) // checks), 256)
+        trivial = self._items_a_second * _REPLAN_SECONDS > 1024
+        rows = max(min(4 * self._age, 1024 if trivial else 8192, (1 << 19) // checks), 256)
 
         problem = Problem(self._formula, costs, model.sample(rows, self._random))
-        if self._formula.clause is None and checks * self._formula.expression.size > _VAST:
+        if (
+            self._formula.clause is None
+            and checks * self._formula.expression.size > _TOO_LARGE_TO_SEARCH
+        ):
             self.plan = self._best = Order(arrange(self._formula, depth_first(problem)))
             self._until_replan = min(self._age, int(_GROWTH * _MEMORY))
             return
@@ -138,7 +141,7 @@ class Adaptive(Strategy):
             self._until_trial_ends = items
             self._allowance -= items * waste
 
-    def _pace(self) -> None:
+    def _set_patience(self) -> None:
         """Look less often as the stream proves steady, and where looking costs more than asking."""
         affordable = self._items_a_second * _REVIEW_SECONDS / _OVERHEAD
         deadline = self._until_trial_ends if self._until_trial_ends > 0 else self._until_replan

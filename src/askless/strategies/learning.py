@@ -22,7 +22,7 @@ from askless.planning.costs import Costs, cheapest_first
 from askless.planning.methods.greedy import ratio
 from askless.planning.plans import Order, Plan, arrange
 from askless.stats.evidence import Counts, Evidence
-from askless.strategies.strategy import Lesson, Strategy
+from askless.strategies.strategy import Strategy, StrategyState
 
 
 class Sizes(NamedTuple):
@@ -66,30 +66,30 @@ class PrefixLearner(Strategy, ABC):
             self._count(pattern, items)
         if self._missing(self._sampled[0]) <= 0:
             self._advance(costs)
-        self._pace()
+        self._set_patience()
         return False
 
-    def lesson(self) -> Lesson:
+    def state(self) -> StrategyState:
         """The prefix and one check more, then the hits and misses of each check behind it.
 
-        The extra check keeps the order from being empty, which marks another strategy's lesson.
+        The extra check keeps the order from being empty, which marks another strategy's state.
         """
         tallies = {}
         for check, seen in self._seen.items():
             hit = self._hit_outcome(check)
             tallies[Outcomes().after(check, hit)] = self._hits[check]
             tallies[Outcomes().after(check, TRUE - hit)] = seen - self._hits[check]
-        return Lesson((*self._prefix, *self._sampled[:1]), Evidence(tallies))
+        return StrategyState((*self._prefix, *self._sampled[:1]), Evidence(tallies))
 
-    def absorb(self, lesson: Lesson, costs: Costs) -> None:
+    def absorb(self, state: StrategyState, costs: Costs) -> None:
         """Adopt a longer prefix. Samples add up only if they were taken behind the same one."""
-        if not lesson.order:
+        if not state.order:
             return
-        prefix = list(lesson.order[:-1])
+        prefix = list(state.order[:-1])
         if len(prefix) > len(self._prefix):
             self._begin_phase(prefix)
         if prefix == self._prefix:
-            for pattern, weight in lesson.evidence.weights.items():
+            for pattern, weight in state.evidence.weights.items():
                 for check in members(pattern.asked):
                     self._seen[check] += round(weight)
                     if pattern.of(check) == self._hit_outcome(check):
@@ -123,7 +123,7 @@ class PrefixLearner(Strategy, ABC):
             self.plan = self._sampling_plan(cheapest_first(costs))
         else:
             self.plan = self._after_prefix([])
-        self._pace()
+        self._set_patience()
 
     def _candidates(self, costs: Costs) -> dict[int, float]:
         """The checks that may come next, cheapest first, with what each would add to the bill."""
@@ -159,17 +159,17 @@ class PrefixLearner(Strategy, ABC):
         return self._sizes.samples - self._seen[check]
 
     def _hit_outcome(self, check: int) -> int:
-        """How a lesson writes a hit: as the outcome that settles the rule, where one does."""
+        """How its state records a hit: as the outcome that settles the rule, where one does."""
         after = Status(self._formula, Outcomes().after(check, FALSE))
         return TRUE if after.value is None else FALSE
 
     def _after_prefix(self, checks: list[int]) -> Order:
         return Order(arrange(self._formula, [*self._prefix, *checks]))
 
-    def _pace(self) -> None:
+    def _set_patience(self) -> None:
         """Look when the round could first be over, and less often while nothing gets through.
 
-        Items that it has not been shown are in no lesson, so it also keeps those to a small share.
+        Items that it has not been shown are not saved, so it also keeps those to a small share.
         """
         self.patience = Strategy.patience
         if self._sampled:
@@ -188,7 +188,7 @@ class NaiveLearner(PrefixLearner):
 
 
 class GreedyLearner(PrefixLearner):
-    """Tries one check at a time behind the prefix, and never one too dear to win (Theorem 4.2)."""
+    """Tries one check at a time behind the prefix, and skips those that cannot win (Theorem 4.2)."""
 
     def _to_sample(self, prices: dict[int, float]) -> list[int]:
         explored = [check for check in prices if self._missing(check) <= 0]

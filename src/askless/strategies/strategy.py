@@ -8,7 +8,7 @@ from askless.planning.plans import Order, Plan, arrange
 from askless.stats.evidence import Counts, Evidence
 
 
-class Lesson(NamedTuple):
+class StrategyState(NamedTuple):
     """What a strategy has learned, in a form that can be saved or handed to another."""
 
     order: tuple[int, ...]
@@ -34,10 +34,10 @@ class Strategy:
         """Learn from the items since the last call. Returns whether the stream has changed."""
         return False
 
-    def lesson(self) -> Lesson:
-        return Lesson(self.order, Evidence())
+    def state(self) -> StrategyState:
+        return StrategyState(self.order, Evidence())
 
-    def absorb(self, lesson: Lesson, costs: Costs) -> None:
+    def absorb(self, state: StrategyState, costs: Costs) -> None:
         """Add what was learned elsewhere."""
 
 
@@ -55,7 +55,7 @@ class Cheapest(Strategy):
         self.patience = min(2 * self.patience, Strategy.patience)
         return False
 
-    def absorb(self, lesson: Lesson, costs: Costs) -> None:
+    def absorb(self, state: StrategyState, costs: Costs) -> None:
         self.plan = self._sorted(costs)
 
     def _sorted(self, costs: Costs) -> Plan:

@@ -11,17 +11,17 @@ from askless.logic.outcomes import TRUE, members
 from askless.logic.status import Status
 from askless.planning.costs import Costs
 from askless.planning.plans import Order, arrange, written
-from askless.runtime.engine import Core
-from askless.runtime.evaluation import Case
+from askless.runtime.engine import Engine
+from askless.runtime.evaluation import Evaluation
 from askless.runtime.program import Program
-from askless.runtime.steps import Tree
+from askless.runtime.steps import StepTree
 from askless.strategies.strategy import Strategy
 
 _KEPT_TREES = 256
 
 
 class Asker:
-    """Opens cases for any clause over its checks, each of which may be a whole expression."""
+    """Opens evaluations for any clause over its checks, each of which may be a whole expression."""
 
     def __init__(
         self,
@@ -34,7 +34,7 @@ class Asker:
         # Always true, so it asks nothing. Mentioning it numbers every formula's checks alike.
         self._roster = at_least(0, checks)
         program = Program(self._roster)
-        self.core = Core(
+        self.engine = Engine(
             program,
             lambda formula, costs: Strategy(written(formula)),
             raises=raises,
@@ -53,23 +53,25 @@ class Asker:
     def costs(self) -> Costs:
         """Each check's cost, as that of all the units that it may call, its guard's included."""
         size = len(self._checks)
-        return Costs([0.0] * size + [*self.core.costs().prices], [u << size for u in self._units])
+        return Costs(
+            [0.0] * size + [*self.engine.accounts.costs().prices], [u << size for u in self._units]
+        )
 
-    def open(self, item: Any, clause: Clause, known: Mapping[str, Any] | None) -> Case:
-        case = Case(self.core.program, item, self._tree(clause).root)
+    def open(self, item: Any, clause: Clause, known: Mapping[str, Any] | None) -> Evaluation:
+        evaluation = Evaluation(self.engine.program, item, self._tree(clause).root)
         if known:
-            case.recall(known)
-        return case
+            evaluation.start_from(known)
+        return evaluation
 
-    def attempt(self, clause: Clause, case: Case) -> Attempt:
-        """What a finished case showed."""
-        status = Status(self._formula, case.step.outcomes)
+    def attempt(self, clause: Clause, evaluation: Evaluation) -> Attempt:
+        """What a finished evaluation showed."""
+        status = Status(self._formula, evaluation.step.outcomes)
         ranges = {check: status.range(self._parts[check]) for check in clause}
         passed = frozenset(check for check in clause if ranges[check][1] < TRUE)
         trigger = next((check for check in clause if ranges[check][0] == TRUE), None)
         return Attempt(clause, passed, trigger)
 
-    def _grow_tree(self, clause: Clause) -> Tree:
+    def _grow_tree(self, clause: Clause) -> StepTree:
         formula = Formula(self._roster & any_of(self._checks[check] for check in clause))
         order = (unit for check in clause for unit in self._mentions[check])
-        return Tree(formula, Order(arrange(formula, order)))
+        return StepTree(formula, Order(arrange(formula, order)))

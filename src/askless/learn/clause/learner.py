@@ -1,5 +1,6 @@
 """`ClauseLearner`: predicts from live checks, and learns from true answers as they arrive."""
 
+import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from random import Random
@@ -14,9 +15,9 @@ from askless.learn.clause.robust import Robust
 from askless.logic.expression import Expression, any_of
 from askless.options import one_of, whole, within
 from askless.runtime.decision import Decision
-from askless.runtime.evaluation import Case
-from askless.runtime.executors.rows import Rows
-from askless.runtime.executors.tasks import Tasks
+from askless.runtime.evaluation import Evaluation
+from askless.runtime.executors.rows import RowExecutor
+from askless.runtime.executors.tasks import AsyncExecutor
 
 _OPTIONS = {
     "robust": {"noise"},
@@ -101,8 +102,9 @@ class ClauseLearner:
             raises=on_error == "raise",
             price_per_second=vetted.price_per_second,
         )
-        self._core = self._asker.core
-        self._rows, self._tasks = Rows(self._core), Tasks(self._core)
+        self._engine = self._asker.engine
+        self._rows, self._tasks = RowExecutor(self._engine), AsyncExecutor(self._engine)
+        self._lock = threading.RLock()
         self.answers = 0
         """How many true answers it has been given."""
         self.mistakes = 0
@@ -111,7 +113,7 @@ class ClauseLearner:
     @property
     def spent(self) -> float:
         """The cost of every prediction so far, trials included."""
-        return self._core.spent
+        return self._engine.accounts.spent
 
     def predict(self, item: Any, known: Mapping[str, Any] | None = None) -> Prediction:
         """Ask checks until one is true.
@@ -123,8 +125,8 @@ class ClauseLearner:
         Returns:
             A `Prediction`, to pass to `learn` with the true answer.
         """
-        clause, case = self._open(item, known)
-        return self._prediction(clause, self._rows.finish(case))
+        clause, evaluation = self._open(item, known)
+        return self._prediction(clause, self._rows.finish(evaluation))
 
     async def apredict(self, item: Any, known: Mapping[str, Any] | None = None) -> Prediction:
         """`predict` on an event loop. Concurrent calls share batches.
@@ -136,8 +138,8 @@ class ClauseLearner:
         Returns:
             A `Prediction`, to pass to `learn` with the true answer.
         """
-        clause, case = self._open(item, known)
-        return self._prediction(clause, await self._tasks.finish(case, None))
+        clause, evaluation = self._open(item, known)
+        return self._prediction(clause, await self._tasks.finish(evaluation, None))
 
     def learn(self, prediction: Prediction, answer: bool) -> None:
         """Give the true answer for a prediction: at any time, in any order. This calls no check.
@@ -150,7 +152,7 @@ class ClauseLearner:
             raise TypeError(f"learn takes what predict returned, not {prediction!r}.")
         if answer not in (True, False):
             raise InputError(f"The answer must be True or False, not {answer!r}.")
-        with self._core.lock:
+        with self._lock:
             if (attempt := prediction._receipt.pop(id(self), None)) is None:
                 raise InputError(
                     "This prediction already has its answer, or came from another learner. "
@@ -169,20 +171,20 @@ class ClauseLearner:
         Returns:
             A new `Rule`, which later answers do not change.
         """
-        with self._core.lock:
+        with self._lock:
             clause = self._method.clause(self._asker.costs())
         return Rule(any_of(self._checks[check] for check in clause), **self._options | options)
 
-    def _open(self, item: Any, known: Mapping[str, Any] | None) -> tuple[Clause, Case]:
-        with self._core.lock:
+    def _open(self, item: Any, known: Mapping[str, Any] | None) -> tuple[Clause, Evaluation]:
+        with self._lock:
             clause = self._method.propose(self._asker.costs())
             return clause, self._asker.open(item, clause, known)
 
-    def _prediction(self, clause: Clause, case: Case) -> Prediction:
-        decision = case.decision()
+    def _prediction(self, clause: Clause, evaluation: Evaluation) -> Prediction:
+        decision = evaluation.decision()
         return Prediction(
             **{each.name: getattr(decision, each.name) for each in fields(Decision)},
-            _receipt={id(self): self._asker.attempt(clause, case)},
+            _receipt={id(self): self._asker.attempt(clause, evaluation)},
         )
 
 

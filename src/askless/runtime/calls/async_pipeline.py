@@ -1,30 +1,34 @@
-"""Makes one call from an event loop, which it never blocks."""
+"""The same pipeline on an event loop, which it never blocks."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from inspect import isawaitable
 from time import perf_counter
 from typing import Any
 
+from askless.runtime.calls.call import Call
 from askless.runtime.calls.invoke import Result, ainvoke
 from askless.runtime.calls.pipeline import in_thread, release, timed_out
-from askless.runtime.checks import Unit
 from askless.runtime.limit import Limit, request_slot, try_start
+
+Gate = AbstractAsyncContextManager[Any]
+"""Bounds how many calls one caller has running."""
 
 _UNLIMITED = Limit()
 
 
-async def acall(
-    unit: Unit,
-    arguments: Sequence[Any],
-    gate: AbstractAsyncContextManager[Any],
-    cancelled: Callable[[Result], object],
-) -> Result:
-    """Wait for the unit's limit and the caller's `gate`, and then make the call.
+async def acomplete(call: Call, gate: Gate) -> None:
+    """Make a call, and leave its items' results in `call.results`."""
+    try:
+        while (arguments := call.next_arguments()) is not None:
+            call.accept(await _invoke_limited(call, arguments, gate))
+    finally:
+        call.close()
 
-    A call that is cancelled once it has started has still been paid for, so `cancelled` is told.
-    """
+
+async def _invoke_limited(call: Call, arguments: Sequence[Any], gate: Gate) -> Result:
+    unit = call.function
     limit = unit.limit or _UNLIMITED
     slot, thread = request_slot(limit), None
     try:
@@ -43,8 +47,8 @@ async def acall(
                     return await _awaited(result) if isawaitable(result.value) else result
             except TimeoutError:
                 return timed_out(unit, limit.timeout or 0)
-            except asyncio.CancelledError:
-                cancelled(Result(None, None, perf_counter() - start, None, cut_short=True))
+            except asyncio.CancelledError:  # Once it has started, a call has been paid for.
+                call.account(Result(seconds=perf_counter() - start, cut_short=True))
                 raise
     finally:
         release(limit, slot, thread)
@@ -54,5 +58,5 @@ async def _awaited(begun: Result) -> Result:
     """The rest of a call to a plain function that returned an awaitable, as a lambda may."""
     rest = await ainvoke(lambda: begun.value, [])
     charges = [each.charged for each in (begun, rest) if each.charged is not None]
-    charged = sum(charges) if charges else None
-    return rest._replace(seconds=begun.seconds + rest.seconds, charged=charged)
+    seconds = (begun.seconds or 0) + (rest.seconds or 0)
+    return rest._replace(seconds=seconds, charged=sum(charges) if charges else None)

@@ -10,25 +10,28 @@ from typing import Any, NamedTuple
 from askless.options import amount
 
 OWN_BILLING = "__askless_billing__"
-"""Compiled code cannot afford to open a bill, so it leaves a function under this global name."""
+"""Compiled code sets no context variable. It takes charges through a global of this name."""
 
 _BILL: ContextVar[list[float]] = ContextVar("askless.bill")
 
 
 class Result(NamedTuple):
-    """What a call gave and took. `charged` is None unless it called `charge`."""
+    """What a call gave and took."""
 
-    value: Any
-    error: Exception | None
-    seconds: float
-    charged: float | None
+    value: Any = None
+    error: Exception | None = None
+    seconds: float | None = None
+    """None for a call made by compiled code, which reads no clock."""
+    charged: float | None = None
+    """None unless it called `charge`."""
     cut_short: bool = False
     """Whether it was cancelled or timed out, so that its length and its bill were never seen."""
 
-    def share(self, items: int) -> "Result":
-        """The same with one item's part of a batch's cost."""
-        charged = None if self.charged is None else self.charged / items
-        return self._replace(seconds=self.seconds / items, charged=charged)
+
+UNTIMED = Result()
+"""A successful call by compiled code. It is counted at its usual cost."""
+REFUSED = Result(cut_short=True)
+"""Stands for a call that was not made, because it would have passed the spending cap."""
 
 
 def invoke(function: Callable[..., Any], arguments: Sequence[Any]) -> Result:
@@ -67,6 +70,17 @@ def charge(cost: float) -> None:
 
     Several charges in one call add up, and a batch's charge is shared among its items. Outside a
     rule it does nothing, so the function can still be called directly.
+
+    Args:
+        cost: The amount, in the unit of the rule's prices.
+
+    >>> import askless
+    >>> @askless.check(cost=0.01)
+    ... def polite(text):
+    ...     askless.charge(0.002 * len(text.split()))
+    ...     return "please" in text
+    >>> askless.Rule(polite).decide("tea, please").cost
+    0.004
     """
     price = amount(cost, "A charge")
     frame: FrameType | None = sys._getframe(1)

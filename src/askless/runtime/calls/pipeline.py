@@ -1,25 +1,46 @@
-"""Makes one call from ordinary code, within its unit's `Limit`."""
+"""Calls a user's function from ordinary code: cap, limit, invoke and account, in that order."""
 
 import contextvars
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
-from inspect import iscoroutine
+from inspect import isawaitable, iscoroutine
 from typing import Any
 
+from askless.runtime.calls.call import Call
 from askless.runtime.calls.invoke import Result, invoke
-from askless.runtime.checks import Unit
+from askless.runtime.checks import Check, Unit
 from askless.runtime.limit import Limit, request_slot, return_slot, try_start
 from askless.runtime.program import Program
 
 
-def call(unit: Unit, arguments: Sequence[Any]) -> Result:
+def complete(call: Call) -> None:
+    """Make a call, and give each of its items its result."""
+    try:
+        while (arguments := call.next_arguments()) is not None:
+            call.accept(invoke_limited(call.function, arguments))
+    finally:
+        call.close()
+    for evaluation, result in call.results.items():
+        evaluation.store(call.unit, result)
+
+
+def invoke_limited(unit: Unit, arguments: Sequence[Any]) -> Result:
+    """Invoke a function once its `Limit` allows."""
     result = _invoke(unit, arguments) if unit.limit is None else _limited(unit, arguments)
-    if iscoroutine(result.value):
-        result.value.close()
-        raise _needs_async(unit)
+    if type(result.value) is not bool:
+        refuse_awaitable(unit, result.value)
     return result
+
+
+def refuse_awaitable(unit: Unit, value: object) -> None:
+    """Ordinary code cannot await. A resource may still hand its checks a future to wait on."""
+    if iscoroutine(value):
+        value.close()
+        raise _needs_async(unit)
+    if isinstance(unit, Check) and isawaitable(value):
+        raise _needs_async(unit)
 
 
 def require_sync(program: Program) -> None:
@@ -27,20 +48,13 @@ def require_sync(program: Program) -> None:
         raise _needs_async(program.async_unit)
 
 
-def _needs_async(unit: Unit) -> TypeError:
-    return TypeError(
-        f'"{unit.name}" is async, so use the async twin: await rule.adecide(item), or '
-        "async for over rule.amap(items), rule.afilter(items) or rule.adecisions(items)."
-    )
-
-
 def timed_out(unit: Unit, seconds: float) -> Result:
     error = TimeoutError(f'"{unit.name}" took over {seconds:g} s.')
-    return Result(None, error, seconds, None, cut_short=True)
+    return Result(error=error, seconds=seconds, cut_short=True)
 
 
 def in_thread(unit: Unit, arguments: Sequence[Any]) -> Future[Result]:
-    """Start a call that can be walked away from. A pool would wait for a hung one at exit."""
+    """Start a call that can be abandoned. A thread pool would wait for a hung one at exit."""
     future: Future[Result] = Future()
     future.set_running_or_notify_cancel()
 
@@ -60,6 +74,13 @@ def release(limit: Limit, slot: Future[None], thread: Future[Result] | None) -> 
         return_slot(limit, slot)
     else:
         thread.add_done_callback(lambda _: return_slot(limit, slot))
+
+
+def _needs_async(unit: Unit) -> TypeError:
+    return TypeError(
+        f'"{unit.name}" is async, so use the async twin: await rule.adecide(item), or '
+        "async for over rule.amap(items), rule.afilter(items) or rule.adecisions(items)."
+    )
 
 
 def _invoke(unit: Unit, arguments: Sequence[Any]) -> Result:

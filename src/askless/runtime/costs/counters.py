@@ -24,8 +24,8 @@ _MOST_KNOWN_SETS = 64
 _ARCHIVE = "+"  # ends the name of a tally that sums every tally named up to it
 
 
-class Books:
-    """This copy's running totals, and the last known totals of the copies it has met."""
+class Counters:
+    """This copy's running totals, and the last known totals of the copies merged into it."""
 
     def __init__(self, program: Program) -> None:
         self._program = program
@@ -36,7 +36,7 @@ class Books:
         """Add items that ended at a step."""
         self._exits[step] += items
         if len(self._exits) > _MOST_EXITS:
-            self._post()
+            self._flush()
 
     def spend(self, unit: int, calls: int, money: float, seconds: float, failed: bool) -> None:
         """Add calls of one unit, and what they cost in all."""
@@ -50,14 +50,14 @@ class Books:
         else:
             counted.true += calls
 
-    def close_stretch(self) -> None:
+    def note_change(self) -> None:
         """Mark a change in the stream, so that no estimate mixes items from both sides of it."""
-        self._post()
-        self._fold_stretch()
+        self._flush()
+        self._estimate_written_calls()
 
     def tallies(self) -> dict[str, Tally]:
         """Every copy's totals, this one's included."""
-        self._post()
+        self._flush()
         units = zip(self._program.names, self._with_written_calls(), strict=True)
         own = Tally(dict(self._answers), dict(units))
         return {**self._others, self._name: own} if any(_extent(own)) else dict(self._others)
@@ -86,14 +86,15 @@ class Books:
     def _open(self) -> None:
         self._name = f"{time.time_ns():016x}{secrets.token_hex(6)}"
         self._exits: Counter[Step] = Counter()
-        self._stretch: defaultdict[int, Evidence] = defaultdict(Evidence)  # by the known checks
+        # The items since the stream last changed, by the checks whose outcomes came free.
+        self._recent: defaultdict[int, Evidence] = defaultdict(Evidence)
         self._answers = dict.fromkeys(KINDS, 0)
         self._units = [Counted() for _ in self._program.units]
 
-    def _post(self) -> None:
+    def _flush(self) -> None:
         for step, items in self._exits.items():
             if step.exact or step.value != MAYBE:
-                self._stretch[step.known].add({step.outcomes: items})
+                self._recent[step.known].add({step.outcomes: items})
             else:  # Giving up on an item is no saving.
                 for check in members(step.outcomes.asked & ~step.known):
                     self._units[check].written_calls += items
@@ -106,20 +107,20 @@ class Books:
             for check in members(step.certificate):
                 self._units[check].decided += items
         self._exits.clear()
-        if len(self._stretch) > _MOST_KNOWN_SETS:
-            self._fold_stretch()
+        if len(self._recent) > _MOST_KNOWN_SETS:
+            self._estimate_written_calls()
 
-    def _fold_stretch(self) -> None:
+    def _estimate_written_calls(self) -> None:
         self._units = self._with_written_calls()
-        self._stretch.clear()
+        self._recent.clear()
 
     def _with_written_calls(self) -> list[Counted]:
-        """The totals, with the calls that the written order would have made in this stretch."""
+        """The totals, with the calls that the written order would have made on the recent items."""
         program = self._program
         checks = self._units[: len(program.checks)]
         rates = np.array([(each.true + 0.5) / (each.true + each.false + 1) for each in checks])
         calls = np.zeros(len(self._units))
-        for known, evidence in self._stretch.items():
+        for known, evidence in self._recent.items():
             calls += written_calls(program.formula, program.needs, evidence, rates, known)
         return [
             replace(counted, written_calls=counted.written_calls + more)

@@ -14,7 +14,7 @@ _TRUSTED_CALLS = 3
 _QUICK_SECONDS = 1e-5
 
 
-class Meter:
+class CostEstimator:
     """Keeps a running estimate of each unit's cost."""
 
     def __init__(self, program: Program, price_per_second: float | None) -> None:
@@ -35,26 +35,37 @@ class Meter:
         """The cost of one second."""
         return self._price_per_second if self.priced else 1.0
 
-    def read(self, unit: int, result: Result, items: int = 1) -> tuple[float, float]:
-        """Learn from one item's share of a call, and return its cost as money or as seconds."""
-        seconds, money = result.seconds, result.charged
-        gauge = self.gauges[unit]
+    def observe(self, unit: int, result: Result, items: int) -> tuple[float, float]:
+        """Learn from a call that served some items, and return its cost as money or as seconds."""
+        took, charged = result.seconds, result.charged
+        if charged is not None:
+            self._note_charge(unit)
+        if took is None:
+            money, seconds = self.uncharged(unit)
+            return items * money + (charged or 0.0), items * seconds
+
+        gauge, latency = self.gauges[unit], self.latencies[unit]
         gauge.calls += 1
-        latency, took = self.latencies[unit], seconds * items
         if not result.cut_short:
             self.latencies[unit] = max(took, latency + (took - latency) / 8)
         elif latency:
             self.latencies[unit] = max(took, latency)
-        if result.cut_short and gauge.charges:
-            money = gauge.money
-        if money is not None:
-            self.note_charge(unit)
-            gauge.dearest = max(gauge.dearest, money)
-        elif (money := self._prices[unit]) is not None and not gauge.charges:
-            return money, 0.0
-        money, seconds = (0.0, seconds) if money is None else (money, 0.0)
 
-        earlier_items = self._items[unit]
+        if result.cut_short and gauge.charges:
+            charged = items * gauge.money
+        if charged is not None:
+            gauge.dearest = max(gauge.dearest, charged / items)
+        elif (price := self._prices[unit]) is not None:
+            charged = items * price
+            if not gauge.charges:
+                return charged, 0.0
+        money, seconds = (0.0, took) if charged is None else (charged, 0.0)
+        self._update(unit, money / items, seconds / items, items)
+        return money, seconds
+
+    def _update(self, unit: int, money: float, seconds: float, items: int) -> None:
+        """Move a unit's estimate toward one call's cost for an item."""
+        gauge, earlier_items = self.gauges[unit], self._items[unit]
         # A large batch says more than a small one, whose time is mostly overhead.
         self._items[unit] = min(max(earlier_items + items, gauge.calls), max(_MEMORY, 4 * items))
         weight = items / self._items[unit]
@@ -67,9 +78,8 @@ class Meter:
             # One pause of the process must not pass for a change of cost.
             usual = min(seconds, _OUTLIER * gauge.seconds) if gauge.seconds else seconds
             gauge.seconds += weight * (usual - gauge.seconds)
-        return money, seconds
 
-    def note_charge(self, unit: int) -> None:
+    def _note_charge(self, unit: int) -> None:
         """From its first charge on, a unit's cost is estimated and no longer declared."""
         gauge = self.gauges[unit]
         if not gauge.charges:
@@ -77,17 +87,17 @@ class Meter:
         gauge.charges = self.priced = True
 
     def expected(self, unit: int) -> tuple[float, float]:
-        """What `read` is likely to return for a unit's next call."""
+        """The likely money and seconds of a unit's next call, for one item."""
         gauge = self.gauges[unit]
         return (gauge.money, gauge.seconds) if gauge.charges else self.uncharged(unit)
 
-    def most(self, unit: int) -> tuple[float, float]:
-        """What to set aside for a call: the most that it has charged, if that is over its price."""
+    def ceiling(self, unit: int) -> float:
+        """What to reserve for a call: the most that it has charged, if that is over its price."""
         money, seconds = self.uncharged(unit)
-        return max(money, self.gauges[unit].dearest, self.gauges[unit].money), seconds
+        return self.value(max(money, self.gauges[unit].dearest, self.gauges[unit].money), seconds)
 
     def uncharged(self, unit: int) -> tuple[float, float]:
-        """What `read` is likely to return for a call that makes no charge."""
+        """The same for a call that makes no charge."""
         price = self._prices[unit]
         return (0.0, self.gauges[unit].seconds) if price is None else (price, 0.0)
 
@@ -95,7 +105,7 @@ class Meter:
         return money + seconds * self.second
 
     def is_quick(self, unit: int) -> bool:
-        """Whether a unit's calls need no watching: they have a fixed price, or take no time."""
+        """Whether a unit's calls need no timing: they have a fixed price, or take no time."""
         gauge = self.gauges[unit]
         if self._program.units[unit].batch or self._program.units[unit].limit:
             return False
@@ -104,26 +114,26 @@ class Meter:
         )
 
     def costs(self, items: int, spent: float) -> Costs:
-        """Costs to plan with. A barely known one falls as the run goes on, to get it tried."""
+        """Costs to plan with. An untried unit is priced ever lower, so that it gets tried."""
         prices = [self.value(*self.expected(unit)) for unit in range(len(self.gauges))]
-        doubtful = [
+        barely_known = [
             unit
             for unit, gauge in enumerate(self.gauges)
             if self._prices[unit] is None and gauge.calls < _TRUSTED_CALLS
         ]
         timed = [self.value(0, gauge.seconds) for gauge in self.gauges if gauge.seconds]
-        hope = min(timed, default=self.value(0, 1e-3)) * min(1, 128 / (items + 1))
-        for unit in doubtful:
+        optimistic = min(timed, default=self.value(0, 1e-3)) * min(1, 128 / (items + 1))
+        for unit in barely_known:
             calls = self.gauges[unit].calls
             if not calls or (spent > 50 * calls * prices[unit] and items > 128):
-                prices[unit] = hope
+                prices[unit] = optimistic
         return Costs(prices, self._program.needs[: len(self._program.checks)], self.second)
 
     def absorb(self, unit: int, gauge: Gauge) -> None:
         """Take another copy's estimate, if it rests on more calls."""
         was_priced = not (gauge.charges or gauge.seconds)
-        dearest = max(gauge.dearest, self.gauges[unit].dearest)
+        highest = max(gauge.dearest, self.gauges[unit].dearest)
         if gauge.calls > self.gauges[unit].calls and not was_priced:
             self.gauges[unit] = gauge
             self.priced |= gauge.charges
-        self.gauges[unit].dearest = dearest
+        self.gauges[unit].dearest = highest

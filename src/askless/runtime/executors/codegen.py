@@ -2,7 +2,7 @@
 
 The code calls users' functions and counts the items at each exit, and nothing else. It names
 functions by number, so no text of a user's enters it. Whatever is out of the ordinary (an
-exception, an unknown, a step that was not written) falls through to `resume`.
+exception, an unknown, an awaitable, a step that was not written) falls through to `resume`.
 """
 
 import enum
@@ -18,7 +18,8 @@ from askless.runtime.steps import Step
 _MOST_STEPS = 160
 _MOST_DEPTH = 60  # Python allows 100 levels of indentation
 
-# Truth-testing UNKNOWN raises, so one handler catches unknowns and failures at no cost to the rest.
+# Truth-testing UNKNOWN raises, as `vet` does for an awaitable. So one handler catches those and
+# failures alike, at no cost to the other items.
 _ITEM = """\
 try:
 {steps}
@@ -29,6 +30,8 @@ else:
 answer = resume(locals())
 v = None
 """
+
+_ASK = "if (v := {}) and (v is True or type(v) in vetted or vet(v)):"
 
 _CALL = """\
 def run(item):
@@ -47,13 +50,13 @@ def run(items):
 """
 
 _BUILD = """\
-def build(renew, resume, {functions}):
+def build(renew, resume, vet, vetted, {functions}):
     left = 0
     {zeros} = 0.0
-    def lease(items):
+    def allow(items):
         nonlocal left
         left = items
-{run}    return run, lease, lambda: ({counters},)
+{run}    return run, allow, lambda: ({counters},)
 """
 
 
@@ -71,7 +74,7 @@ class Place(NamedTuple):
     unit: int | None = None
 
 
-class Source:
+class GeneratedCode:
     """`text` defines `build`, which takes a function for each of `units`."""
 
     def __init__(self, program: Program, root: Step, quick: int, mode: Mode) -> None:
@@ -107,7 +110,7 @@ class Source:
                 if unit not in called:
                     yield self._mark(Place(step, called, unit))
                     call = self._call(unit)
-                    yield f"if v := {call}:" if unit == step.check else f"r{unit} = {call}"
+                    yield _ASK.format(call) if unit == step.check else f"r{unit} = {call}"
                     called += (unit,)
             yield from (f"    {line}" for line in self._lines(step.after(TRUE), called))
             yield "else:"

@@ -3,62 +3,82 @@
 import functools
 import weakref
 from collections.abc import Callable, Iterator
-from types import CodeType
+from inspect import isawaitable
+from types import CodeType, GeneratorType
 from typing import Any
 
-from askless.logic.outcomes import MAYBE, UNKNOWN
-from askless.runtime.calls.invoke import OWN_BILLING, Result
-from askless.runtime.engine import Core
-from askless.runtime.evaluation import Case
-from askless.runtime.executors.codegen import Mode, Place, Source
+from askless.logic.outcomes import UNKNOWN
+from askless.runtime.calls.invoke import OWN_BILLING, UNTIMED, Result
+from askless.runtime.calls.pipeline import refuse_awaitable
+from askless.runtime.engine import Engine
+from askless.runtime.evaluation import Evaluation
+from askless.runtime.executors.codegen import GeneratedCode, Mode, Place
 from askless.runtime.steps import Step
 
 
-class Lane:
-    """`run` decides an item or a stream, as its mode says, and hands the odd case to `finish`."""
+class CompiledPlan:
+    """`run` decides an item or a stream, as its mode says. Anything unusual goes to `finish`."""
 
     def __init__(
         self,
-        core: Core,
+        engine: Engine,
         mode: Mode,
         quick: int,
         renew: Callable[[Any], bool],
-        finish: Callable[[Case], Case],
+        finish: Callable[[Evaluation], Evaluation],
     ) -> None:
-        program = core.program
-        self.root = core.tree.root
+        program = engine.program
+        self.root = engine.policy.tree.root
         self.quick = quick
-        source = Source(program, self.root, quick, mode)
-        places = source.places
+        code = GeneratedCode(program, self.root, quick, mode)
+        places = code.places
+        last_charged = (0, -1)
+        vetted: set[type] = set()
+
+        def vet(value: object) -> bool:
+            if isawaitable(value):
+                raise TypeError
+            if not isinstance(value, GeneratorType):  # Some generators are awaitable.
+                vetted.add(type(value))
+            return True
 
         def resume(local: dict[str, Any]) -> bool | None:
             step, called, unit = places[local["at"]]
-            case = Case(program, local["item"], step)
-            case.values = {each: local[f"r{each}"] for each in called if not program.is_check(each)}
+            evaluation = Evaluation(program, local["item"], step)
+            for each in called:
+                engine.record(each, UNTIMED, 1)
+                if not program.is_check(each):
+                    evaluation.values[each] = local[f"r{each}"]
             if unit is not None:
-                called += (unit,)
-                if local.get("v") is UNKNOWN:
-                    case.advance(unit, MAYBE)
-                else:
-                    case.store(unit, Result(None, local["error"], 0.0, None))
-            core.add_unmeasured(called, 1, failed=case.errors)
-            return finish(case).answer
+                value = local.get("v")
+                result = Result(value) if value is UNKNOWN else Result(error=local["error"])
+                engine.record(unit, result, 1)
+                refuse_awaitable(program.units[unit], value)
+                evaluation.store(unit, result)
+            return finish(evaluation).answer
 
-        def billing(local: dict[str, Any], price: float) -> None:
+        def charge(local: dict[str, Any], price: float) -> None:
+            nonlocal last_charged
             if "at" in local and (unit := places[local["at"]].unit) is not None:
-                core.surcharge(unit, price)
+                engine.collect()
+                # The call will be counted at its usual price, which its first charge replaces.
+                if last_charged != (call := (unit, engine.accounts.items)):
+                    last_charged = call
+                    price -= engine.accounts.estimator.uncharged(unit)[0]
+                engine.record(unit, Result(charged=price), 0)
 
-        scope: dict[str, Any] = {OWN_BILLING: billing}
-        exec(_compile(source.text), scope)
-        functions = [program.units[unit].function for unit in source.units]
+        scope: dict[str, Any] = {OWN_BILLING: charge}
+        exec(_compile(code.text), scope)
+        functions = [program.units[unit].function for unit in code.units]
         self.run: Callable[[Any], Any]
-        self.lease: Callable[[int], None]
-        self.run, self.lease, read = scope.pop("build")(renew, resume, *functions)
-        core.watch(_Counters(source.exits, read, weakref.ref(self.run)))
+        self.allow: Callable[[int], None]
+        """Sets how many items `run` takes, one call at a time, before it calls `renew`."""
+        self.run, self.allow, read = scope.pop("build")(renew, resume, vet, vetted, *functions)
+        engine.collect(_ExitCounts(code.exits, read, weakref.ref(self.run)))
 
 
-class _Counters:
-    """A lane's counts. They outlive it while a thread or a generator is still running its code."""
+class _ExitCounts:
+    """These outlive the plan while a thread or a generator is still running its code."""
 
     def __init__(
         self, exits: list[Place], read: Callable[[], tuple[float, ...]], run: weakref.ref[Any]

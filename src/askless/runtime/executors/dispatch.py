@@ -1,33 +1,35 @@
-"""Makes the calls that cases ask for on an event loop, and gathers them into shared batches."""
+"""Makes the calls that items need on an event loop, and gathers them into shared batches."""
 
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, nullcontext
-from typing import Any
+from contextlib import nullcontext
 
-from askless.runtime.calls.async_pipeline import acall
-from askless.runtime.calls.batch import Batch
+from askless.runtime.calls.async_pipeline import Gate, acomplete
+from askless.runtime.calls.call import BatchCall, Call
 from askless.runtime.calls.invoke import Result
-from askless.runtime.engine import Core
-from askless.runtime.evaluation import Case
+from askless.runtime.engine import Engine
+from askless.runtime.evaluation import Evaluation
 
-_BATCH_WAIT = 0.005  # seconds that a part-filled batch waits for company
-_MOST_WAITS = 200  # when more is sure to be on its way
+_BATCH_WAIT = 0.005  # seconds to wait for a batch to fill
+_MOST_WAITS = 200  # when more items are sure to be on their way
+_MOST_THREADS = 64  # for sync functions, where no concurrency is given
 
-_Waiting = dict[Case, asyncio.Future[Result]]
+_Waiting = dict[Evaluation, asyncio.Future[Result]]
 
 
 class Dispatcher:
     """Belongs to one event loop. `busy` says whether more items are about to join the batches."""
 
     def __init__(
-        self, core: Core, concurrency: int | None = None, busy: Callable[[], bool] = lambda: False
+        self,
+        engine: Engine,
+        concurrency: int | None = None,
+        busy: Callable[[], bool] = lambda: False,
     ) -> None:
-        self._core = core
-        self._gate: AbstractAsyncContextManager[Any] = (
-            nullcontext() if concurrency is None else asyncio.Semaphore(concurrency)
-        )
+        self._engine = engine
+        self._shared_gate = None if concurrency is None else asyncio.Semaphore(concurrency)
+        self._threads = asyncio.Semaphore(_MOST_THREADS)
         self._busy = busy
         self._waiting: defaultdict[int, _Waiting] = defaultdict(dict)
         self._timers: dict[int, asyncio.TimerHandle] = {}
@@ -35,36 +37,39 @@ class Dispatcher:
         self.running = 0
         """Calls and batches that are under way."""
 
-    async def advance(self, case: Case) -> None:
-        """Make a case's calls in turn, until it has none left."""
-        while (unit := case.next_unit()) is not None:
-            case.store(unit, await self.fetch(case, unit))
+    async def advance(self, evaluation: Evaluation) -> None:
+        """Make an item's calls in turn, until it has none left."""
+        while (unit := self._engine.next_unit(evaluation)) is not None:
+            evaluation.store(unit, await self.fetch(evaluation, unit))
 
-    async def fetch(self, case: Case, unit: int) -> Result:
-        """One unit's result for a case, already paid for."""
-        function = self._core.program.units[unit]
+    async def fetch(self, evaluation: Evaluation, unit: int) -> Result:
+        """One unit's result for an item, already paid for."""
+        function = self._engine.program.units[unit]
         if function.batch:
-            return await self._join_batch(case, unit, function.batch)
+            return await self._join_batch(evaluation, unit, function.batch)
 
-        def pay(result: Result) -> None:
-            self._core.pay_together([case], unit, result)
-
-        self.running += 1
-        try:
-            result = await acall(function, case.arguments(unit), self._gate, pay)
-        finally:
-            self.running -= 1
-        pay(result)
-        return result
+        call = Call(self._engine, unit, (evaluation,))
+        await self._complete(call)
+        return call.results[evaluation]
 
     async def drain(self) -> None:
-        """Wait for the batches whose cases have all been cancelled to wind up."""
+        """Wait for the batches whose items have all been cancelled to wind up."""
         await asyncio.gather(*self._batches, return_exceptions=True)
 
-    async def _join_batch(self, case: Case, unit: int, size: int) -> Result:
+    async def _complete(self, call: Call) -> None:
+        function = call.function
+        needs_no_bound = function.is_async or (function.limit and function.limit.concurrency)
+        gate: Gate = self._shared_gate or (nullcontext() if needs_no_bound else self._threads)
+        self.running += 1
+        try:
+            await acomplete(call, gate)
+        finally:
+            self.running -= 1
+
+    async def _join_batch(self, evaluation: Evaluation, unit: int, size: int) -> Result:
         waiting = self._waiting[unit]
         future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        waiting[case] = future
+        waiting[evaluation] = future
         if len(waiting) >= size:
             self._send(unit)
         elif unit not in self._timers:
@@ -72,7 +77,7 @@ class Dispatcher:
         try:
             return await future
         finally:
-            self._waiting[unit].pop(case, None)
+            self._waiting[unit].pop(evaluation, None)
             if not self._waiting[unit]:
                 self._stop_timer(unit)
 
@@ -90,36 +95,32 @@ class Dispatcher:
     def _send(self, unit: int) -> None:
         self._stop_timer(unit)
         waiting = {
-            case: each for case, each in self._waiting.pop(unit, {}).items() if not each.done()
+            evaluation: each
+            for evaluation, each in self._waiting.pop(unit, {}).items()
+            if not each.done()
         }
         if not waiting:
             return
-        for case in waiting:
-            case.shared.add(unit)
         task = asyncio.create_task(self._call_batch(unit, waiting))
-        task.add_done_callback(lambda _: self._core.end_batch(waiting, unit))
         self._batches.add(task)
         task.add_done_callback(self._batches.discard)
         wanted = set(waiting.values())
 
-        def lose_interest(future: asyncio.Future[Result]) -> None:
+        def cancel_if_unwanted(future: asyncio.Future[Result]) -> None:
             wanted.remove(future)
             if not wanted:
                 task.cancel()
 
         for future in waiting.values():
-            future.add_done_callback(lose_interest)
+            future.add_done_callback(cancel_if_unwanted)
 
     async def _call_batch(self, unit: int, waiting: _Waiting) -> None:
-        batch = Batch(self._core, unit, list(waiting))
-        function = self._core.program.units[unit]
-        self.running += 1
+        batch = BatchCall(self._engine, unit, list(waiting))
         try:
-            while batch.pending:
-                batch.accept(await acall(function, batch.arguments(), self._gate, batch.pay))
-            for case, future in waiting.items():
+            await self._complete(batch)
+            for evaluation, future in waiting.items():
                 if not future.done():
-                    future.set_result(batch.results[case])
+                    future.set_result(batch.results[evaluation])
         except (asyncio.CancelledError, KeyboardInterrupt, SystemExit):
             raise
         except BaseException as interruption:  # It would otherwise look like a cancellation.
@@ -127,6 +128,5 @@ class Dispatcher:
                 if not future.done():
                     future.set_exception(interruption)
         finally:
-            self.running -= 1
             for future in waiting.values():
                 future.cancel()

@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askless.logic.outcomes import FAILED, FALSE, MAYBE, TRUE
-from askless.runtime.calls.batch import Batch
-from askless.runtime.calls.columns import outcomes_of
+from askless.runtime.calls.call import BatchCall
 from askless.runtime.calls.invoke import Result
-from askless.runtime.calls.pipeline import call, require_sync
-from askless.runtime.engine import Core
-from askless.runtime.evaluation import Case
-from askless.runtime.executors.batches import Batches, finish_batch
+from askless.runtime.calls.pipeline import complete, invoke_limited, require_sync
+from askless.runtime.calls.values import outcomes_of
+from askless.runtime.engine import Engine
+from askless.runtime.evaluation import Evaluation
+from askless.runtime.executors.batches import BatchExecutor
 from askless.runtime.steps import Step
 
 Frame = narwhals.DataFrame[Any]
@@ -35,7 +35,7 @@ class Row(dict[str, Any]):
     position: int
 
 
-class _Cohort(NamedTuple):
+class _RowGroup(NamedTuple):
     """Rows that stand at one step. With no `offsets`, they are the run of rows from `start`."""
 
     step: Step
@@ -47,21 +47,21 @@ class _Cohort(NamedTuple):
         """Where some of its rows are in the whole frame."""
         return self.start + (chosen if self.offsets is None else self.offsets[chosen])
 
-    def part(self, step: Step, chosen: Positions) -> "_Cohort":
+    def part(self, step: Step, chosen: Positions) -> "_RowGroup":
         if len(chosen) == len(self.rows):
             return self._replace(step=step)
         offsets = chosen if self.offsets is None else self.offsets[chosen]
-        return _Cohort(step, self.rows[chosen], self.start, offsets)
+        return _RowGroup(step, self.rows[chosen], self.start, offsets)
 
 
-def mask(core: Core, native: Any) -> Any:
+def mask(engine: Engine, native: Any) -> Any:
     frame = _as_frame(native)
-    return _as_column(frame, _Pass(core, frame).mask())
+    return _as_column(frame, _Pass(engine, frame).mask())
 
 
-def filtered(core: Core, native: Any) -> Any:
+def filtered(engine: Engine, native: Any) -> Any:
     frame = _as_frame(native)
-    return frame[np.flatnonzero(_Pass(core, frame).mask())].to_native()
+    return frame[np.flatnonzero(_Pass(engine, frame).mask())].to_native()
 
 
 def _as_frame(native: Any) -> Frame:
@@ -85,94 +85,93 @@ def _as_column(frame: Frame, flags: NDArray[np.bool_]) -> Any:
 class _Pass:
     """One pass over one frame."""
 
-    def __init__(self, core: Core, frame: Frame) -> None:
-        require_sync(core.program)
-        self._core, self._frame = core, frame
+    def __init__(self, engine: Engine, frame: Frame) -> None:
+        require_sync(engine.program)
+        self._engine, self._frame = engine, frame
         self._true = np.zeros(len(frame), bool)
-        self._troubled: list[Case] = []
+        self._failed_batches: list[Evaluation] = []
 
     def mask(self) -> NDArray[np.bool_]:
         """Whether each row's answer is true."""
-        core, size = self._core, len(self._frame)
-        program = core.program
+        engine, size = self._engine, len(self._frame)
+        program = engine.program
         vectorised = program.units and all(unit.batch and not unit.needs for unit in program.units)
-        if core.supervised or not vectorised or core.tree.root.check is None:
-            self._finish(map(core.open, self._rows()))
+        if not (engine.plain and vectorised) or engine.policy.tree.root.check is None:
+            self._finish(map(engine.open, self._rows()))
             return self._true
         start = 0
         while start < size:
             stop = min(start + self._chunk(), size)
-            self._sweep(start, stop)
-            troubled, self._troubled = self._troubled, []
-            self._finish(iter(sorted(troubled, key=lambda case: case.item.position)))
+            self._decide_chunk(start, stop)
+            set_aside, self._failed_batches = self._failed_batches, []
+            self._finish(iter(sorted(set_aside, key=lambda evaluation: evaluation.item.position)))
             start = stop
         return self._true
 
     def _chunk(self) -> int:
         """Chunks start small, so that little is spent on a poor order, and grow fast if cheap."""
-        core = self._core
-        rows = 3 * core.experience + 16
-        if core.spent and not core.meter.priced:
-            affordable = int(_WORTH_PLANNING * core.experience / core.spent)
-            rows = max(rows, min(affordable, 256 * core.experience))
-        return min(rows, max(core.program.largest_batch, _LARGEST_CHUNK))
+        accounts = self._engine.accounts
+        rows = 3 * accounts.experience + 16
+        if accounts.spent and not accounts.estimator.priced:
+            affordable = int(_WORTH_PLANNING * accounts.experience / accounts.spent)
+            rows = max(rows, min(affordable, 256 * accounts.experience))
+        return min(rows, max(self._engine.program.largest_batch, _LARGEST_CHUNK))
 
-    def _sweep(self, start: int, stop: int) -> None:
+    def _decide_chunk(self, start: int, stop: int) -> None:
         ended: list[tuple[Step, int]] = []
-        cohorts = [_Cohort(self._core.tree.root, self._frame[start:stop], start)]
-        while cohorts:
-            cohort = cohorts.pop()
-            outcomes = self._ask(cohort)
+        groups = [_RowGroup(self._engine.policy.tree.root, self._frame[start:stop], start)]
+        while groups:
+            group = groups.pop()
+            outcomes = self._ask(group)
             for outcome in (FALSE, TRUE, MAYBE):
                 chosen = outcomes == outcome
                 if not (count := int(np.count_nonzero(chosen))):
                     continue
-                then = cohort.step.after(outcome)
+                then = group.step.after(outcome)
                 if then.check is not None:
-                    cohorts.append(cohort.part(then, np.flatnonzero(chosen)))
+                    groups.append(group.part(then, np.flatnonzero(chosen)))
                     continue
                 ended.append((then, count))
                 if then.value == TRUE:
-                    self._true[cohort.positions(np.flatnonzero(chosen))] = True
-        with self._core.lock:
-            for step, count in ended:
-                self._core.count(step, count)
-            self._core.review()
+                    self._true[group.positions(np.flatnonzero(chosen))] = True
+        self._engine.count(ended)
 
-    def _ask(self, cohort: _Cohort) -> NDArray[np.uint8]:
+    def _ask(self, group: _RowGroup) -> NDArray[np.uint8]:
         """The next outcome of each row. Rows in a batch that went wrong are set aside."""
-        core, step, rows = self._core, cohort.step, cohort.rows
+        engine, step, rows = self._engine, group.step, group.rows
         assert step.check is not None
-        unit = core.program.units[step.check]
+        unit = engine.program.units[step.check]
         size, parts = unit.batch or 1, []
         for start in range(0, len(rows), size):
             batch = rows if len(rows) <= size else rows[start : start + size]
-            result = call(unit, [batch.to_native()])
+            result = invoke_limited(unit, [batch.to_native()])
             outcomes = None if result.error else outcomes_of(result.value)
             if outcomes is not None and len(outcomes) == len(batch):
-                with core.lock:
-                    core.pay_for(step.check, result.share(len(batch)), len(batch))
+                engine.record(step.check, result, len(batch))
             else:
-                positions = cohort.positions(start + np.arange(len(batch)))
+                positions = group.positions(start + np.arange(len(batch)))
                 self._set_aside(step, step.check, positions, result)
                 outcomes = np.full(len(batch), FAILED, np.uint8)
             parts.append(outcomes)
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def _set_aside(self, step: Step, check: int, positions: Positions, result: Result) -> None:
-        cases = [Case(self._core.program, _row(at, {}), step) for at in positions.tolist()]
-        batch = Batch(self._core, check, cases, self._gather)
+        evaluations = [
+            Evaluation(self._engine.program, _row(at, {}), step) for at in positions.tolist()
+        ]
+        batch = BatchCall(self._engine, check, evaluations, self._gather)
+        batch.next_arguments()  # This call has already been made.
         batch.accept(result)
-        finish_batch(self._core, check, batch)
-        self._troubled += cases
+        complete(batch)
+        self._failed_batches += evaluations
 
-    def _finish(self, cases: Iterator[Case]) -> None:
-        for case in Batches(self._core, self._gather).run(cases):
-            self._true[case.item.position] = case.answer is True
+    def _finish(self, evaluations: Iterator[Evaluation]) -> None:
+        for evaluation in BatchExecutor(self._engine, self._gather).run(evaluations):
+            self._true[evaluation.item.position] = self._engine.checked(evaluation).answer is True
 
     def _rows(self) -> Iterator[Row]:
         positions = range(len(self._frame))
-        if all(unit.batch for unit in self._core.program.units):
+        if all(unit.batch for unit in self._engine.program.units):
             return (_row(position, {}) for position in positions)
         cells = self._frame.iter_rows(named=True, buffer_size=_ROWS_AT_A_TIME)
         return map(_row, positions, cells)

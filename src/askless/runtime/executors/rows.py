@@ -4,86 +4,102 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from askless.runtime.calls.pipeline import call, require_sync
-from askless.runtime.engine import Core
-from askless.runtime.evaluation import Case
-from askless.runtime.executors.batches import call_batch
+from askless.runtime.calls.call import BatchCall, Call
+from askless.runtime.calls.pipeline import complete, require_sync
+from askless.runtime.engine import Engine
+from askless.runtime.evaluation import Evaluation
 from askless.runtime.executors.codegen import Mode, is_quick
-from askless.runtime.executors.compiled import Lane
+from askless.runtime.executors.compiled import CompiledPlan
 
-_SHORTEST_LEASE = 32
-_LONGEST_LEASE = 1 << 16
-_MEASURED_RUN = 8  # the first calls after a lease find cold caches, so one would mislead
+_SHORTEST_RUN = 32  # items for compiled code
+_LONGEST_RUN = 1 << 16
+_TIMED_RUN = 8  # the first calls after compiled code find cold caches, so one would mislead
 
 
-class Rows:
-    """Measures an item, and then lets a lane take the next run of items where that is safe."""
+class RowExecutor:
+    """Times a few items, and then lets compiled code take the next run where that is safe."""
 
-    def __init__(self, core: Core) -> None:
-        self._core = core
-        self._lanes: dict[Mode, Lane] = {}
-        self._next_look = _SHORTEST_LEASE
-        self._leased = False
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._compiled: dict[Mode, CompiledPlan] = {}
+        self._timed_until = _SHORTEST_RUN
+        self._ran_compiled = False
         self.is_true: Callable[[Any], bool] = self._renew
         """Whether an item's answer is true."""
 
-    def finish(self, case: Case) -> Case:
-        """Make the calls that a case asks for, and close it."""
-        units = self._core.program.units
-        require_sync(self._core.program)
+    def finish(self, evaluation: Evaluation) -> Evaluation:
+        """Complete an item, and raise any failure that its answer depends on."""
+        return self._engine.checked(self.complete(evaluation))
+
+    def complete(self, evaluation: Evaluation) -> Evaluation:
+        """Make an item's calls, and close it."""
+        engine = self._engine
+        require_sync(engine.program)
+        evaluation.is_next = True
         try:
-            while (unit := case.next_unit()) is not None:
-                if units[unit].batch:
-                    call_batch(self._core, unit, [case])
-                else:
-                    case.receive(unit, call(units[unit], case.arguments(unit)))
+            while (unit := engine.next_unit(evaluation)) is not None:
+                kind = BatchCall if engine.program.units[unit].batch else Call
+                complete(kind(engine, unit, (evaluation,)))
         except BaseException:
-            self._core.abandon(case)
+            engine.abandon(evaluation)
             raise
-        return case if self._core.close(case) else self.finish(case)
+        engine.close(evaluation)
+        return evaluation
 
     def stream(self, items: Iterable[Any], mode: Mode) -> Iterator[Any]:
-        """The answers, or the items that are true, as `mode` says."""
+        """The answers, or the items that are true, as `mode` says.
+
+        A failure ends only the inner iterator that raised it, so the stream can go on.
+        """
         return chain.from_iterable(self._runs(iter(items), mode))
 
-    def _runs(self, items: Iterator[Any], mode: Mode) -> Iterator[Iterable[Any]]:
+    def _runs(self, items: Iterator[Any], mode: Mode) -> Iterator[Iterator[Any]]:
         for item in items:
-            answer = self._measured(item)
-            yield [answer] if mode is Mode.MAP else [item] if answer else []
-            if lease := self._lease(mode):
-                yield lease[0].run(islice(items, lease[1]))
+            yield self._run_of_one(item, mode)
+            if run := self._next_run(mode):
+                yield run[0].run(islice(items, run[1]))
+
+    def _run_of_one(self, item: Any, mode: Mode) -> Iterator[Any]:
+        answer = self._timed(item)
+        if mode is Mode.MAP:
+            yield answer
+        elif answer:
+            yield item
 
     def _renew(self, item: Any) -> bool:
         self.is_true = self._renew
-        answer = self._measured(item)
-        if lease := self._lease(Mode.CALL):
-            lane, items = lease
-            lane.lease(items)
-            self.is_true = lane.run
+        answer = self._timed(item)
+        if run := self._next_run(Mode.CALL):
+            compiled, items = run
+            compiled.allow(items)
+            self.is_true = compiled.run
         return answer is True
 
-    def _measured(self, item: Any) -> bool | None:
-        if self._leased:
-            self._leased = False
-            self._core.collect()
-            self._next_look = self._core.items + _MEASURED_RUN
-        return self.finish(self._core.open(item)).answer
+    def _timed(self, item: Any) -> bool | None:
+        if self._ran_compiled:
+            self._ran_compiled = False
+            self._engine.collect()
+            self._timed_until = self._engine.accounts.items + _TIMED_RUN
+        return self.finish(self._engine.open(item)).answer
 
-    def _lease(self, mode: Mode) -> tuple[Lane, int] | None:
-        """A lane for the present plan, and how many items it may take before the next look."""
-        core = self._core
-        if core.items < self._next_look or core.supervised:
+    def _next_run(self, mode: Mode) -> tuple[CompiledPlan, int] | None:
+        """The present plan as compiled code, and how many items it may take."""
+        engine = self._engine
+        decided = engine.accounts.items
+        if decided < self._timed_until or not engine.plain:
             return None
         # The item that brings a review due is left to `finish`, so that reviews come on time.
-        items = min(core.until_review - 1, 2 * core.items, _LONGEST_LEASE)
-        if items < _SHORTEST_LEASE:
+        items = min(engine.policy.until_review - 1, 2 * decided, _LONGEST_RUN)
+        if items < _SHORTEST_RUN:
             return None
-        quick = sum(core.meter.is_quick(unit) << unit for unit in range(len(core.program.units)))
-        if not is_quick(core.program, core.tree.root, quick):
-            self._next_look = core.items + _SHORTEST_LEASE
+        root, units = engine.policy.tree.root, range(len(engine.program.units))
+        quick = sum(engine.accounts.estimator.is_quick(unit) << unit for unit in units)
+        if not is_quick(engine.program, root, quick):
+            self._timed_until = decided + _SHORTEST_RUN
             return None
-        lane = self._lanes.get(mode)
-        if lane is None or lane.root is not core.tree.root or lane.quick != quick:
-            lane = self._lanes[mode] = Lane(core, mode, quick, self._renew, self.finish)
-        self._leased = True
-        return lane, items
+        compiled = self._compiled.get(mode)
+        if compiled is None or compiled.root is not root or compiled.quick != quick:
+            compiled = CompiledPlan(engine, mode, quick, self._renew, self.finish)
+            self._compiled[mode] = compiled
+        self._ran_compiled = True
+        return compiled, items

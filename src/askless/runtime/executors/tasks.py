@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from askless.options import whole
-from askless.runtime.engine import Core
-from askless.runtime.evaluation import Case
+from askless.runtime.engine import Engine
+from askless.runtime.evaluation import Evaluation
 from askless.runtime.executors.batches import window
 from askless.runtime.executors.deadline import race
 from askless.runtime.executors.dispatch import Dispatcher
@@ -20,51 +20,50 @@ Given = TypeVar("Given")
 _BUFFER = 16  # items open for each call that may run, so that one slow item does not stall the rest
 
 
-class Tasks:
+class AsyncExecutor:
     """Concurrent single decisions on one event loop share a dispatcher, and so share batches."""
 
-    def __init__(self, core: Core) -> None:
-        self._core = core
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
         # A dispatcher lasts only while it is in use, so that it never keeps a closed loop alive.
         self._dispatchers: WeakValueDictionary[asyncio.AbstractEventLoop, Dispatcher]
         self._dispatchers = WeakValueDictionary()
 
-    async def finish(self, case: Case, deadline: float | None) -> Case:
-        core, loop = self._core, asyncio.get_running_loop()
+    async def finish(self, evaluation: Evaluation, deadline: float | None) -> Evaluation:
+        engine, loop = self._engine, asyncio.get_running_loop()
         if (dispatcher := self._dispatchers.get(loop)) is None:
-            dispatcher = self._dispatchers[loop] = Dispatcher(core)
-        start = loop.time()
+            dispatcher = self._dispatchers[loop] = Dispatcher(engine)
+        evaluation.is_next = True
         try:
-            while True:
-                if deadline is None:
-                    await dispatcher.advance(case)
-                else:
-                    await race(core, dispatcher, case, deadline, start + deadline)
-                if core.close(case):
-                    return case
+            if deadline is None:
+                await dispatcher.advance(evaluation)
+            else:
+                await race(engine, dispatcher, evaluation, deadline)
         except BaseException:
-            core.abandon(case)
+            engine.abandon(evaluation)
             raise
+        engine.close(evaluation)
+        return engine.checked(evaluation)
 
     def stream(
-        self, items: Items, concurrency: int, give: Callable[[Case], list[Given]]
+        self, items: Items, concurrency: int, give: Callable[[Evaluation], list[Given]]
     ) -> AsyncGenerator[Given]:
-        """What `give` makes of each finished case, in input order."""
-        return _Stream(self._core, items, whole(concurrency, "concurrency")).run(give)
+        """What `give` makes of each finished item, in input order."""
+        return _Stream(self._engine, items, whole(concurrency, "concurrency")).run(give)
 
 
 class _Stream:
-    """Reads ahead as far as its window allows, and closes cases in the order that they came."""
+    """Reads ahead as far as its window allows, and closes items in the order that they came."""
 
-    def __init__(self, core: Core, items: Items, concurrency: int) -> None:
-        self._core, self._items, self._concurrency = core, items, concurrency
-        self._dispatcher = Dispatcher(core, concurrency, self._busy)
-        self._open: deque[tuple[Case, asyncio.Task[None]]] = deque()
+    def __init__(self, engine: Engine, items: Items, concurrency: int) -> None:
+        self._engine, self._items, self._concurrency = engine, items, concurrency
+        self._dispatcher = Dispatcher(engine, concurrency, self._busy)
+        self._open: deque[tuple[Evaluation, asyncio.Task[None]]] = deque()
         self._arrived, self._room = asyncio.Event(), asyncio.Event()
         self._last_arrival = 0.0
 
-    async def run(self, give: Callable[[Case], list[Given]]) -> AsyncGenerator[Given]:
-        core = self._core
+    async def run(self, give: Callable[[Evaluation], list[Given]]) -> AsyncGenerator[Given]:
+        engine = self._engine
         reader = asyncio.create_task(self._read())
         reader.add_done_callback(lambda _: self._arrived.set())
         try:
@@ -73,13 +72,14 @@ class _Stream:
                     self._arrived.clear()
                     await self._arrived.wait()
                     continue
-                case, task = self._open[0]
+                evaluation, task = self._open[0]
                 await task
-                while not core.close(case):
-                    await self._dispatcher.advance(case)
+                evaluation.is_next = True
+                await self._dispatcher.advance(evaluation)
+                engine.close(evaluation)
                 self._open.popleft()
                 self._room.set()
-                for given in give(case):
+                for given in give(engine.checked(evaluation)):
                     yield given
             reader.result()
         finally:
@@ -90,16 +90,18 @@ class _Stream:
                 await asyncio.gather(*tasks, return_exceptions=True)
                 await self._dispatcher.drain()
             finally:
-                for case, _ in self._open:
-                    core.abandon(case)
+                for evaluation, _ in self._open:
+                    engine.abandon(evaluation)
 
     async def _read(self) -> None:
         """In a task of its own, so that a slow input never holds back a finished answer."""
         loop = asyncio.get_running_loop()
         async with aclosing(_each(self._items)) as items:
             async for item in items:
-                case = self._core.open(item)
-                self._open.append((case, asyncio.create_task(self._dispatcher.advance(case))))
+                evaluation = self._engine.open(item)
+                self._open.append(
+                    (evaluation, asyncio.create_task(self._dispatcher.advance(evaluation)))
+                )
                 self._last_arrival = loop.time()
                 self._arrived.set()
                 if len(self._open) % 64 == 0:
@@ -109,8 +111,10 @@ class _Stream:
                     await self._room.wait()
 
     def _window(self) -> int:
-        buffer = min(self._concurrency + 3 * self._core.experience, _BUFFER * self._concurrency)
-        return window(self._core, least=buffer)
+        buffer = min(
+            self._concurrency + 3 * self._engine.accounts.experience, _BUFFER * self._concurrency
+        )
+        return window(self._engine, least=buffer)
 
     def _busy(self) -> bool:
         just_read = asyncio.get_running_loop().time() - self._last_arrival < 0.005

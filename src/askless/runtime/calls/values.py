@@ -1,16 +1,52 @@
-"""What a batch function returned, as one value for each item."""
+"""Reads what users' functions return: an outcome, or one value for each item of a batch."""
 
 from collections.abc import Iterable, Mapping, Set
-from inspect import isawaitable
+from inspect import isawaitable, iscoroutine
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from askless.logic.outcomes import MAYBE, TRUE, UNKNOWN, truth
+from askless.errors import InputError
+from askless.logic.outcomes import FALSE, MAYBE, TRUE, UNKNOWN, truth
+from askless.runtime.calls.invoke import Result
+from askless.runtime.program import Program
 
 
-def values_of(returned: Any, *, nulls_unknown: bool) -> list[Any] | None:
+class WrongShape(InputError, TypeError):
+    """A fault of the function and not of an item, so no retry would help."""
+
+
+def outcome_of(value: object, check: str) -> int:
+    """The outcome of a check that returned a value. An awaitable would always seem true."""
+    if value is True or value is False:
+        return TRUE if value else FALSE
+    if isawaitable(value):
+        _discard([value])
+        raise WrongShape(f'The check "{check}" returned an awaitable. Await it first.')
+    return truth(value)
+
+
+def listed(result: Result, wanted: int, program: Program, unit: int) -> Result:
+    """A batch's result with a list of the right length as its value, or with an error."""
+    if result.error is not None:
+        return result
+    try:
+        values = _values_of(result.value, nulls_unknown=program.is_check(unit))
+    except Exception as error:  # A generator does its work only now.
+        return result._replace(error=error)
+    if values is not None and _has_awaitable(values):
+        _discard(values)
+        fault = "awaitables. Await them first."
+    elif values is None or len(values) != wanted:
+        got = f"a {type(result.value).__name__}" if values is None else f"{len(values)} results"
+        fault = f"{got} for a batch of {wanted}. Return one result for each item."
+    else:
+        return result._replace(value=values)
+    return result._replace(error=WrongShape(f"The {program.describe(unit)} returned {fault}"))
+
+
+def _values_of(returned: Any, *, nulls_unknown: bool) -> list[Any] | None:
     """The values in a list, an array or a column. None if it is not a sequence of values."""
     if (column := _column(returned)) is not None:
         values = column.to_list()
@@ -26,7 +62,7 @@ def values_of(returned: Any, *, nulls_unknown: bool) -> list[Any] | None:
 
 
 def outcomes_of(returned: Any) -> NDArray[np.uint8] | None:
-    """The same as outcomes, without a Python object for each where the values are Boolean."""
+    """A batch's outcomes, without a Python object for each where the values are Boolean."""
     if isinstance(returned, np.ndarray) and returned.dtype == bool and returned.ndim == 1:
         return returned.view(np.uint8) * np.uint8(TRUE)
     column = _column(returned)
@@ -37,8 +73,8 @@ def outcomes_of(returned: Any) -> NDArray[np.uint8] | None:
         return np.where(column.is_null().to_numpy(), np.uint8(MAYBE), known)
     if column is None and not isinstance(returned, list | tuple | np.ndarray):
         return None
-    values = values_of(returned, nulls_unknown=True)
-    if values is None or are_awaitable(values):
+    values = _values_of(returned, nulls_unknown=True)
+    if values is None or _has_awaitable(values):
         return None
     try:
         return np.fromiter(map(truth, values), np.uint8, len(values))
@@ -46,9 +82,15 @@ def outcomes_of(returned: Any) -> NDArray[np.uint8] | None:
         return None
 
 
-def are_awaitable(values: list[Any]) -> bool:
-    """Whether an `await` was forgotten, which would make every outcome true."""
-    return any(map(isawaitable, values[:1]))
+def _has_awaitable(values: list[Any]) -> bool:
+    one_of_each_type = dict(zip(map(type, values), values, strict=True))
+    return any(map(isawaitable, one_of_each_type.values()))
+
+
+def _discard(values: list[Any]) -> None:
+    """Close coroutines, or Python would add a warning of its own for each."""
+    for coroutine in filter(iscoroutine, values):
+        coroutine.close()
 
 
 def _column(returned: Any) -> Any:

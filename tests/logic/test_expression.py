@@ -1,5 +1,8 @@
 """Building expressions, and the mistakes that are caught while doing so."""
 
+import functools
+import pickle
+
 import pytest
 
 from askless import UNKNOWN, InputError, all_of, any_of, at_least
@@ -57,3 +60,12 @@ def test_an_expression_cannot_grow_without_limit(grow, message):
     with pytest.raises(InputError, match=message):
         for _ in range(200):
             expression = grow(expression)
+
+
+@pytest.mark.parametrize("join", [lambda rule, a: rule & a, lambda rule, a: a & rule])
+def test_a_long_chain_built_in_a_loop_is_flat_and_pickles(join):
+    atoms = [Atom(f"c{number}") for number in range(50_000)]
+    chain = functools.reduce(join, atoms)
+    assert (chain.depth, chain.count) == (1, 50_000)
+    assert list(chain.operands) in (atoms, atoms[::-1])
+    assert str(pickle.loads(pickle.dumps(chain))) == str(chain)

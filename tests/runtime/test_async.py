@@ -219,10 +219,6 @@ def test_a_sync_call_on_an_async_rule_says_what_to_call(use, batch, hidden):
 
 
 def test_a_batch_of_awaitables_is_an_error_and_not_all_true():
-    class Pending:
-        def __await__(self):
-            yield
-
     rule = Rule(askless.check(lambda items: [Pending()] * len(items), name="judge", batch=2))
     for use in (lambda: run(rule.adecide(1)), lambda: rule.mask(pd.DataFrame({"a": [1, 2]}))):
         with pytest.raises(askless.InputError, match='"judge" returned awaitables'):
@@ -239,3 +235,46 @@ def test_an_exception_that_is_not_a_failure_reaches_the_caller_as_it_was(batch):
 
     with pytest.raises(Shutdown):
         run(Rule(askless.check(stop, batch=batch), on_error="unknown").adecide(1))
+
+
+class Pending:
+    def __await__(self):
+        yield
+
+
+@pytest.mark.parametrize("late", [0, 500])
+@pytest.mark.parametrize("awaitable", [Pending, lambda: asyncio.sleep(0)])
+def test_an_awaitable_is_never_an_outcome_in_ordinary_or_compiled_code(awaitable, late):
+    judge = askless.check(lambda n: awaitable() if n == late else [n], name="judge", cost=1)
+    with pytest.raises(TypeError, match='"judge" is async'):
+        list(Rule(judge, strategy="written").map(range(600)))
+
+
+def test_an_async_check_that_returns_an_awaitable_fails():
+    async def judge(item):
+        return asyncio.sleep(0)
+
+    with pytest.raises(TypeError, match='"judge" returned an awaitable'):
+        run(Rule(askless.check(judge)).adecide(1))
+
+
+def test_many_concurrent_decisions_share_a_bounded_number_of_threads():
+    running, counts, go = [], [], threading.Event()
+
+    def slow(item):
+        running.append(item)
+        counts.append(len(running))
+        go.wait(PATIENCE)
+        return running.pop() is not None
+
+    async def main():
+        rule = Rule(askless.check(slow))
+        decisions = asyncio.gather(*map(rule.adecide, range(200)))
+        while len(running) < 64:
+            await asyncio.sleep(0.001)
+        await asyncio.sleep(0.05)
+        go.set()
+        return await decisions
+
+    assert all(run(main()))
+    assert max(counts) == 64

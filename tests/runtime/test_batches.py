@@ -6,6 +6,7 @@ import random
 import weakref
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import askless
@@ -182,3 +183,13 @@ def test_an_input_that_breaks_raises_its_own_error(run):
     with pytest.raises(OSError, match="unreadable"):
         run(rule, broken())
     assert rule.report().items == 5
+
+
+@pytest.mark.parametrize("frame", [False, True])
+def test_an_awaitable_late_in_a_batch_is_an_error(frame):
+    async def forgotten():
+        return False
+
+    rule = Rule(askless.check(lambda items: [True, forgotten()], name="judge", batch=2))
+    with pytest.raises(askless.InputError, match='"judge" returned awaitables'):
+        rule.mask(pd.DataFrame({"a": [1, 2]})) if frame else list(rule.map([1, 2]))

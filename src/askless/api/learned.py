@@ -17,7 +17,14 @@ _CONVERTERS = {"number": as_number, "category": as_category}
 
 
 def load_rule(path: str | os.PathLike[str]) -> Rule:
-    """Read a rule that `askless learn` or `RuleClassifier.save` wrote. No code in it is run."""
+    """Read a rule that `askless learn` or `RuleClassifier.save` wrote. No code in it is run.
+
+    Args:
+        path: The rule's .json file.
+
+    Returns:
+        A `Rule` over mappings from column to value, as in `load_rule("rule.json")({"age": 80})`.
+    """
     saved = read_saved(Path(path), SavedRule)
     try:
         return build_rule(saved)

@@ -69,6 +69,10 @@ class NaiveLearning(_Learning):
             of Theorem 4.1, and those left out are 0.2, 0.1 and 0.05.
         gamma: A check that settles under gamma/n of the items may be taken to settle none.
         delta: The chance that the guarantee fails.
+
+    >>> from askless import Rule, check
+    >>> Rule(check(bool), strategy=NaiveLearning(samples=50)).report().strategy
+    'naive-learning'
     """
 
     name = "naive-learning"

@@ -58,6 +58,14 @@ class Rule:
         min_recall: The least share of truly true items that must be answered true.
         confidence: The probability that those limits hold, at every point of the stream.
         seed: With a price on everything, runs with one seed are identical.
+
+    >>> from askless import check
+    >>> short = check(lambda word: len(word) < 6, name="short", cost=1)
+    >>> rule = Rule(check(str.istitle, cost=10) & short)
+    >>> list(rule.filter(["Paris", "Copenhagen", "rome"]))
+    ['Paris']
+    >>> rule.report().order
+    ['short', 'istitle']
     """
 
     def __init__(
@@ -132,7 +140,19 @@ class Rule:
         return self._rows.is_true(item)
 
     def decide(self, item: Any, known: Mapping[str, Any] | None = None) -> Decision:
-        """The answer, why, and what it cost. `known` reuses results, by check or resource name."""
+        """Decide one item.
+
+        Args:
+            item: What the checks are called with.
+            known: Results that were already paid for, by the name of their check or resource.
+
+        Returns:
+            The answer, why it holds, and what it cost.
+
+        >>> from askless import check
+        >>> Rule(check(str.isalpha) | check(str.isdigit)).decide("7", {"isalpha": False}).because
+        {'isdigit': True}
+        """
         return self._rows.finish(self._engine.open(item, known)).decision()
 
     def decisions(self, items: Iterable[Any]) -> Iterator[Decision]:
@@ -140,7 +160,14 @@ class Rule:
         return self._results(items, _decision)
 
     def map(self, items: Iterable[Any]) -> Iterator[bool | None]:
-        """Each item's answer, lazily and in order, with `None` for unknown."""
+        """Each item's answer, lazily and in order, with `None` for unknown.
+
+        If a failure is raised and caught, the iterator goes on with the next item.
+
+        >>> from askless import check
+        >>> list(Rule(check(str.isdigit)).map(["7", "seven"]))
+        [True, False]
+        """
         if self._program.largest_batch:
             return self._results(items, _answer)
         return self._rows.stream(self._plain(items), Mode.MAP)
@@ -170,8 +197,11 @@ class Rule:
     ) -> Decision:
         """`decide` on an event loop. Concurrent calls share batches.
 
-        With a `deadline` in seconds, checks run side by side where asking in turn would be too
-        slow, and the answer is unknown if time runs out.
+        Args:
+            item: What the checks are called with.
+            known: Results that were already paid for, by name.
+            deadline: In seconds. Checks run side by side where asking in turn would be too slow,
+                and the answer is unknown if time runs out.
         """
         seconds = None if deadline is None else amount(deadline, "deadline")
         return (await self._async().finish(self._engine.open(item, known), seconds)).decision()

@@ -242,7 +242,10 @@ def _listed(operands: Iterable[object]) -> tuple[Expression, ...]:
 
 
 def _join(connective: str, operands: Iterable[object]) -> Expression:
-    chain = Chain(connective, _listed(operands))
+    listed = _listed(operands)
+    if len(listed) == 1:
+        return listed[0]
+    chain = Chain(connective, listed)
     return chain.operands[0] if chain.width == 1 else chain
 
 

@@ -30,6 +30,10 @@ def parse(text: str, checks: Iterable[Atom]) -> Expression:
     It may use only some of `checks`. A name with spaces or signs goes in double quotes, and `#`
     starts a comment.
 
+    Args:
+        text: The expression. It is never executed.
+        checks: The checks that its names stand for.
+
     >>> print(parse("a AND NOT (b or c)", map(Atom, "abcd")))
     a and not (b or c)
     """

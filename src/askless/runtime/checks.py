@@ -128,6 +128,15 @@ def check(
         always: Ask it on every item, because its value is wanted.
         exact: Never assume its outcome under an error budget.
         version: A new value discards what was learned about it.
+
+    Returns:
+        A `Check`, which can still be called like the function.
+
+    >>> @check(cost=0.002)
+    ... def rude(text):
+    ...     return "idiot" in text
+    >>> rude("hello"), ~rude
+    (False, <Not not rude>)
     """
     return functools.partial(Check, **options) if fn is None else Check(fn, **options)
 
@@ -143,7 +152,13 @@ def resource(
 ) -> Resource | Callable[[Function], Resource]:
     """Make a resource: work done once for an item, and only if a check that is asked needs it.
 
-    It takes the options of `check` that are not about outcomes.
+    It takes the options of `check` that are not about outcomes, and returns a `Resource`.
+
+    >>> from askless import Rule
+    >>> words = resource(str.split, name="words")
+    >>> long = check(lambda text, words: len(words) > 2, name="long", needs=[words])
+    >>> Rule(long).decide("one two three").values
+    {'words': ['one', 'two', 'three'], 'long': True}
     """
     return functools.partial(Resource, **options) if fn is None else Resource(fn, **options)
 

@@ -18,6 +18,10 @@ class Limit:
         concurrency: The most calls running at once. A batch is one call.
         rate: The most calls to start in a second. They are spaced evenly, with no bursts.
         timeout: The seconds after which a call fails with `TimeoutError`. Waiting is not counted.
+
+    >>> from askless import check
+    >>> api = Limit(concurrency=4, rate=50)
+    >>> safe, useful = (check(bool, name=name, limit=api) for name in ("safe", "useful"))
     """
 
     def __init__(

@@ -188,7 +188,7 @@ class NaiveLearner(PrefixLearner):
 
 
 class GreedyLearner(PrefixLearner):
-    """Tries one check at a time behind the prefix, and skips those that cannot win (Theorem 4.2)."""
+    """Tries one check at a time behind the prefix, unless its cost rules it out (Theorem 4.2)."""
 
     def _to_sample(self, prices: dict[int, float]) -> list[int]:
         explored = [check for check in prices if self._missing(check) <= 0]

@@ -56,6 +56,9 @@ class Call:
         self._group = group
         if self._engine.accounts.max_spend is not None:
             admitted, self._reserved = self._engine.reserve(self.unit, len(group))
+            if otherwise.error and admitted < len(group):  # Part of a retry may find nothing.
+                self.close()
+                admitted = 0
             self._group = group[:admitted]
             self.results.update(dict.fromkeys(group[admitted:], otherwise))
         return bool(self._group)

@@ -22,7 +22,7 @@ class Evaluation:
         self.step = step
         self.values: dict[int, Any] = {}
         self.errors: dict[int, Exception] = {}
-        self.asked: list[int] = []
+        self.asked: list[str] = []
         self.cost = 0.0
         self.is_next = False
         """Whether its answer is the next to go out. Until then a shortcut must wait."""
@@ -58,7 +58,8 @@ class Evaluation:
 
     def arguments(self, unit: int) -> list[Any]:
         """The item, and the resources that a unit takes."""
-        return [self.item, *map(self.values.__getitem__, self.program.arguments[unit])]
+        needs = self.program.arguments[unit]
+        return [self.item, *map(self.values.__getitem__, needs)] if needs else [self.item]
 
     def store(self, unit: int, result: Result) -> None:
         """Keep what a call gave. A check fails if its value is not an outcome."""
@@ -112,13 +113,12 @@ class Evaluation:
         return error
 
     def decision(self) -> Decision:
-        names, outcomes = self.program.names, self.step.outcomes
-        because = self.step.certificate if self.step.exact else outcomes.asked & ~outcomes.failed
+        names = self.program.names
         return Decision(
             item=self.item,
             value=self.answer,
-            because={names[i]: ANSWERS[outcomes.of(i)] for i in members(because)},
-            asked=tuple(names[check] for check in self.asked),
+            because=self.step.because.copy(),
+            asked=tuple(self.asked),
             values={names[unit]: value for unit, value in self.values.items()},
             errors={names[unit]: error for unit, error in self.errors.items()},
             cost=self.cost,
@@ -128,5 +128,5 @@ class Evaluation:
 
     def _advance(self, check: int, outcome: int) -> None:
         step = self.step
-        self.asked.append(check)
+        self.asked.append(self.program.names[check])
         self.step = step.after(outcome) if check == step.check else step.aside(check, outcome)

@@ -4,7 +4,7 @@ from copy import copy
 from functools import cached_property
 
 from askless.logic.formula import Formula
-from askless.logic.outcomes import ANSWERS, Outcomes
+from askless.logic.outcomes import ANSWERS, Outcomes, members
 from askless.logic.status import Status
 from askless.planning.plans import Plan, next_check
 
@@ -46,6 +46,7 @@ class Step:
         if answer not in self._cuts:
             step = self._cuts[answer] = copy(self)
             step.certificate = 0
+            vars(step).pop("because", None)
             step.check, step.value, step.failures, step.exact = (
                 None,
                 ANSWERS.index(answer),
@@ -63,6 +64,13 @@ class Step:
     @cached_property
     def certificate(self) -> int:
         return Status(self.tree.formula, self.outcomes).certificate()
+
+    @cached_property
+    def because(self) -> dict[str, bool | None]:
+        """The certificate by name or, where there is none, the outcomes that were seen."""
+        names, outcomes = self.tree.formula.names, self.outcomes
+        checks = self.certificate if self.exact else outcomes.asked & ~outcomes.failed
+        return {names[check]: ANSWERS[outcomes.of(check)] for check in members(checks)}
 
 
 class StepTree:

@@ -41,7 +41,8 @@ class Counters:
     def spend(self, unit: int, calls: int, money: float, seconds: float, failed: bool) -> None:
         """Add calls of one unit, and what they cost in all."""
         counted = self._units[unit]
-        counted.money = max(counted.money + money, 0.0)
+        if money:  # Compiled code corrects a price by a charge, which may be negative.
+            counted.money = max(counted.money + money, 0.0)
         counted.seconds += seconds
         if self._program.is_check(unit):
             return

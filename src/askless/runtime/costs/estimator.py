@@ -47,7 +47,7 @@ class CostEstimator:
         gauge, latency = self.gauges[unit], self.latencies[unit]
         gauge.calls += 1
         if not result.cut_short:
-            self.latencies[unit] = max(took, latency + (took - latency) / 8)
+            self.latencies[unit] = took if took > latency else latency + (took - latency) / 8
         elif latency:
             self.latencies[unit] = max(took, latency)
 

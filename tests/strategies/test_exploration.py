@@ -11,7 +11,7 @@ from askless.stats.mixture import Mixture
 def test_a_check_that_was_only_ever_false_may_be_true_where_it_was_not_asked():
     table = np.array([[TRUE, UNASKED], [FALSE, FALSE]], np.uint8)
     model, rng = Mixture(table, np.array([500.0, 500.0])), np.random.default_rng(0)
-    doubted = np.concatenate([model.complete(100, rng, doubt=True) for _ in range(50)])
+    doubted = np.concatenate([model.complete(100, rng, thompson=True) for _ in range(50)])
     assert np.mean(doubted[doubted[:, 0] == TRUE, 1] == TRUE) > 0.1
     assert np.mean(model.complete(1000, rng)[:, 1] == TRUE) < 0.01
 

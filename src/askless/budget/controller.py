@@ -86,7 +86,7 @@ class BudgetController:
             self._until_choice = min(ledger.totals.answers, _MEMORY) / 64
 
     def _has_changed(self, patterns: Counts) -> bool:
-        watched = self._watch is not None and self._watch.surprised_by(patterns)
+        watched = self._watch is not None and self._watch.detects_change(patterns)
         return watched or self._surprise > _ALARM
 
     def _weigh_audit(self, caught: bool) -> None:

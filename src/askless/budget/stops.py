@@ -20,7 +20,7 @@ from askless.planning.plans import Order, Plan, arrange, next_check
 from askless.planning.problem import Problem
 from askless.stats.sample import Floats, flags
 
-_MOST_NODES = 2500
+_MAX_NODES = 2500
 _IDLE = 0.05  # a check is idle if it has its rarer outcome less often than this
 _NEVER = 1e30
 # The price of a mistake, as a multiple of the mean exact cost.
@@ -124,7 +124,7 @@ def _unfold(problem: Problem, plan: Plan, doubt: float) -> _Node:
     answer = problem.complete[formula.root]
     top: list[_Node] = []
     queue = deque([(top, Outcomes(), sample.rows, 0.0, 0)])
-    for _ in range(_MOST_NODES):
+    for _ in range(_MAX_NODES):
         if not queue:
             break
         siblings, outcomes, rows, spent, paid = queue.popleft()

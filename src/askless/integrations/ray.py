@@ -34,7 +34,7 @@ from ray.exceptions import OutOfMemoryError, RayActorError  # noqa: E402
 BatchFormat = Literal["rows", "pyarrow", "pandas"]
 Mask = NDArray[np.bool_]
 
-_MOST_ROWS = 1 << 20
+_MAX_ROWS = 1 << 20
 # Workers that reserved every CPU would starve the tasks that read their input.
 _DEFAULT_OPTIONS = {"num_cpus": 0, "scheduling_strategy": "SPREAD"}
 _NO_RETRIES = {"max_restarts": 0, "max_task_retries": 0}
@@ -70,7 +70,7 @@ def filter_dataset(
         max(int(ray.cluster_resources().get("CPU", 0)), 1) if workers is None else workers,
         lambda share: _Worker(actor.remote(expression, share, concurrency, batch_format)),
         lost=(RayActorError, OutOfMemoryError),
-        sizes=(fewest_items(rule, concurrency), _MOST_ROWS),
+        sizes=(fewest_items(rule, concurrency), _MAX_ROWS),
     )
     select = ray.remote(_select)
     with closing(pool.run(_Slicer(dataset).take)) as masks:

@@ -22,8 +22,8 @@ from askless.planning.methods.registry import Solution, solve
 from askless.planning.plans import Order, written
 from askless.reports.plan import Branch, Usage
 from askless.reports.views import abridged
+from askless.stats.encoding import encode_patterns
 from askless.stats.evidence import apportion
-from askless.stats.spelling import spell
 
 if TYPE_CHECKING:
     from askless.offline.plan_inputs import File, NamedOracle
@@ -195,4 +195,4 @@ def _patterns(seen: Trace, solution: Solution, items: float) -> dict[str, float]
     if len(weights) > _MAX_PATTERNS:
         weights = apportion(weights, _MAX_PATTERNS).astype(np.float64)
     kept = np.flatnonzero(weights)
-    return spell(seen.table[kept][:, solution.order.order], weights[kept])
+    return encode_patterns(seen.table[kept][:, solution.order.order], weights[kept])

@@ -14,7 +14,7 @@ from askless.planning.plans import Order, arrange
 from askless.planning.tree import Fork, Tree
 from askless.reports.plan import PlanReport
 from askless.reports.views import abridged
-from askless.stats.spelling import read_spelled
+from askless.stats.encoding import decode_patterns
 from askless.strategies.adaptive import Adaptive
 from askless.strategies.strategy import Strategy, StrategyState
 
@@ -108,7 +108,7 @@ class WarmStart:
         order = tuple(index[name] for name in self.plan.order if name in index)
         if not order:
             raise InputError("The plan has none of this rule's checks. Plan again for this rule.")
-        evidence = read_spelled(patterns, self.plan.order, index, len(index))
+        evidence = decode_patterns(patterns, self.plan.order, index, len(index))
         strategy = Adaptive(formula, costs, seed)
         strategy.absorb(StrategyState(order, evidence), costs)
         return strategy

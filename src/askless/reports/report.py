@@ -7,7 +7,7 @@ from typing import Literal
 from askless.reports.pictures import Picture, funnel, spending
 from askless.reports.views import Block, Grid, View, abridged, duration, figure, times
 
-_MOST_ROWS = 60
+_MAX_ROWS = 60
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,7 +131,7 @@ class Report(View):
     def _tables(self) -> Iterator[Block]:
         counts = ["asked", "true", "false", "unknown", "failed", "skipped", "decided"]
         dearest = sorted(self.order, key=lambda name: -self.checks[name].cost)
-        shown = set(dearest[:_MOST_ROWS])
+        shown = set(dearest[:_MAX_ROWS])
         rows = [
             [name, *(f"{getattr(check, count):,}" for count in counts), self._cost(check.cost)]
             for name in self.order

@@ -12,7 +12,7 @@ from askless.runtime.costs.counters import total
 from askless.runtime.policy import Policy
 from askless.runtime.program import Program
 from askless.runtime.state import Learned, State
-from askless.stats.spelling import read_spelled, spell
+from askless.stats.encoding import decode_patterns, encode_patterns
 from askless.strategies.strategy import StrategyState
 
 
@@ -73,7 +73,7 @@ def _unchanged(program: Program, versions: dict[str, str | None]) -> set[str]:
 
 
 def _by_name(learned: StrategyState, names: list[str]) -> Learned:
-    patterns = spell(*learned.evidence.table(len(names)))
+    patterns = encode_patterns(*learned.evidence.table(len(names)))
     return Learned(list(names), [names[check] for check in learned.order], patterns)
 
 
@@ -81,4 +81,6 @@ def _by_number(learned: Learned, program: Program, valid: set[str], share: float
     index = {name: check for name, check in program.formula.index.items() if name in valid}
     patterns = {pattern: share * weight for pattern, weight in learned.patterns.items()}
     order = tuple(dict.fromkeys(index[name] for name in learned.order if name in index))
-    return StrategyState(order, read_spelled(patterns, learned.checks, index, len(program.checks)))
+    return StrategyState(
+        order, decode_patterns(patterns, learned.checks, index, len(program.checks))
+    )

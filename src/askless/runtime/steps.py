@@ -8,7 +8,7 @@ from askless.logic.outcomes import ANSWERS, Outcomes, members
 from askless.logic.status import Status
 from askless.planning.plans import Plan, next_check
 
-_MOST_STEPS = 20_000
+_MAX_STEPS = 20_000
 
 
 class Step:
@@ -91,7 +91,7 @@ class StepTree:
 
     def grow(self, outcomes: Outcomes, known: int) -> Step:
         self._size += 1
-        if self._size > _MOST_STEPS:
+        if self._size > _MAX_STEPS:
             self._clear()
         return Step(self, outcomes, known)
 

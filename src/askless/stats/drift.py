@@ -23,7 +23,7 @@ class DriftDetector:
         self._seen: Counter[Outcomes] = Counter()
         self._items = 0
 
-    def surprised_by(self, counts: Counts) -> bool:
+    def detects_change(self, counts: Counts) -> bool:
         """Whether these items, alone or with all since the model was fitted, show a change."""
         if len(self._limits) > _MAX_PATTERNS:
             self._limits, self._seen, self._items = {}, Counter(), 0

@@ -53,16 +53,18 @@ class Mixture:
         result: Floats = np.exp(joint).sum(axis=1) * factors.prod(axis=1, where=table != UNASKED)
         return result
 
-    def sample(self, size: int, random: "np.random.Generator", *, doubt: bool = False) -> Sample:
-        """Complete rows. With `doubt`, rates are drawn from their posterior (Thompson sampling)."""
-        return Sample.of(self.complete(size, random, doubt=doubt))
+    def sample(self, size: int, random: "np.random.Generator", *, thompson: bool = False) -> Sample:
+        """Complete rows. With `thompson`, rates are drawn from their posterior (Thompson sampling)."""
+        return Sample.of(self.complete(size, random, thompson=thompson))
 
-    def complete(self, size: int, random: "np.random.Generator", *, doubt: bool = False) -> Table:
+    def complete(
+        self, size: int, random: "np.random.Generator", *, thompson: bool = False
+    ) -> Table:
         """The fitted rows in their proportions, with every blank drawn from the model."""
         trues, falses = self._trues, self._falses
         # The uniform prior matters: a check that is asked late may have been false wherever it was
         # seen, and must still have a chance of being true elsewhere.
-        rates = random.beta(trues + 1, falses + 1) if doubt else trues / (trues + falses)
+        rates = random.beta(trues + 1, falses + 1) if thompson else trues / (trues + falses)
         draws = apportion((self._membership * self._weights[:, None]).ravel(), size)
         rows, components = np.divmod(np.repeat(np.arange(len(draws)), draws), len(rates))
         table = self._table[rows]

@@ -58,7 +58,7 @@ class Adaptive(Strategy):
     def observe(self, counts: Counts, costs: Costs) -> bool:
         items = sum(counts.values())
         on_trial = self._until_trial_ends > 0
-        changed = not on_trial and self._drift is not None and self._drift.surprised_by(counts)
+        changed = not on_trial and self._drift is not None and self._drift.detects_change(counts)
         if changed:
             self._evidence.shrink(_KEPT_AFTER_CHANGE)
             self._age = 0
@@ -124,8 +124,8 @@ class Adaptive(Strategy):
 
         self._until_trial_ends = 0
         if cost and self._allowance > 0 and gap >= affordable:
-            doubted = model.sample(rows, self._random, doubt=True)
-            trial = self._search(Problem(self._formula, costs, doubted))
+            drawn = model.sample(rows, self._random, thompson=True)
+            trial = self._search(Problem(self._formula, costs, drawn))
             self._try(trial, waste=problem.cost(trial) / cost - 1)
 
     def _search(self, problem: Problem) -> Plan:

@@ -9,7 +9,7 @@ from askless.learn.routing.diagonal import new_diagonal
 from askless.learn.routing.halving import new_halving
 from askless.learn.routing.kernel import LANDMARKS, new_kernel
 from askless.learn.routing.perceptrons import Banditron, Perceptron
-from askless.learn.routing.policy import Floats, Policy
+from askless.learn.routing.policy import BanditPolicy, Floats
 from askless.learn.routing.ridge import new_ridge
 from askless.learn.routing.rounds import Learner
 from askless.learn.routing.scaling import AS_GIVEN, DENSE, SPARSE, new_scaler
@@ -72,7 +72,7 @@ def start(
             f"{weights:,} weights, and the limit is {MAX_WEIGHTS:,}. {other}."
         )
     stats = new_reward_stats(costs)
-    policy: Policy
+    policy: BanditPolicy
     match method:
         case "kernel":
             policy, dense = new_kernel(stats, size), True

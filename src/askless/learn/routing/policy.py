@@ -40,7 +40,7 @@ class Feedback(NamedTuple):
     """The policy's favourite, or `UNKNOWN` if it may have learned since the pick."""
 
 
-class Policy(Protocol):
+class BanditPolicy(Protocol):
     def favourite(self, row: FeatureRow) -> int:
         """The action to pick, unless the round is spent exploring."""
 
@@ -67,17 +67,17 @@ def _method(function: Function) -> Function:
 
 
 @_method
-def favourite(policy: Policy, row: FeatureRow) -> int:
+def favourite(policy: BanditPolicy, row: FeatureRow) -> int:
     return policy.favourite(row)
 
 
 @_method
-def exploration(policy: Policy, heard: float) -> float:
+def exploration(policy: BanditPolicy, heard: float) -> float:
     return policy.exploration(heard)
 
 
 @_method
-def update(policy: Policy, row: FeatureRow, feedback: Feedback) -> None:
+def update(policy: BanditPolicy, row: FeatureRow, feedback: Feedback) -> None:
     policy.update(row, feedback)
 
 

@@ -12,11 +12,11 @@ import numpy as np
 from askless.learn.compiling import Function, compiled_for
 from askless.learn.routing.policy import (
     UNKNOWN,
+    BanditPolicy,
     FeatureRow,
     Feedback,
     Floats,
     Ints,
-    Policy,
     exploration,
     favourite,
     jitable,
@@ -29,7 +29,7 @@ _SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent
 
 class Learner(NamedTuple):
     scaler: Scaler
-    policy: Policy
+    policy: BanditPolicy
     actions: int
     exploration: float
     """The share of picks to draw at random. Below 0, the policy sets it."""

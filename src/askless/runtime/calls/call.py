@@ -13,7 +13,7 @@ Gather = Callable[[list[Any]], Any]
 
 _EARNED_BY_SUCCESS = 8.0
 _EARNED_BY_FAILURE = 0.25
-_MOST_CREDIT = 4.0  # in batches
+_MAX_CREDIT = 4.0  # in batches
 
 
 class Call:
@@ -79,7 +79,7 @@ class BatchCall(Call):
         self._waiting: list[tuple[Sequence[Evaluation], Result]] = [(evaluations, REFUSED)]
         """Groups still to be called, each with the result that it gets if it cannot be."""
         self._is_retry = False
-        self._most_credit = _MOST_CREDIT * len(evaluations) + 64
+        self._most_credit = _MAX_CREDIT * len(evaluations) + 64
 
     def next_arguments(self) -> list[Any] | None:
         while self._waiting:

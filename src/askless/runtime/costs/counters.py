@@ -18,9 +18,9 @@ from askless.stats.evidence import Evidence
 
 KINDS: tuple[Kind, ...] = ("false", "unknown", "true", "failed")
 
-_MOST_TALLIES = 256
-_MOST_EXITS = 1024
-_MOST_KNOWN_SETS = 64
+_MAX_TALLIES = 256
+_MAX_EXITS = 1024
+_MAX_KNOWN_SETS = 64
 _ARCHIVE = "+"  # ends the name of a tally that sums every tally named up to it
 
 
@@ -35,7 +35,7 @@ class Counters:
     def count(self, step: Step, items: int) -> None:
         """Add items that ended at a step."""
         self._exits[step] += items
-        if len(self._exits) > _MOST_EXITS:
+        if len(self._exits) > _MAX_EXITS:
             self._flush()
 
     def spend(self, unit: int, calls: int, money: float, seconds: float, failed: bool) -> None:
@@ -108,7 +108,7 @@ class Counters:
             for check in members(step.certificate):
                 self._units[check].decided += items
         self._exits.clear()
-        if len(self._recent) > _MOST_KNOWN_SETS:
+        if len(self._recent) > _MAX_KNOWN_SETS:
             self._estimate_written_calls()
 
     def _estimate_written_calls(self) -> None:
@@ -144,7 +144,7 @@ def total(tallies: Iterable[Tally]) -> Tally:
 def archived(tallies: Mapping[str, Tally]) -> dict[str, Tally]:
     """The same totals with the oldest summed into one, so that a file does not grow for ever."""
     names = sorted(tallies)
-    old, recent = names[:-_MOST_TALLIES], names[-_MOST_TALLIES:]
+    old, recent = names[:-_MAX_TALLIES], names[-_MAX_TALLIES:]
     archive = (
         {old[-1].rstrip(_ARCHIVE) + _ARCHIVE: total(map(tallies.__getitem__, old))} if old else {}
     )

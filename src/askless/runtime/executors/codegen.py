@@ -15,8 +15,8 @@ from askless.logic.outcomes import ANSWERS, FALSE, TRUE
 from askless.runtime.program import Program
 from askless.runtime.steps import Step
 
-_MOST_STEPS = 160
-_MOST_DEPTH = 60  # Python allows 100 levels of indentation
+_MAX_STEPS = 160
+_MAX_DEPTH = 60  # Python allows 100 levels of indentation
 
 # Truth-testing UNKNOWN raises, as `vet` does for an awaitable. So one handler catches those and
 # failures alike, at no cost to the other items.
@@ -142,9 +142,9 @@ def _nearest(program: Program, root: Step, quick: int) -> Iterator[Step]:
     """The quick steps nearest to the root."""
     queue = deque([(root, 0)])
     found = 0
-    while queue and found < _MOST_STEPS:
+    while queue and found < _MAX_STEPS:
         step, depth = queue.popleft()
-        if depth < _MOST_DEPTH and is_quick(program, step, quick):
+        if depth < _MAX_DEPTH and is_quick(program, step, quick):
             yield step
             found += 1
             queue += [(step.after(outcome), depth + 1) for outcome in (TRUE, FALSE)]

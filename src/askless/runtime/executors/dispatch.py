@@ -12,8 +12,8 @@ from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 
 _BATCH_WAIT = 0.005  # seconds to wait for a batch to fill
-_MOST_WAITS = 200  # when more items are sure to be on their way
-_MOST_THREADS = 64  # for sync functions, where no concurrency is given
+_MAX_WAITS = 200  # when more items are sure to be on their way
+_MAX_THREADS = 64  # for sync functions, where no concurrency is given
 
 _Waiting = dict[Evaluation, asyncio.Future[Result]]
 
@@ -29,7 +29,7 @@ class Dispatcher:
     ) -> None:
         self._engine = engine
         self._shared_gate = None if concurrency is None else asyncio.Semaphore(concurrency)
-        self._threads = asyncio.Semaphore(_MOST_THREADS)
+        self._threads = asyncio.Semaphore(_MAX_THREADS)
         self._busy = busy
         self._waiting: defaultdict[int, _Waiting] = defaultdict(dict)
         self._timers: dict[int, asyncio.TimerHandle] = {}
@@ -82,7 +82,7 @@ class Dispatcher:
                 self._stop_timer(unit)
 
     def _wait(self, unit: int, waits: int) -> None:
-        if waits and not (waits < _MOST_WAITS and self._busy()):
+        if waits and not (waits < _MAX_WAITS and self._busy()):
             self._send(unit)
         else:
             loop = asyncio.get_running_loop()

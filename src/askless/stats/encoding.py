@@ -12,14 +12,14 @@ SYMBOLS = "0?1!-"
 """False, unknown, true, failed and unasked."""
 
 
-def spell(table: Table, weights: Floats) -> dict[str, float]:
+def encode_patterns(table: Table, weights: Floats) -> dict[str, float]:
     """Distinct rows as text, with their weights."""
     symbols = np.frombuffer(SYMBOLS.encode(), np.uint8)
     rows = (row.tobytes().decode() for row in symbols[table])
     return dict(zip(rows, weights.tolist(), strict=True))
 
 
-def read_spelled(
+def decode_patterns(
     patterns: Mapping[str, float], names: Sequence[str], index: Mapping[str, int], checks: int
 ) -> Evidence:
     """Evidence for a rule that numbers some of the patterns' `names` as `index` does."""

@@ -54,7 +54,7 @@ class Mixture:
         return result
 
     def sample(self, size: int, random: "np.random.Generator", *, thompson: bool = False) -> Sample:
-        """Complete rows. With `thompson`, rates are drawn from their posterior (Thompson sampling)."""
+        """Complete rows. With `thompson`, rates are drawn from their posterior."""
         return Sample.of(self.complete(size, random, thompson=thompson))
 
     def complete(

@@ -17,7 +17,7 @@ LAYERS = [
     {"logic"},
     {"stats"},
     {"planning"},
-    {"strategies", "budget"},
+    {"strategies", "budget", "stand_ins"},
     {"runtime"},
     {"reports", "files"},
     {"api"},

@@ -41,7 +41,7 @@ def damage(node, rng):
 
 @pytest.mark.parametrize(
     ("sample", "use"),
-    [("offline/plan", use_plan), ("api/rule", use_rule), ("learn/routing/router", use_router)],
+    [("offline/plan", use_plan), ("api/rule", use_rule), ("learn/router", use_router)],
 )
 def test_a_damaged_file_never_gives_a_traceback(sample, use, tmp_path):
     use(source := TESTS / f"{sample}-version-1.json")

@@ -1,17 +1,18 @@
-"""Carries an expression to another process, lambdas and closures included."""
+"""Carries a rule's functions to another process, lambdas and closures included."""
 
 import pickle
 
 from askless.logic.expression import Expression
+from askless.runtime.features import Feature
 from askless.runtime.program import Program
 
 
-def dump_expression(program: Program) -> bytes:
-    """The pickled expression, or an error that names the check which stands in the way."""
+def dump_functions(program: Program) -> bytes:
+    """The expression and the features, or an error that names the function in the way."""
     import cloudpickle
 
     try:
-        return bytes(cloudpickle.dumps(program.formula.expression))
+        return bytes(cloudpickle.dumps((program.formula.expression, program.features)))
     except Exception:
         for unit in range(len(program.units)):
             try:
@@ -24,6 +25,7 @@ def dump_expression(program: Program) -> bytes:
         raise
 
 
-def load_expression(data: bytes) -> Expression:
-    expression: Expression = pickle.loads(data)
-    return expression
+def load_functions(data: bytes) -> tuple[Expression, tuple[Feature, ...]]:
+    """Pickles made with release 0.1 hold only an expression."""
+    loaded = pickle.loads(data)
+    return (loaded, ()) if isinstance(loaded, Expression) else loaded

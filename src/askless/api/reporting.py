@@ -1,12 +1,15 @@
 """Turns an engine's counts into a report."""
 
+from collections import Counter
 from dataclasses import asdict
+from itertools import pairwise
 
 from askless.budget.auditor import LedgerSummary
 from askless.budget.terms import Budget
 from askless.logic.formula import Formula
 from askless.logic.outcomes import members
-from askless.reports.report import BudgetReport, CheckReport, Report, ResourceReport
+from askless.reports.budget import BudgetReport
+from askless.reports.report import CheckReport, Report, ResourceReport
 from askless.runtime.engine import Engine
 from askless.runtime.state import Counted
 
@@ -50,6 +53,9 @@ def report_on(engine: Engine) -> Report:
         checks=checks,
         resources=resources,
         budget=_budget_report(auditor.budget, ledgers, program.formula) if auditor else None,
+        feature_failures=sum(
+            resources[name].failed for name in program.names[program.rule_units :]
+        ),
     )
 
 
@@ -61,7 +67,9 @@ def _budget_report(
     summaries = [summary for stream in streams for summary in stream]
     totals = [summary.totals for summary in summaries]
     busiest = max(summaries, key=lambda summary: summary.totals.answers)
-    bounds = [each.mistakes.get("max_error", sum(each.mistakes.values())) for each in totals]
+    kinds: Counter[str] = Counter()
+    for summary in summaries:
+        kinds.update({name: int(count) for name, count in summary.counts.by_proposer.items()})
     return BudgetReport(
         **asdict(budget),
         streams=len(streams),
@@ -69,8 +77,44 @@ def _budget_report(
         shortcuts=int(sum(each.shortcuts for each in totals)),
         audits=int(sum(each.audits for each in totals)),
         catches=int(sum(each.catches for each in totals)),
-        mistakes_bound=int(sum(bounds)),
+        mistakes_bound=sum(map(_mistakes, summaries)),
+        true_answers=int(sum(each.true for each in totals)),
+        wrong_true_bound=sum(_wrong(each, True) for each in summaries),
+        wrong_false_bound=sum(_wrong(each, False) for each in summaries),
+        shortcuts_by_kind=dict(kinds),
+        calls_saved=round(sum(map(_calls_saved, summaries))),
+        share_asked=_share_asked(busiest),
         audit_rate=busiest.audit_rate,
         skipping=[formula.names[check] for check in members(busiest.skipping)],
         warning=next((each.warning for each in summaries if each.warning), None),
     )
+
+
+def _mistakes(ledger: LedgerSummary) -> int:
+    bounds = ledger.totals.mistakes
+    return int(bounds.get("max_error", sum(bounds.values())))
+
+
+def _wrong(ledger: LedgerSummary, answer: bool) -> int:
+    """The least of the bounds that cover one kind of mistake."""
+    totals, counts = ledger.totals, ledger.counts
+    uncounted = totals.shortcuts - sum(counts.by_answer)  # by a release that kept no such counts
+    own_limit = totals.mistakes.get("min_precision" if answer else "min_recall", totals.shortcuts)
+    return int(min(counts.wrong[answer] + uncounted, own_limit, _mistakes(ledger)))
+
+
+def _calls_saved(ledger: LedgerSummary) -> float:
+    """Audits show how many more checks a shortcut would have asked."""
+    counts = ledger.counts
+    each = counts.audited_calls / counts.audited_items if counts.audited_items else 1.0
+    return ledger.totals.shortcuts * each
+
+
+def _share_asked(ledger: LedgerSummary) -> list[tuple[int, float]]:
+    *earlier, _ = [(0.0, 0.0), *ledger.counts.timeline]  # The last stretch may be too short.
+    points = [*(earlier or [(0.0, 0.0)]), (ledger.totals.answers, ledger.totals.shortcuts)]
+    return [
+        (int(answers), 1 - (shortcuts - shortcuts_before) / (answers - answers_before))
+        for (answers_before, shortcuts_before), (answers, shortcuts) in pairwise(points)
+        if answers > answers_before
+    ]

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypeVar, overload
 
-from askless.api.pickling import dump_expression, load_expression
+from askless.api.pickling import dump_functions, load_functions
 from askless.api.reporting import report_on
 from askless.api.strategies import Recipe, resolve
 from askless.budget.auditor import Auditor
@@ -27,9 +27,11 @@ from askless.runtime.executors.batches import BatchExecutor
 from askless.runtime.executors.codegen import Mode
 from askless.runtime.executors.results import Results
 from askless.runtime.executors.rows import RowExecutor
+from askless.runtime.features import Feature, listed_features
 from askless.runtime.persistence import ledger_subject
 from askless.runtime.program import Program
 from askless.runtime.state import State
+from askless.stand_ins.stand_in import StandIn
 
 if TYPE_CHECKING:
     from askless.runtime.executors.tasks import AsyncExecutor, Items
@@ -49,6 +51,8 @@ class Rule:
 
     Args:
         expression: Checks combined with `&`, `|`, `~` and `at_least`.
+        features: What a stand-in may learn from: a field's name, a function of the item, a
+            resource, or a list of those. Each gives text, a number, a vector or a mapping of them.
         strategy: How to choose what to ask. `"written"` switches all cleverness off.
         on_error: What a failure that matters does: `"raise"`, or give an `"unknown"` answer.
         price_per_second: Converts measured time when some checks have prices. 0.00001 by default.
@@ -72,6 +76,7 @@ class Rule:
         self,
         expression: Expression,
         *,
+        features: Feature | Iterable[Feature] | None = None,
         strategy: str | Recipe = "adaptive",
         on_error: Literal["raise", "unknown"] = "raise",
         price_per_second: float | None = None,
@@ -97,6 +102,7 @@ class Rule:
             whole(seed, "seed", least=0)
         self._budget = Budget(max_error, min_precision, min_recall, confidence)
         self._options: dict[str, Any] = {
+            "features": listed_features(features),
             "strategy": strategy,
             "on_error": on_error,
             "price_per_second": price_per_second,
@@ -104,7 +110,7 @@ class Rule:
             **asdict(self._budget),
             "seed": seed,
         }
-        self._program = Program(expression)
+        self._program = Program(expression, self._options["features"])
         self._start(coins_from(seed, 0))
 
     @property
@@ -115,6 +121,10 @@ class Rule:
     def checks(self) -> tuple[Check, ...]:
         """Every check once, guards included, in written order."""
         return tuple(self._program.checks)
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        return self._program.features
 
     @property
     def on_error(self) -> str:
@@ -260,14 +270,18 @@ class Rule:
         return self.__copy__()
 
     def __reduce__(self) -> tuple[Callable[..., "Rule"], tuple[Any, ...]]:
-        return _unpickle, (dump_expression(self._program), self._options, self._engine.state())
+        options = self._options | {"features": ()}  # They travel with the expression.
+        return _unpickle, (dump_functions(self._program), options, self._engine.state())
 
     def _start(self, coins: bytes, state: State | None = None, *, resume: bool = False) -> None:
         """Run on a new engine, which starts from a state and may resume its ledger."""
-        auditor = None
+        auditor = stand_in = None
         if self._budget.terms:
+            stand_in = StandIn(self._program.formula) if self.features else None
             subject = ledger_subject(self._program, self._budget)
-            auditor = Auditor(self._program.formula, self._budget, coins, subject)
+            auditor = Auditor(
+                self._program.formula, self._budget, coins, subject, [stand_in] if stand_in else []
+            )
             auditor.resume(state.ledger if state and resume else None)
         name, make_strategy = resolve(self._options["strategy"], self._options["seed"])
         engine = Engine(
@@ -278,6 +292,7 @@ class Rule:
             price_per_second=self.price_per_second,
             max_spend=self.max_spend,
             auditor=auditor,
+            stand_in=stand_in,
         )
         if state:
             engine.absorb(state)
@@ -355,5 +370,6 @@ def _is_frame(items: object) -> bool:
     return isinstance(wrapped, narwhals.DataFrame | narwhals.LazyFrame)
 
 
-def _unpickle(expression: bytes, options: dict[str, Any], state: State) -> Rule:
-    return restore(load_expression(expression), options, state)
+def _unpickle(functions: bytes, options: dict[str, Any], state: State) -> Rule:
+    expression, features = load_functions(functions)
+    return restore(expression, options | {"features": features}, state)

@@ -1,113 +1,145 @@
-"""The auditor takes shortcuts from a proposer, and puts each one through the ledger.
+"""The auditor takes shortcuts from the proposers, and puts each one through the ledger.
 
 It alone holds tickets. A ticket's coin is tossed after its answer and audit rate are fixed. An
 audited item goes on to its exact answer. Any other waits until its answer is the next to go out,
 when the ledger releases the shortcut or refuses it.
 """
 
-from collections.abc import Hashable
+from collections.abc import Sequence
 from copy import deepcopy
+from itertools import islice
 from typing import NamedTuple
 
 from askless.budget.controller import BudgetController
-from askless.budget.ledger import Ledger, SavedLedger, Ticket, Totals, coins_from
+from askless.budget.history import ShortcutHistory
+from askless.budget.ledger import Ledger, SavedLedger, ShortcutCounts, Ticket, Totals, coins_from
+from askless.budget.proposals import Item, Proposer
 from askless.budget.terms import Budget
 from askless.logic.formula import Formula
-from askless.logic.outcomes import Outcomes
 from askless.planning.costs import Costs
-from askless.planning.plans import Plan
 from askless.strategies.strategy import Strategy
+
+_DECLINED_TOGETHER = 128
 
 
 class LedgerSummary(NamedTuple):
     """What a report needs to know of one ledger."""
 
     totals: Totals
+    counts: ShortcutCounts
     audit_rate: float | None
     skipping: int
     warning: str | None
 
 
+class _Held(NamedTuple):
+    ticket: Ticket
+    proposer: str
+    checks_asked: int
+
+
 class Auditor:
-    """Items are known by any hashable key.
+    """The guarantee rests on this class and on the ledger, however poor the proposals are.
 
     Args:
         subject: Identifies the rule and the budget. Only a ledger saved for it can be resumed.
+        proposers: Any besides the early stops.
     """
 
-    def __init__(self, formula: Formula, budget: Budget, coins: bytes, subject: str) -> None:
+    def __init__(
+        self,
+        formula: Formula,
+        budget: Budget,
+        coins: bytes,
+        subject: str,
+        proposers: Sequence[Proposer] = (),
+    ) -> None:
         self.budget = budget
-        self.proposer = BudgetController(formula, budget)
-        self.jobs: list[list[LedgerSummary]] = []
-        """The workers of each job. They are reported, but earn this ledger nothing."""
+        self.controller = BudgetController(formula, budget, proposers)
         self._subject = subject
-        self._ledger = Ledger(budget, coins)
-        self._tickets: dict[Hashable, Ticket] = {}
-        self._waiting: set[Hashable] = set()
+        self._start(coins)
 
-    def has_shortcut(self, item: Hashable, outcomes: Outcomes) -> bool:
+    def has_shortcut(self, item: Item) -> bool:
         """Whether an item has an unaudited shortcut to `release`. Each gets one toss at most."""
-        if item not in self._tickets:
-            proposal = self.proposer.propose(outcomes)
-            if proposal and (ticket := self._ledger.offer(*proposal)):
-                self._tickets[item] = ticket
-                if not ticket.audited:
-                    self._waiting.add(item)
+        shortcut = None if item in self._held else self.controller.shortcut(item)
+        if shortcut and (ticket := self._ledger.offer(shortcut.answer, shortcut.audit_rate)):
+            self._held[item] = _Held(ticket, shortcut.proposer, item.outcomes.asked.bit_count())
+            (self._audits if ticket.audited else self._waiting)[item] = ticket
+            self._history.toss(ticket)
+            recent = self._recent_rate or ticket.rate
+            self._recent_rate = recent + (ticket.rate - recent) / 128
         return item in self._waiting
 
-    def release(self, item: Hashable) -> bool | None:
+    def release(self, item: Item) -> bool | None:
         """The shortcut's answer, or None if the budget has no room for it after all."""
-        self._waiting.remove(item)
-        ticket = self._tickets[item]
-        return ticket.answer if self._ledger.release(ticket) else None
+        ticket = self._waiting.pop(item)
+        if self._ledger.release(ticket):
+            self._history.release(self._held[item].proposer, ticket.answer)
+            return ticket.answer
+        # Those behind it would be refused too. Declined now, they can share batches and overlap.
+        for other in list(islice(self._waiting, _DECLINED_TOGETHER)):
+            del self._waiting[other]
+        return None
 
-    def end_audit(self, item: Hashable, answer: bool | None) -> None:
+    def end_audit(self, item: Item, answer: bool | None) -> None:
         """Take the exact answer as soon as it is known, since a running audit counts as a catch."""
-        if ticket := self._tickets.get(item):
+        if ticket := self._audits.pop(item, None):
             self._ledger.resolve(ticket, answer)
+            asked = item.outcomes.asked.bit_count() - self._held[item].checks_asked
+            self._history.end_audit(ticket, answer is not ticket.answer, asked)
 
-    def close(
-        self, item: Hashable, outcomes: Outcomes, answer: bool | None, undecided: bool, failed: bool
-    ) -> None:
-        """Earn budget for an answer that goes out, and let the proposer learn from it."""
+    def close(self, item: Item, answer: bool | None, *, exact: bool, failed: bool) -> None:
+        """Earn budget for an answer that goes out, and let the proposers learn from it."""
         self.end_audit(item, answer)
-        ticket = self._tickets.pop(item, None)
-        if not (undecided or failed):
+        weight = 1.0
+        if held := self._held.pop(item, None):
+            weight = held.ticket.audited / held.ticket.rate
+        if not failed:
             self._ledger.deliver(answer)
-        if not undecided:
-            self.proposer.observe(outcomes, ticket, answer)
+            self._history.note_progress(self._ledger.totals)
+        self.controller.observe(item, answer, exact, weight)
 
-    def abandon(self, item: Hashable) -> None:
+    def abandon(self, item: Item) -> None:
+        """Let go of an item that gets no answer, and so earns no budget."""
         self.end_audit(item, None)
-        self._tickets.pop(item, None)
-        self._waiting.discard(item)
-
-    @property
-    def due(self) -> bool:
-        return self.proposer.due
-
-    @property
-    def plan(self) -> Plan | None:
-        """The plan that the present shortcuts are for."""
-        return self.proposer.choice.option.plan if self.proposer.choice else None
+        self._held.pop(item, None)
+        self._waiting.pop(item, None)
+        self.controller.forget(item)
 
     def review(self, strategy: Strategy, costs: Costs) -> None:
-        self.proposer.review(strategy, costs, self._ledger)
+        self.controller.review(strategy, costs, self._ledger)
 
     def start_new_ledger(self) -> None:
         """Keep what was learned, with nothing earned and fresh coins, as a copy must."""
-        self._ledger = Ledger(self.budget, coins_from(None))
-        self._tickets, self._waiting, self.jobs = {}, set(), []
-        self.proposer.choose_again()
+        self._start(coins_from(None))
+        self.controller.start_again()
 
     def save(self) -> SavedLedger:
-        return self._ledger.save(self._subject)
+        saved = self._ledger.save(self._subject)
+        saved.counts = self._history.snapshot([*self._audits.values()])
+        return saved
 
     def resume(self, saved: SavedLedger | None) -> None:
         if saved and saved.subject == self._subject:
             self._ledger.resume(saved)
+            self._history.resume(saved.counts or ShortcutCounts())
 
     def summary(self) -> LedgerSummary:
-        choice = self.proposer.choice
-        rate, skipping = (choice.audit_rate, choice.option.skipping) if choice else (None, 0)
-        return LedgerSummary(deepcopy(self._ledger.totals), rate, skipping, self.proposer.warning)
+        choice = self.controller.choice
+        return LedgerSummary(
+            deepcopy(self._ledger.totals),
+            self._history.snapshot([*self._audits.values()]),
+            self._recent_rate if choice and self._recent_rate else None,
+            choice.option.skipping if choice else 0,
+            self.controller.warning,
+        )
+
+    def _start(self, coins: bytes) -> None:
+        self.jobs: list[list[LedgerSummary]] = []
+        """The workers of each job. They are reported, but earn this ledger nothing."""
+        self._ledger = Ledger(self.budget, coins)
+        self._history = ShortcutHistory(self.budget.confidence)
+        self._held: dict[Item, _Held] = {}
+        self._waiting: dict[Item, Ticket] = {}
+        self._audits: dict[Item, Ticket] = {}
+        self._recent_rate: float = 0.0

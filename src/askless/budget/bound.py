@@ -54,11 +54,9 @@ class Bound:
             self._cached = rate, self._solve(self._living(rate))
         return self._cached[1]
 
-    def catches_within(self, mistakes: float, rate: float) -> float:
-        """About how many more catches at an audit rate would bring the bound to `mistakes`."""
-        scores = self._living(min(rate, self.lowest_rate))
-        room = LAMBDAS * mistakes - scores - self._threshold
-        return float(np.max(room / penalties(rate), where=scores < _DEAD, initial=0.0))
+    def by_lambda(self) -> Floats:
+        """The bound that each λ would give alone. The real one is a little under the least."""
+        return (self._living(self.lowest_rate) + self._threshold) / LAMBDAS
 
     def _living(self, rate: float) -> Floats:
         return np.where(penalties(rate) < _DEAD, self.scores, _DEAD) if rate < 1 else self.scores

@@ -1,135 +1,151 @@
-"""Learns from exact answers where to stop early, and proposes the answers there."""
+"""Gives the budget to the proposer that can save most with it, and sets each audit rate."""
 
 import math
 import warnings
-from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-import numpy as np
-
-from askless.budget.ledger import Ledger, Ticket
-from askless.budget.spending import Choice, choose
-from askless.budget.stops import Option, options, rearranged
+from askless.budget.bursts import BurstModel
+from askless.budget.ledger import Ledger
+from askless.budget.proposals import Item, Proposal, Proposer
+from askless.budget.spending import Choice, Menu
+from askless.budget.stops import EarlyStops
 from askless.budget.terms import Budget
 from askless.logic.formula import Formula
-from askless.logic.outcomes import Outcomes
 from askless.planning.costs import Costs
-from askless.planning.problem import Problem
-from askless.stats.drift import DriftDetector
-from askless.stats.evidence import Counts, Evidence
-from askless.stats.mixture import Mixture
 from askless.strategies.strategy import Strategy
 
-_PATIENCE = 64
-_GROWTH = 0.15  # look for new shortcuts when the evidence has grown by this share
-_MEMORY = 100_000.0
-_KEPT_AFTER_CHANGE = 16.0
-_ALARM = 10.0  # a log likelihood ratio
-
-
-class BudgetController:
-    """Its choices affect only cost. The ledger alone decides what may go out."""
-
-    def __init__(self, formula: Formula, budget: Budget) -> None:
-        self.budget = budget
-        self.choice: Choice | None = None
-        self.warning: str | None = None
-        self.evidence = Evidence()
-        """Exact answers only. An audited one also stands for those that were not."""
-        self._formula = formula
-        self._options: list[Option] = []
-        self._true_share = 0.0
-        self._watch: DriftDetector | None = None
-        self._patterns: Counter[Outcomes] = Counter()
-        self._unreviewed = 0
-        self._until_search = 0.0
-        self._until_choice = 0.0
-        self._surprise = 0.0
-
-    def choose_again(self) -> None:
-        self.choice, self._until_choice = None, 0
-
-    def propose(self, outcomes: Outcomes) -> tuple[bool, float] | None:
-        """An answer and its audit rate, for an item that stands at a stopping place."""
-        if self.choice is None or (answer := self.choice.option.stops.get(outcomes)) is None:
-            return None
-        return answer, self.choice.audit_rate
-
-    def observe(self, outcomes: Outcomes, ticket: Ticket | None, answer: bool | None) -> None:
-        """Learn from a finished item, which held a ticket or did not."""
-        self._patterns[outcomes] += 1
-        self._unreviewed += 1
-        if ticket is None:
-            self.evidence.add({outcomes: 1})
-        elif ticket.audited:
-            self.evidence.add({outcomes: 1 / ticket.rate})
-            self._weigh_audit(caught=answer is not ticket.answer)
-
-    @property
-    def due(self) -> bool:
-        return self._unreviewed >= _PATIENCE or self._surprise > _ALARM
-
-    def review(self, strategy: Strategy, costs: Costs, ledger: Ledger) -> None:
-        """Follow the stream: forget it if it has changed, and choose again if it is time to."""
-        self._until_search -= self._unreviewed
-        self._until_choice -= self._unreviewed
-        if self._has_changed(self._patterns):
-            self.evidence.shrink(_KEPT_AFTER_CHANGE)
-            self.choice, self._options, self._watch = None, [], None
-            self._until_search = _PATIENCE
-            self._surprise = 0.0
-        self._patterns, self._unreviewed = Counter(), 0
-        if self._until_search <= 0 and self.evidence.weights and self._formula.checks:
-            self._search(strategy, costs)
-            self._until_choice = 0
-        if self._until_choice <= 0:
-            self.choice = choose(ledger, self._options, self._true_share)
-            self._until_choice = min(ledger.totals.answers, _MEMORY) / 64
-
-    def _has_changed(self, patterns: Counts) -> bool:
-        watched = self._watch is not None and self._watch.detects_change(patterns)
-        return watched or self._surprise > _ALARM
-
-    def _weigh_audit(self, caught: bool) -> None:
-        """A cumulative sum test for shortcuts that are wrong far more often than was expected."""
-        if self.choice is None:
-            return
-        option = self.choice.option
-        expected = min(max(sum(option.wrong) / option.share, 0.002), 0.5)
-        feared = min(max(6 * expected, 0.25), 0.9)
-        odds = feared / expected if caught else (1 - feared) / (1 - expected)
-        self._surprise = max(self._surprise + math.log(odds), 0.0)
-
-    def _search(self, strategy: Strategy, costs: Costs) -> None:
-        formula = self._formula
-        self.evidence.shrink(_MEMORY)
-        items = self.evidence.total
-        self._until_search = _GROWTH * items
-        model = Mixture(*self.evidence.table(len(formula.checks)))
-        self._watch = DriftDetector(model, len(formula.checks), min(items, 1000))
-        rows = int(min(max(4 * items, 256), 16_384, (1 << 21) / len(formula.checks)))
-        problem = Problem(formula, costs, model.sample(rows, np.random.default_rng(0)))
-        plans = list(rearranged(problem, strategy.order)) if strategy.flexible else [strategy.plan]
-        permitted = set(filter(self.budget.permits, (False, True)))
-        found = options(problem, plans, doubt=0.5 / items)
-        self._options = [option for option in found if permitted.issuperset(option.answers)]
-
-        answer = problem.complete[formula.root]
-        self._true_share = problem.sample.mass(answer.true)
-        self._warn_if_rare(True, self._true_share, items)
-        self._warn_if_rare(False, problem.sample.mass(answer.false), items)
-
-    def _warn_if_rare(self, answer: bool, share: float, items: float) -> None:
-        limit = self.budget.max_error or 0
-        protected = self.budget.min_recall if answer else self.budget.min_precision
-        if self.warning or protected or (math.sqrt(share * items) + 1.5) ** 2 >= limit * items:
-            return
-        fix = "Add min_recall" if answer else "Add a min_precision near 1"
-        self.warning = (
-            f"Only {share:.2%} of recent answers are {answer}, so always answering {not answer} "
-            f"would meet max_error={limit:g}. {fix} to protect them."
-        )
-        warnings.warn(self.warning, RareAnswerWarning, stacklevel=2)
+_SHORTEST_WAIT = 32  # items between reviews
+_LONGEST_WAIT = 4096
+_MENU_GROWTH = 1 / 12  # ask the proposers again when the stream has grown by this share
+_CHOICE_GROWTH = 1 / 96
 
 
 class RareAnswerWarning(UserWarning):
-    """`max_error` is larger than the share of the rarer answer, so it does not protect it."""
+    """`max_error` is large beside the share of the rarer answer, so it does not protect it."""
+
+
+class Shortcut(NamedTuple):
+    """An answer to give without a certificate, unless its coin calls for an audit."""
+
+    proposer: str
+    answer: bool
+    audit_rate: float
+
+
+@dataclass(eq=False)
+class _Candidate:
+    """A proposer, and what it would do with the whole budget."""
+
+    proposer: Proposer
+    bursts: BurstModel = field(default_factory=BurstModel)
+    menu: Menu | None = None
+    choice: Choice | None = None
+    proposed: dict[Item, tuple[Proposal, int]] = field(default_factory=dict)
+    """For each open item, its first proposal that was worth taking, and its burst group."""
+
+
+class BudgetController:
+    """Every proposer is tried on every item, so that they can be compared. Only one is followed."""
+
+    def __init__(self, formula: Formula, budget: Budget, others: Sequence[Proposer] = ()) -> None:
+        self.stops = EarlyStops(formula, budget)
+        self.warning: str | None = None
+        self._budget = budget
+        self._candidates = [_Candidate(proposer) for proposer in (self.stops, *others)]
+        self._leader = self._candidates[0]
+        self._until_choice = self._until_menus = float(_SHORTEST_WAIT)
+
+    @property
+    def choice(self) -> Choice | None:
+        return self._leader.choice
+
+    @property
+    def leader(self) -> Proposer | None:
+        """The proposer that has the budget, if any can use it."""
+        return self._leader.proposer if self.choice else None
+
+    @property
+    def due(self) -> bool:
+        return self._until_choice <= 0
+
+    def would_stop(self, item: Item) -> bool:
+        """Whether an item stands at an early stop."""
+        choice = self._candidates[0].choice
+        return choice is not None and self.stops.propose(choice.option, item) is not None
+
+    def shortcut(self, item: Item) -> Shortcut | None:
+        found = None
+        for candidate in self._candidates:
+            choice, proposer, bursts = candidate.choice, candidate.proposer, candidate.bursts
+            if choice is None or (proposal := proposer.propose(choice.option, item)) is None:
+                continue
+            rate = choice.audit_rate(proposal, bursts.factor)
+            if item not in candidate.proposed and (rate < 1 or choice.audit_rate(proposal) < 1):
+                candidate.proposed[item] = proposal, bursts.group
+            if rate < 1 and candidate is self._leader:
+                found = Shortcut(proposer.name, proposal.answer, rate)
+        return found
+
+    def observe(self, item: Item, answer: bool | None, exact: bool, weight: float) -> None:
+        """Learn from a finished item, whose answer stands for `weight` items."""
+        self._until_choice -= 1
+        self._until_menus -= 1
+        for candidate in self._candidates:
+            candidate.proposer.observe(item, weight)
+            if made := candidate.proposed.pop(item, None):
+                proposal, group = made
+                wrong = answer is not proposal.answer if exact else None
+                candidate.bursts.observe(group, proposal.risk, wrong)
+                if wrong and weight > 2:  # The bound has jumped.
+                    self._until_choice = min(self._until_choice, 4)
+
+    def forget(self, item: Item) -> None:
+        for candidate in self._candidates:
+            candidate.proposed.pop(item, None)
+
+    def review(self, strategy: Strategy, costs: Costs, ledger: Ledger) -> None:
+        """Choose again, with the budget that is left."""
+        answers = ledger.totals.answers
+        if self._until_menus <= 0:
+            self._until_menus = min(max(_MENU_GROWTH * answers, _SHORTEST_WAIT), _LONGEST_WAIT)
+            for each in self._candidates:
+                options = each.proposer.options(strategy, costs)
+                each.menu = (
+                    Menu(options, self._budget, each.bursts.multipliers()) if options else None
+                )
+            self._warn_if_rare(True)
+            self._warn_if_rare(False)
+        self._until_choice = min(max(_CHOICE_GROWTH * answers, _SHORTEST_WAIT), _LONGEST_WAIT / 8)
+        for each in self._candidates:
+            each.choice = (
+                each.menu.choose(ledger, self.stops.answer_shares[True]) if each.menu else None
+            )
+        self._leader = max(
+            self._candidates, key=lambda each: each.choice.saving if each.choice else 0
+        )
+
+    def start_again(self) -> None:
+        """Drop the choices that were made for another ledger."""
+        self._until_choice = self._until_menus = 0
+        for candidate in self._candidates:
+            candidate.choice, candidate.proposed = None, {}
+
+    def _warn_if_rare(self, answer: bool) -> None:
+        """Warn once if `max_error` would allow most items with one answer to get the other."""
+        limit, items = self._budget.max_error or 0, self.stops.evidence.total
+        share = self.stops.answer_shares[answer]
+        protected = self._budget.min_recall if answer else self._budget.min_precision
+        at_most = (math.sqrt(share * items) + 1.5) ** 2  # allowing for chance
+        if self.warning or protected or at_most >= 2 * limit * items:
+            return
+        effect = f"always answering {not answer}"
+        if share > limit:
+            effect = f"answering {not answer} for {limit / share:.0%} of them"
+        fix = "Add min_recall" if answer else "Add a min_precision near 1"
+        self.warning = (
+            f"Only {share:.2%} of recent answers are {answer}, so {effect} "
+            f"would meet max_error={limit:g}. {fix} to protect them."
+        )
+        warnings.warn(self.warning, RareAnswerWarning, stacklevel=2)

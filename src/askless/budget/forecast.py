@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from askless.budget.ledger import Ledger
-from askless.budget.spending import choose
-from askless.budget.stops import Option
+from askless.budget.proposals import Option, Proposal
+from askless.budget.spending import Menu
 from askless.budget.terms import Budget
 
 _GROWTH = 1 / 24
@@ -28,21 +28,27 @@ def forecast(
 ) -> Iterator[Point]:
     """Ever longer streams, without end."""
     ledger = Ledger(budget, b"")
-    permitted = [option for option in options if all(map(budget.permits, option.answers))]
+    menu = Menu(options, budget) if options else None
     items, spent, wrong = 0, 0.0, 0.0
+    option = None
     while True:
         more = max(round(_GROWTH * items), 16)
-        choice = choose(ledger, permitted, true_share)
-        spent += more * (choice.cost if choice else exact_cost)
-        if choice:
-            option, rate = choice
-            wrong += more * (1 - rate) * sum(option.wrong)
-            for term in ledger.terms:
-                bound = ledger.bounds[term.name]
-                bound.toss(rate)
-                bound.catch(rate, more * rate * option.wrong_under(term))
-                ledger.totals.mistakes[term.name] = bound.mistakes()
+        spent += more * exact_cost
+        if menu and (choice := menu.choose(ledger, true_share)):
+            option = choice.option
+            spent += more * option.overhead
+            for answer, risk, saving, share in option.proposals.tolist():
+                rate = choice.audit_rate(Proposal(bool(answer), risk, saving))
+                share *= choice.active
+                spent -= more * share * (1 - rate) * saving
+                wrong += more * share * (1 - rate) * risk
+                for term in ledger.terms:
+                    if answer in term.answers:
+                        ledger.bounds[term.name].toss(rate)
+                        ledger.bounds[term.name].catch(rate, more * share * rate * risk)
+            for name, bound in ledger.bounds.items():
+                ledger.totals.mistakes[name] = bound.mistakes()
         items += more
         ledger.deliver(True, more * true_share)
         ledger.deliver(False, more * (1 - true_share))
-        yield Point(items, spent / items, wrong / items, choice.option if choice else None)
+        yield Point(items, spent / items, wrong / items, option)

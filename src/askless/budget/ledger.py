@@ -6,7 +6,7 @@ The guarantee rests on this file and on `bound` alone, however shortcuts are cho
 import hashlib
 import secrets
 from copy import copy, deepcopy
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, TypeVar
 
 import numpy as np
 from msgspec import Meta, Struct, field
@@ -16,6 +16,8 @@ from askless.budget.terms import Budget, Term
 from askless.errors import InputError
 
 Number = Annotated[float, Meta(ge=0, le=1e100)]
+_Each = TypeVar("_Each")
+Pair = Annotated[list[_Each], Meta(min_length=2, max_length=2)]
 
 FOR_RESTARTS = 0.1
 """The share of δ that is kept back for work that starts again after a crash."""
@@ -47,6 +49,21 @@ class SavedBound(Struct):
     lowest_rate: Annotated[float, Meta(ge=1e-3, le=1)]
 
 
+class ShortcutCounts(Struct):
+    """What the report says of the shortcuts. Pairs are for false and for true."""
+
+    by_proposer: dict[str, Number] = field(default_factory=dict)
+    by_answer: Pair[Number] = field(default_factory=lambda: [0, 0])
+    wrong: Pair[Number] = field(default_factory=lambda: [0, 0])
+    """Bounds on the wrong ones."""
+    bounds: list[SavedBound] = field(default_factory=list)
+    audited_items: Number = 0
+    audited_calls: Number = 0
+    """The checks that audits went on to ask. Both counts are weighted by 1 ÷ the audit rate."""
+    timeline: list[tuple[Number, Number]] = field(default_factory=list)
+    """The answers and the shortcuts so far, at some points of the stream."""
+
+
 class SavedLedger(Struct):
     subject: str
     """A digest of the expression and the budget. It continues only for the same ones."""
@@ -54,6 +71,7 @@ class SavedLedger(Struct):
     tosses: Annotated[int, Meta(ge=0, le=1 << 62)]
     totals: Totals
     bounds: dict[str, SavedBound]
+    counts: ShortcutCounts | None = None
 
 
 def coins_from(seed: int | None, *context: object) -> bytes:

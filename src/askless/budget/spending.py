@@ -1,46 +1,170 @@
-"""Which shortcuts to take, and how often to audit them, with the budget that is left."""
+"""Which proposals to take, and how often to audit them, with the budget that is left.
+
+A mistake is given a price, in units of cost. Each proposal is then audited at the rate that costs
+least, counting the audits and, at that price, what their catches add to the ledger's bound. Safe
+proposals are seldom audited, doubtful ones often, and the worst always, which is to decline them.
+The price and the λ to plan for are those that the ledger can best keep up with.
+"""
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
-from askless.budget.ledger import Ledger
-from askless.budget.stops import Option
-from askless.budget.terms import Term
+import numpy as np
+from numpy.typing import NDArray
 
-_AUDIT_RATES = [0.8 * 0.7**step for step in range(15)]
-_HORIZON = 0.125  # plan for the stream to grow by this share
-_RESERVE = 1.0  # standard deviations of the number of catches, kept back to avoid stalling
+from askless.budget.bound import LAMBDAS, penalties
+from askless.budget.ledger import Ledger
+from askless.budget.proposals import Option, Proposal
+from askless.budget.terms import Budget
+from askless.stats.sample import Floats
+
+RATES: Floats = np.exp2(-np.arange(28) / 3)
+"""The audit rates, from 1 down. Few distinct ones keep the ledger's work small."""
+
+_STEP = math.sqrt(2)  # between neighbouring prices, and between bins of risk for a unit saved
+_PRICES: Floats = 0.5 * _STEP ** np.arange(28)
+_RISKIEST = 2.0
+_BINS: Floats = _RISKIEST / _STEP ** np.arange(36)
+_USABLE_LAMBDAS = 9  # the rest would need rates that are lower than the lowest
+_HORIZON = 0.25  # plan for the stream to grow by this share
+_STALL_WEIGHT = 5.0  # catches come in jumps and risks are estimates, so stalls exceed the forecast
+_LOOKS = (1 / 16, 1 / 4, 1)  # shares of the horizon
 
 
 class Choice(NamedTuple):
     option: Option
-    audit_rate: float
+    lambda_index: int
+    prices: tuple[int | None, int | None]
+    """For a wrong false and a wrong true, as places among the prices. None means never."""
+    scale: float
+    """The cost that prices are multiples of."""
+    saving: float
+    """What it is expected to save on an item."""
 
-    @property
-    def cost(self) -> float:
-        return self.option.cost + self.audit_rate * self.option.skipped_cost
+    active: float
+    """The share of the time for which the ledger is expected to allow it."""
+
+    def audit_rate(self, proposal: Proposal, risk_factor: float = 1.0) -> float:
+        """1 for a proposal that is not worth taking."""
+        price = self.prices[proposal.answer]
+        if price is None or proposal.saving <= 0:
+            return 1.0
+        relative_risk = max(proposal.risk * risk_factor * self.scale / proposal.saving, 1e-12)
+        place = min(max(round(math.log(_RISKIEST / relative_risk, _STEP)), 0), len(_BINS) - 1)
+        return _tables().rates.item(self.lambda_index, price, place)
 
 
-def choose(ledger: Ledger, options: Sequence[Option], true_share: float) -> Choice | None:
-    """The cheapest choice that the ledger can start now, and can expect to keep up."""
-    horizon = max(_HORIZON * ledger.totals.answers, 1)
+class Menu:
+    """For each λ and each pair of prices: the best of some options, and what it saves and spends.
 
-    def affordable(term: Term, rate: float) -> float:
-        """The share of items that may be wrong in a term's way, at an audit rate."""
-        bound = ledger.bounds[term.name]
-        if bound.mistakes(rate) > ledger.allowance(term):
-            return 0.0
-        later = ledger.allowance(term, horizon, horizon * true_share)
-        catches = bound.catches_within(later, rate)
-        return max(catches - _RESERVE * math.sqrt(catches), 0) / (rate * horizon)
+    Args:
+        multipliers: Rows of a factor that risks are corrected by, and how often it applies.
+    """
 
-    choices = []
-    for rate in _AUDIT_RATES:
-        room = [(term, affordable(term, rate)) for term in ledger.terms]
-        choices += [
-            Choice(option, rate)
-            for option in options
-            if all(option.wrong_under(term) <= share for term, share in room)
-        ]
-    return min(choices, key=lambda choice: choice.cost, default=None)
+    def __init__(
+        self, options: Sequence[Option], budget: Budget, multipliers: Floats | None = None
+    ) -> None:
+        self._options = options
+        self._scale = max(float(each.proposals[:, 2] @ each.proposals[:, 3]) for each in options)
+        self._pairs = price_pairs(budget)
+        factors = np.ones((1, 2)) if multipliers is None else multipliers
+        risks, savings = np.stack([self._binned(each, factors) for each in options], axis=1)
+        tables = _tables()
+
+        def at_each_pair(table: Floats, amounts: Floats) -> Floats:
+            """Indexed by answer, option, λ and pair. An extra price, for never, gives nothing."""
+            found = np.zeros((2, len(options), _USABLE_LAMBDAS, len(_PRICES) + 1))
+            found[..., :-1] = np.tensordot(amounts, table, ([2], [2])).swapaxes(0, 1)
+            return np.stack([found[answer][..., self._pairs[answer]] for answer in (0, 1)])
+
+        overheads = np.array([each.overhead for each in options])[:, None, None]
+        saved = at_each_pair(tables.unaudited, savings).sum(axis=0) - overheads
+        spent = at_each_pair(tables.growth, risks)
+        prices = np.append(_PRICES, 0)[self._pairs][:, None, None] * self._scale
+        self._best = (saved - (prices * spent).sum(axis=0)).argmax(axis=0)
+        best = (self._best, *np.indices(self._best.shape))
+        self._saved = saved[best]
+        self._spent = spent[:, *best]
+        self._variance = at_each_pair(tables.variance, risks)[:, *best]
+
+    def choose(self, ledger: Ledger, true_share: float) -> Choice | None:
+        """The choice that saves most, allowing for the time in which the ledger would refuse it."""
+        horizon = max(_HORIZON * ledger.totals.answers, 1)
+        stalled = np.zeros_like(self._saved)
+        for term in ledger.terms:
+            answers = [int(answer) for answer in term.answers]
+            spent, variance = self._spent[answers].sum(axis=0), self._variance[answers].sum(axis=0)
+            allowed = ledger.allowance(term)
+            earned = (ledger.allowance(term, horizon, horizon * true_share) - allowed) / horizon
+            slack = allowed - ledger.bounds[term.name].by_lambda()[:_USABLE_LAMBDAS, None]
+            shortfall = np.max(
+                [
+                    _shortfall(slack + items * (earned - spent), items * variance)
+                    for items in np.multiply(_LOOKS, horizon)
+                ],
+                axis=0,
+            )
+            share = _STALL_WEIGHT * shortfall / (horizon * np.maximum(spent, earned) + 1e-12)
+            stalled = np.maximum(stalled, np.where(slack >= 0, share, 1) * (spent > 0))
+        active = 1 - np.minimum(stalled, 1)
+        savings = self._saved * active
+        row, pair = map(int, np.unravel_index(savings.argmax(), savings.shape))
+        if savings[row, pair] <= 0:
+            return None
+        false, true = (None if at == len(_PRICES) else at for at in self._pairs[:, pair].tolist())
+        option = self._options[self._best[row, pair]]
+        return Choice(
+            option, row, (false, true), self._scale, savings.item(row, pair), active.item(row, pair)
+        )
+
+    def _binned(self, option: Option, factors: Floats) -> Floats:
+        """The risk and the saving in each bin, for each answer."""
+        answers, risks, savings, shares = option.proposals.T[:, :, None]
+        risks, shares = np.minimum(risks * factors[:, 0], 1), shares * factors[:, 1]
+        relative = np.maximum(risks * self._scale / np.maximum(savings, 1e-300), 1e-12)
+        places = np.clip(np.rint(np.log(_RISKIEST / relative) / math.log(_STEP)), 0, len(_BINS) - 1)
+        cells = (answers * len(_BINS) + places).astype(np.intp).ravel()
+        sums = [np.bincount(cells, (shares * x).ravel(), 2 * len(_BINS)) for x in (risks, savings)]
+        return np.reshape(sums, (2, 2, len(_BINS)))
+
+
+@cache
+def price_pairs(budget: Budget) -> NDArray[np.intp]:
+    """The prices to try for a wrong false (row 0) and a wrong true (row 1), by their places."""
+    never, places = len(_PRICES), np.arange(len(_PRICES))
+    permitted = np.array([[budget.permits(False)], [budget.permits(True)]])
+    if [term.name for term in budget.terms] == ["max_error"] or not permitted.all():
+        return np.where(permitted, places, never)
+    # With a limit for each kind of mistake, one kind may be far scarcer than the other.
+    others = [np.minimum(places + gap, never) for gap in (3, 6, 9, never)]
+    return np.hstack(
+        [[places, places], *([places, o] for o in others), *([o, places] for o in others)]
+    )
+
+
+class _Tables(NamedTuple):
+    """Each is indexed by λ, price and bin."""
+
+    rates: Floats
+    unaudited: Floats
+    growth: Floats
+    """How much the bound is expected to grow for each wrong proposal."""
+    variance: Floats
+
+
+@cache
+def _tables() -> _Tables:
+    jumps = np.array([penalties(rate) / LAMBDAS for rate in RATES.tolist()]).T[:_USABLE_LAMBDAS]
+    costs = RATES * (1 + np.multiply.outer(_PRICES, _BINS)[None, :, :, None] * jumps[:, None, None])
+    best = costs.argmin(axis=-1)
+    rates, jump = RATES[best], jumps[np.arange(_USABLE_LAMBDAS)[:, None, None], best]
+    return _Tables(rates, 1 - rates, rates * jump, rates * jump**2)
+
+
+def _shortfall(mean: Floats, variance: Floats) -> Floats:
+    """About how far below zero a normal variable is expected to fall."""
+    width = 0.6 * np.sqrt(variance) + 1e-9
+    shortfall: Floats = width * np.logaddexp(0, -mean / width)
+    return shortfall

@@ -25,6 +25,10 @@ Categorical = Annotated[
 JsonResult = Annotated[bool, Option("--json", help="Give the result as JSON.")]
 JsonReport = Annotated[bool, Option("--json", help="Give the report as JSON.")]
 
+Features = Annotated[
+    list[str] | None,
+    Option(metavar="FIELD", help="A field for the stand-in to learn from. Repeatable."),
+]
 MaxError = Annotated[
     float | None,
     Option(metavar="SHARE", help="Let this share of the answers be wrong, as in 0.02."),

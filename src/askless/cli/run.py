@@ -13,6 +13,7 @@ from typer import Option
 from askless.cli.drawings import Page, check_drawings, write_page
 from askless.cli.flags import (
     Confidence,
+    Features,
     InputFormat,
     InputPath,
     JsonReport,
@@ -87,6 +88,7 @@ def run(
     min_precision: MinPrecision = None,
     min_recall: MinRecall = None,
     confidence: Confidence = None,
+    features: Features = None,
 ) -> None:
     """Stream records through a rule, and keep those for which it is true."""
     check_drawings(report=report)
@@ -99,6 +101,7 @@ def run(
         "price_per_second": price_per_second,
         "max_spend": max_spend,
         "seed": seed,
+        "features": features or None,
         "max_error": max_error,
         "min_precision": min_precision,
         "min_recall": min_recall,

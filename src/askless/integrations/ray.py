@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askless import InputError, Rule
-from askless.api.pickling import dump_expression, load_expression
+from askless.api.pickling import dump_functions, load_functions
 from askless.api.rule import engine_of
 from askless.errors import require
 from askless.jobs.driving import Driver, concurrency_for, fewest_items
@@ -63,12 +63,12 @@ def filter_dataset(
         raise TypeError(f"filter_dataset takes a Rule and then a Ray Dataset, not {kinds}.")
     concurrency = concurrency_for(rule, concurrency)
     _check_options(batch_format, concurrency, actor_options)
-    expression = ray.put(dump_expression(engine_of(rule).program))
+    functions = ray.put(dump_functions(engine_of(rule).program))
     actor = ray.remote(_Decider).options(**_DEFAULT_OPTIONS | actor_options | _NO_RETRIES)
     pool = WorkerPool[_Slice](
         rule,
         max(int(ray.cluster_resources().get("CPU", 0)), 1) if workers is None else workers,
-        lambda share: _Worker(actor.remote(expression, share, concurrency, batch_format)),
+        lambda share: _Worker(actor.remote(functions, share, concurrency, batch_format)),
         lost=(RayActorError, OutOfMemoryError),
         sizes=(fewest_items(rule, concurrency), _MAX_ROWS),
     )
@@ -141,15 +141,15 @@ class _Decider:
     """The actor."""
 
     def __init__(
-        self, expression: bytes, share: Share, concurrency: int | None, batch_format: BatchFormat
+        self, functions: bytes, share: Share, concurrency: int | None, batch_format: BatchFormat
     ) -> None:
-        self._expression, self._share = expression, share
+        self._functions, self._share = functions, share
         self._concurrency, self._batch_format = concurrency, batch_format
 
     @cached_property
     def _driver(self) -> Driver:
         # In `__init__`, a module that this node cannot import would pass for a death.
-        return Driver(self._share.rule(load_expression(self._expression)), self._concurrency)
+        return Driver(self._share.rule(*load_functions(self._functions)), self._concurrency)
 
     def decide(self, block: Block, start: int, stop: int, allowance: float) -> Receipt:
         rows = BlockAccessor.for_block(BlockAccessor.for_block(block).slice(start, stop))

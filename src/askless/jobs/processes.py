@@ -74,12 +74,13 @@ def _serve(decider: RecordDecider, pipe: Connection) -> None:
     warnings.simplefilter("ignore", RareAnswerWarning)  # The report carries it.
     with suppress(EOFError, ConnectionError):
         try:
-            expression = load_rule(decider.reference).expression
+            loaded = load_rule(decider.reference)
         except InputError as error:
             pipe.recv(), pipe.recv()  # Wait for the share and the first chunk, and then reply.
             pipe.send(InputError(f"In a worker: {error}"))
             return
-        with closing(Driver(pipe.recv().rule(expression), decider.concurrency)) as driver:
+        rule = pipe.recv().rule(loaded.expression, loaded.features)
+        with closing(Driver(rule, decider.concurrency)) as driver:
             while True:
                 chunk, allowance = pipe.recv()
                 work = partial(list[object], decider.decide(driver, chunk))

@@ -135,7 +135,10 @@ def open_history(
 
 
 def _fixed_settings(rule: Rule, values: bool) -> dict[str, str]:
-    versions = {unit.name: unit.version for unit in engine_of(rule).program.units if unit.version}
+    program = engine_of(rule).program
+    versions = {
+        unit.name: unit.version for unit in program.units[: program.rule_units] if unit.version
+    }
     budget = {limit.name: str(options_of(rule)[limit.name]) for limit in fields(Budget)}
     settings = {"the rule": str(rule), "the versions": str(versions), "--values": str(values)}
     # on_error may become "unknown" but not go back, or saved failures would become rejections.

@@ -5,24 +5,27 @@ last receipt, its answers and the budget that they earned are exactly those deli
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from askless.api.rule import Rule, engine_of, options_of, restore
 from askless.budget.auditor import LedgerSummary
 from askless.budget.shares import divide, parts_for_start
 from askless.logic.expression import Expression
+from askless.runtime.features import Feature
 from askless.runtime.state import State
 
 
 class Share(NamedTuple):
-    """All that one start of a worker needs, but for the checks themselves."""
+    """All that one start of a worker needs, but for the rule's functions."""
 
     number: int
     options: dict[str, Any]
     state: State
 
-    def rule(self, expression: Expression) -> Rule:
-        return restore(expression, self.options, self.state)
+    def rule(self, expression: Expression, features: Sequence[Feature] = ()) -> Rule:
+        """Features that are all fields come with the share, since a flag may have replaced them."""
+        return restore(expression, {"features": features} | self.options, self.state)
 
 
 class Snapshot(NamedTuple):
@@ -52,6 +55,8 @@ class Shares:
     def issue(self) -> Share:
         """A share for a new start. The cap is lent to it later, one chunk at a time."""
         options = divide(self._options, parts_for_start(self._starts, self._workers))
+        if not all(isinstance(feature, str) for feature in options["features"]):
+            del options["features"]
         self._starts += 1
         return Share(self._starts, options, self._engine.state())
 

@@ -6,7 +6,7 @@ from itertools import takewhile
 import numpy as np
 
 from askless.budget.forecast import forecast
-from askless.budget.stops import options, rearranged
+from askless.budget.stop_search import find_options, rearranged
 from askless.budget.terms import Budget
 from askless.errors import InputError
 from askless.logic.outcomes import members
@@ -37,7 +37,8 @@ def frontier(trace: Trace, order: Sequence[str], confidence: float | None = None
     if not exact_cost:
         raise InputError("The exact answers cost nothing, so a budget has nothing to save.")
     true_share = problem.sample.mass(problem.complete[formula.root].true)
-    found = options(problem, list(rearranged(problem, plan.order)), doubt=0.5 / len(trace.table))
+    plans = list(rearranged(problem, plan.order))
+    found = find_options(problem, plans, Budget(max_error=0.5), unseen=0.5 / len(trace.table))
 
     def forecast_budget(max_error: float) -> BudgetForecast:
         stream = forecast(Budget(max_error, confidence=level), found, exact_cost, true_share)

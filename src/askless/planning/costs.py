@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 
 from askless.logic.formula import Formula
 from askless.logic.outcomes import members
@@ -25,6 +27,10 @@ class Costs:
     def alone(self, check: int, paid: int = 0) -> float:
         """The cost of a check with those of its resources that are not paid for yet."""
         return self.prices[check] + self.total(self.needs[check] & ~paid)
+
+    def needed_by(self, checks: int) -> int:
+        """The resources that a mask of checks need."""
+        return reduce(or_, (self.needs[check] for check in members(checks)), 0)
 
     @property
     def shared(self) -> bool:

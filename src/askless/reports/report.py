@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from askless.reports.budget import BudgetReport
 from askless.reports.pictures import Picture, funnel, spending
 from askless.reports.views import Block, Grid, View, abridged, duration, figure, times
 
@@ -32,53 +33,6 @@ class ResourceReport:
     cost: float
 
 
-@dataclass(frozen=True, kw_only=True)
-class BudgetReport:
-    """The ledger of this rule's own stream, added to those of the jobs that it ran on workers."""
-
-    max_error: float | None
-    min_precision: float | None
-    min_recall: float | None
-    confidence: float
-    streams: int = 1
-    """Each job is a stream, as are the rule's own answers. The confidence is for each alone."""
-    answers: int
-    shortcuts: int
-    audits: int
-    catches: int
-    """Audits that found the shortcut wrong. Their items got the exact answer."""
-    mistakes_bound: int
-    """With the stated confidence, no more wrong answers than this have gone out."""
-    audit_rate: float | None
-    """None while every answer is exact."""
-    skipping: list[str]
-    warning: str | None
-
-    def blocks(self) -> Iterator[Block]:
-        terms = {
-            "at most {} wrong": self.max_error,
-            "precision at least {}": self.min_precision,
-            "recall at least {}": self.min_recall,
-        }
-        stated = [
-            text.format(f"{100 * share:g}%") for text, share in terms.items() if share is not None
-        ]
-        yield f"Error budget: {', '.join(stated)}, with {100 * self.confidence:g}% confidence."
-        yield (
-            f"{self.shortcuts:,} shortcuts, of which at most {self.mistakes_bound:,} are wrong "
-            f"({self.mistakes_bound / max(self.answers, 1):.2%} of {self.answers:,} answers). "
-            f"{self.audits:,} audits caught {self.catches:,}."
-        )
-        if self.streams > 1:
-            yield f"These are the totals of {self.streams} streams. The confidence is for each."
-        if self.audit_rate is None:
-            yield "Answering exactly, until the budget earned so far covers a shortcut."
-        else:
-            yield f"Skipping, with {self.audit_rate:.1%} audited: {abridged(self.skipping)}"
-        if self.warning:
-            yield f"Warning: {self.warning}"
-
-
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Report(View):
     """Print it, show it in a notebook, or take `to_dict()`."""
@@ -96,6 +50,8 @@ class Report(View):
     checks: dict[str, CheckReport]
     resources: dict[str, ResourceReport]
     budget: BudgetReport | None = None
+    feature_failures: int = 0
+    """How many times a feature failed. Each cost its item the chance of a shortcut."""
 
     def blocks(self) -> Iterator[Block]:
         answers = ", ".join(f"{count:,} {kind}" for kind, count in self.answers.items() if count)
@@ -112,6 +68,11 @@ class Report(View):
             )
         if self.budget:
             yield from self.budget.blocks()
+        if self.feature_failures:
+            yield (
+                f"Features failed {self.feature_failures:,} times, and those items were asked in "
+                "full. Decision.errors has the cause."
+            )
 
     def headlines(self) -> dict[str, str]:
         return {
@@ -127,6 +88,8 @@ class Report(View):
         asked = {name: check.asked / max(self.items, 1) for name, check in self.checks.items()}
         caption = f"The last order of {self.strategy}, and the share of all items that asked each."
         yield funnel(self.order, asked, caption)
+        if self.budget and self.budget.shortcuts:
+            yield self.budget.figure()
 
     def _tables(self) -> Iterator[Block]:
         counts = ["asked", "true", "false", "unknown", "failed", "skipped", "decided"]

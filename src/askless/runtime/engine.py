@@ -18,6 +18,7 @@ from askless.runtime.policy import Policy
 from askless.runtime.program import Program
 from askless.runtime.state import State, Tally
 from askless.runtime.steps import Step
+from askless.stand_ins.stand_in import StandIn
 from askless.strategies.strategy import Strategy
 
 StrategyMaker = Callable[[Formula, Costs], Strategy]
@@ -58,19 +59,22 @@ class Engine:
         price_per_second: float | None = None,
         max_spend: float | None = None,
         auditor: Auditor | None = None,
+        stand_in: StandIn | None = None,
     ) -> None:
         self.program = program
         self._raises = raises
         self.accounts = Accounts(program, price_per_second, max_spend)
         strategy = make_strategy(program.formula, self.accounts.costs())
-        self.policy = Policy(program.formula, strategy, strategy_name, auditor)
-        self.plain = auditor is None and max_spend is None
+        self.policy = Policy(program, self.accounts, strategy, strategy_name, auditor, stand_in)
+        self.plain = auditor is None and stand_in is None and max_spend is None
         """Whether it uses none of the extras, so that the fast paths can run it."""
         self._lock = threading.RLock()
         self._compiled: list[CompiledCounts] = []
         _ENGINES.add(self)
 
     def open(self, item: Any, known: Mapping[str, Any] | None = None) -> Evaluation:
+        if self.program.reader:
+            self.program.reader.check_fields(item)
         evaluation = Evaluation(self.program, item, self.policy.tree.root)
         if known:
             evaluation.start_from(known)
@@ -85,13 +89,12 @@ class Engine:
 
     def close(self, evaluation: Evaluation) -> None:
         """Count an item whose answer is going out, and learn from it."""
-        step = evaluation.step
         with self._lock:
-            if auditor := self.policy.auditor:
-                undecided, failed = bool(evaluation.reason), bool(step.failures)
-                auditor.close(evaluation, step.outcomes, evaluation.answer, undecided, failed)
-            self._count(step, 1)
-            self._review()
+            if not self.plain:
+                self.policy.close(evaluation)
+                self.policy.account_for_models()
+            self._count(evaluation.step, 1)
+            self.policy.review()
 
     def checked(self, evaluation: Evaluation) -> Evaluation:
         """The item as it is, unless its answer depends on a failure that should be raised."""
@@ -101,9 +104,8 @@ class Engine:
 
     def abandon(self, evaluation: Evaluation) -> None:
         """Let go of an item that will give no answer."""
-        if auditor := self.policy.auditor:
-            with self._lock:
-                auditor.abandon(evaluation)
+        with self._lock:
+            self.policy.abandon(evaluation)
 
     def reserve(self, unit: int, items: int) -> tuple[int, float]:
         """Set aside a call's cost for as many items as the cap allows: how many, and how much."""
@@ -123,7 +125,7 @@ class Engine:
         with self._lock:
             for step, items in ended:
                 self._count(step, items)
-            self._review()
+            self.policy.review()
 
     def collect(self, *new: CompiledCounts) -> None:
         """Bring the accounts up to date with compiled code, and keep track of any that is new."""
@@ -168,10 +170,6 @@ class Engine:
     def _count(self, step: Step, items: int) -> None:
         self.accounts.count(step, items)
         self.policy.count(step.outcomes, items)
-
-    def _review(self) -> None:
-        if self.policy.review(self.accounts.costs):
-            self.accounts.counters.note_change()
 
     def _become_copy(self) -> None:
         """A forked process counts under a name of its own, and needs a ledger of its own."""

@@ -26,6 +26,8 @@ class Evaluation:
         self.cost = 0.0
         self.is_next = False
         """Whether its answer is the next to go out. Until then a shortcut must wait."""
+        self.lacks_features = False
+        """Whether a feature has failed, which costs the item its shortcut."""
         self.reason: str | None = None
 
     def start_from(self, known: Mapping[str, Any]) -> None:
@@ -64,7 +66,11 @@ class Evaluation:
     def store(self, unit: int, result: Result) -> None:
         """Keep what a call gave. A check fails if its value is not an outcome."""
         if result is REFUSED:
-            self.give_up(f"Calling the {self.program.describe(unit)} would pass max_spend.")
+            reason = f"Calling the {self.program.describe(unit)} would pass max_spend."
+            if unit < self.program.rule_units:
+                self.give_up(reason)
+            else:  # The item can do without its features.
+                self.errors[unit] = InputError(reason)
             return
         error, outcome = result.error, FAILED
         is_check = self.program.is_check(unit)
@@ -92,6 +98,10 @@ class Evaluation:
         if self.step.value is None:
             self.reason = reason
         self.step = self.step.cut(None) if self.reason else self.step.ended()
+
+    @property
+    def outcomes(self) -> Outcomes:
+        return self.step.outcomes
 
     @property
     def calls_made(self) -> int:

@@ -28,8 +28,10 @@ def snapshot(program: Program, accounts: Accounts, policy: Policy) -> State:
         learned=_by_name(policy.strategy.state(), checks),
     )
     if auditor := policy.auditor:
-        state.exact_answers = _by_name(StrategyState((), auditor.proposer.evidence), checks)
+        state.exact_answers = _by_name(StrategyState((), auditor.controller.stops.evidence), checks)
         state.ledger = auditor.save()
+    if policy.stand_in:
+        state.stand_in = policy.stand_in.predictor.save()
     return state
 
 
@@ -47,16 +49,18 @@ def absorb(program: Program, accounts: Accounts, policy: Policy, state: State) -
     learned = _by_number(state.learned, program, valid, share)
     order = learned.order if state.strategy == policy.strategy_name else ()
     policy.strategy.absorb(StrategyState(order, learned.evidence), accounts.costs())
+    if policy.stand_in and state.stand_in and program.names[program.reader_unit] in valid:
+        policy.stand_in.absorb(state.stand_in, valid, share)
     policy.update_plan()
     if policy.auditor and state.exact_answers:
         exact = _by_number(state.exact_answers, program, valid, share)
-        policy.auditor.proposer.evidence.add(exact.evidence.weights)
+        policy.auditor.controller.stops.evidence.add(exact.evidence.weights)
 
 
 def ledger_subject(program: Program, budget: Budget) -> str:
     """Identifies a ledger in saved files. Any change to this text would restart them all."""
     checks = [(str(check.when), check.otherwise, check.exact) for check in program.checks]
-    versions = [(unit.name, unit.version) for unit in program.units]
+    versions = [(unit.name, unit.version) for unit in program.units[: program.rule_units]]
     subject = (str(program.formula.expression), checks, versions, astuple(budget))
     return hashlib.sha256(repr(subject).encode()).hexdigest()
 

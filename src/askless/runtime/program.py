@@ -1,16 +1,21 @@
 """An expression's formula, joined to the functions that it calls."""
 
+from collections.abc import Sequence
+
 from askless.errors import InputError
 from askless.logic.expression import Expression
 from askless.logic.formula import Formula
 from askless.logic.outcomes import members
 from askless.runtime.checks import Check, Unit
+from askless.runtime.features import Feature, FeatureReader
 
 
 class Program:
-    """Numbers the units: the formula's checks first, then the resources that they need."""
+    """Numbers the units: the formula's checks first, the resources that they need, and then
+    those that only the features need.
+    """
 
-    def __init__(self, expression: Expression) -> None:
+    def __init__(self, expression: Expression, features: Sequence[Feature] = ()) -> None:
         self.formula = Formula(expression)
         self.checks: list[Check] = []
         for atom in self.formula.checks:
@@ -21,8 +26,13 @@ class Program:
         self.index = dict(self.formula.index)
         self.arguments: list[tuple[int, ...]] = []
         """For each unit, the resources that it is called with."""
-        while len(self.arguments) < len(self.units):
-            self.arguments.append(tuple(map(self._number, self.units[len(self.arguments)].needs)))
+        self._number_resources()
+        self.rule_units = len(self.units)
+        """How many units the expression itself needs."""
+        self.features = tuple(features)
+        self.reader = FeatureReader(features) if features else None
+        self.reader_unit = -1 if self.reader is None else self._number(self.reader)
+        self._number_resources()
         self.largest_batch = max((unit.batch or 0 for unit in self.units), default=0)
         self.async_unit = next((unit for unit in self.units if unit.is_async), None)
         self.names = [unit.name for unit in self.units]
@@ -43,6 +53,10 @@ class Program:
 
     def describe(self, unit: int) -> str:
         return f'{"check" if self.is_check(unit) else "resource"} "{self.names[unit]}"'
+
+    def _number_resources(self) -> None:
+        while len(self.arguments) < len(self.units):
+            self.arguments.append(tuple(map(self._number, self.units[len(self.arguments)].needs)))
 
     def _number(self, resource: Unit) -> int:
         number = self.index.setdefault(resource.name, len(self.units))

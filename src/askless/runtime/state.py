@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from askless.budget.ledger import SavedLedger
+from askless.stand_ins.saved import SavedStandIn
 
 Kind = Literal["false", "unknown", "true", "failed"]
 Count = Annotated[int, Meta(ge=0, le=1 << 62)]
@@ -76,3 +77,4 @@ class State(Struct, tag_field="format", tag="askless-state"):
     exact_answers: Learned | None = None
     """What an error budget chooses its shortcuts from."""
     ledger: SavedLedger | None = None
+    stand_in: SavedStandIn | None = None

@@ -18,7 +18,7 @@ Gate = AbstractAsyncContextManager[Any]
 _UNLIMITED = Limit()
 
 
-async def acomplete(call: Call, gate: Gate) -> None:
+async def amake(call: Call, gate: Gate) -> None:
     """Make a call, and leave its items' results in `call.results`."""
     try:
         while (arguments := call.next_arguments()) is not None:

@@ -17,13 +17,18 @@ from askless.runtime.program import Program
 
 def complete(call: Call) -> None:
     """Make a call, and give each of its items its result."""
+    make(call)
+    for evaluation, result in call.results.items():
+        evaluation.store(call.unit, result)
+
+
+def make(call: Call) -> None:
+    """Make a call, and leave its items' results in `call.results`."""
     try:
         while (arguments := call.next_arguments()) is not None:
             call.accept(invoke_limited(call.function, arguments))
     finally:
         call.close()
-    for evaluation, result in call.results.items():
-        evaluation.store(call.unit, result)
 
 
 def invoke_limited(unit: Unit, arguments: Sequence[Any]) -> Result:

@@ -40,9 +40,11 @@ class CostEstimator:
         took, charged = result.seconds, result.charged
         if charged is not None:
             self._note_charge(unit)
+        if not items:  # An addition to the cost of calls that are counted elsewhere.
+            return charged or 0.0, took or 0.0
         if took is None:
             money, seconds = self.uncharged(unit)
-            return items * money + (charged or 0.0), items * seconds
+            return items * money, items * seconds
 
         gauge, latency = self.gauges[unit], self.latencies[unit]
         gauge.calls += 1
@@ -115,19 +117,25 @@ class CostEstimator:
 
     def costs(self, items: int, spent: float) -> Costs:
         """Costs to plan with. An untried unit is priced ever lower, so that it gets tried."""
-        prices = [self.value(*self.expected(unit)) for unit in range(len(self.gauges))]
+        gauges = self.gauges[: self._program.rule_units]
+        prices = [self.value(*self.expected(unit)) for unit in range(len(gauges))]
         barely_known = [
             unit
-            for unit, gauge in enumerate(self.gauges)
+            for unit, gauge in enumerate(gauges)
             if self._prices[unit] is None and gauge.calls < _TRUSTED_CALLS
         ]
-        timed = [self.value(0, gauge.seconds) for gauge in self.gauges if gauge.seconds]
+        timed = [self.value(0, gauge.seconds) for gauge in gauges if gauge.seconds]
         optimistic = min(timed, default=self.value(0, 1e-3)) * min(1, 128 / (items + 1))
         for unit in barely_known:
             calls = self.gauges[unit].calls
             if not calls or (spent > 50 * calls * prices[unit] and items > 128):
                 prices[unit] = optimistic
         return Costs(prices, self._program.needs[: len(self._program.checks)], self.second)
+
+    def feature_cost(self) -> float:
+        """The expected cost of the functions and resources that only the features need."""
+        units = range(self._program.rule_units + 1, len(self.gauges))
+        return sum(self.value(*self.expected(unit)) for unit in units)
 
     def absorb(self, unit: int, gauge: Gauge) -> None:
         """Take another copy's estimate, if it rests on more calls."""

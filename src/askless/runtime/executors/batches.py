@@ -16,6 +16,9 @@ def window(engine: Engine, least: int = 16) -> int:
     """How many items may be open. It starts small, so that little is spent on a poor order."""
     accounts, largest = engine.accounts, engine.program.largest_batch
     full = max(min(_BATCHES_IN_WINDOW * largest, _LARGEST_WINDOW), 2 * largest)
+    if engine.policy.auditor:
+        # A catch counts at once, but the items before it earn budget only as they go out.
+        full = min(full, max(4 * largest, accounts.experience // 8))
     size = max(min(3 * accounts.experience + 16, full), least)
     if accounts.max_spend is None:
         return size
@@ -62,30 +65,39 @@ class BatchExecutor:
         while self._open:
             first = self._open[0]
             first.is_next = True
-            if first not in self._queued and self._advance(first):
-                self._engine.close(first)
-                yield self._open.popleft()
+            if first not in self._queued:
+                if self._engine.next_unit(first) is None:
+                    self._engine.close(first)
+                    yield self._open.popleft()
+                else:
+                    self._resume_declined()
             elif len(self._open) > keep:
                 self._call(self._least_advanced())
                 self._call_full_batches()
             else:
                 return
 
+    def _resume_declined(self) -> None:
+        """The ledger has refused a shortcut, so it and some behind it need calls after all."""
+        for evaluation in self._open:
+            if evaluation not in self._queued:
+                self._advance(evaluation)
+        self._call_full_batches()
+
     def _least_advanced(self) -> int:
         """The unit that comes earliest in the plan. Calling it first fills the later batches."""
         waiting = (unit for unit, queue in self._queues.items() if queue)
         return min(waiting, key=lambda unit: self._queues[unit][0].calls_made)
 
-    def _advance(self, evaluation: Evaluation) -> bool:
-        """Make an item's single calls. Returns False if it has then joined a batch's queue."""
+    def _advance(self, evaluation: Evaluation) -> None:
+        """Make an item's single calls, until it finishes or needs a batch."""
         engine = self._engine
         while (unit := engine.next_unit(evaluation)) is not None:
             if engine.program.units[unit].batch:
                 self._queues[unit].append(evaluation)
                 self._queued.add(evaluation)
-                return False
+                return
             complete(Call(engine, unit, (evaluation,)))
-        return True
 
     def _call_full_batches(self) -> None:
         while full := [

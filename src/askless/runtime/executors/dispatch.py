@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import nullcontext
 
-from askless.runtime.calls.async_pipeline import Gate, acomplete
+from askless.runtime.calls.async_pipeline import Gate, amake
 from askless.runtime.calls.call import BatchCall, Call
 from askless.runtime.calls.invoke import Result
+from askless.runtime.calls.pipeline import make
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 
@@ -49,20 +50,23 @@ class Dispatcher:
             return await self._join_batch(evaluation, unit, function.batch)
 
         call = Call(self._engine, unit, (evaluation,))
-        await self._complete(call)
+        if unit == self._engine.program.reader_unit:  # Our own code, too quick for a thread.
+            make(call)
+        else:
+            await self._make(call)
         return call.results[evaluation]
 
     async def drain(self) -> None:
         """Wait for the batches whose items have all been cancelled to wind up."""
         await asyncio.gather(*self._batches, return_exceptions=True)
 
-    async def _complete(self, call: Call) -> None:
+    async def _make(self, call: Call) -> None:
         function = call.function
         needs_no_bound = function.is_async or (function.limit and function.limit.concurrency)
         gate: Gate = self._shared_gate or (nullcontext() if needs_no_bound else self._threads)
         self.running += 1
         try:
-            await acomplete(call, gate)
+            await amake(call, gate)
         finally:
             self.running -= 1
 
@@ -117,7 +121,7 @@ class Dispatcher:
     async def _call_batch(self, unit: int, waiting: _Waiting) -> None:
         batch = BatchCall(self._engine, unit, list(waiting))
         try:
-            await self._complete(batch)
+            await self._make(batch)
             for evaluation, future in waiting.items():
                 if not future.done():
                     future.set_result(batch.results[evaluation])

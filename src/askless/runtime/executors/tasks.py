@@ -75,7 +75,9 @@ class _Stream:
                 evaluation, task = self._open[0]
                 await task
                 evaluation.is_next = True
-                await self._dispatcher.advance(evaluation)
+                if engine.next_unit(evaluation) is not None:
+                    self._resume_declined()
+                    continue
                 engine.close(evaluation)
                 self._open.popleft()
                 self._room.set()
@@ -93,15 +95,23 @@ class _Stream:
                 for evaluation, _ in self._open:
                     engine.abandon(evaluation)
 
+    def _resume_declined(self) -> None:
+        """The ledger has refused a shortcut, so it and some behind it need calls after all."""
+        self._open = deque(
+            (evaluation, self._start(evaluation) if _succeeded(task) else task)
+            for evaluation, task in self._open
+        )
+
+    def _start(self, evaluation: Evaluation) -> asyncio.Task[None]:
+        return asyncio.create_task(self._dispatcher.advance(evaluation))
+
     async def _read(self) -> None:
         """In a task of its own, so that a slow input never holds back a finished answer."""
         loop = asyncio.get_running_loop()
         async with aclosing(_each(self._items)) as items:
             async for item in items:
                 evaluation = self._engine.open(item)
-                self._open.append(
-                    (evaluation, asyncio.create_task(self._dispatcher.advance(evaluation)))
-                )
+                self._open.append((evaluation, self._start(evaluation)))
                 self._last_arrival = loop.time()
                 self._arrived.set()
                 if len(self._open) % 64 == 0:
@@ -119,6 +129,10 @@ class _Stream:
     def _busy(self) -> bool:
         just_read = asyncio.get_running_loop().time() - self._last_arrival < 0.005
         return just_read or self._dispatcher.running > 0
+
+
+def _succeeded(task: asyncio.Task[None]) -> bool:
+    return task.done() and not task.cancelled() and task.exception() is None
 
 
 async def _each(items: Items) -> AsyncGenerator[Any]:

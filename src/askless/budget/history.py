@@ -1,0 +1,53 @@
+"""What a ledger's shortcuts have been, for the report. No guarantee depends on this."""
+
+from copy import deepcopy
+
+from askless.budget.bound import Bound
+from askless.budget.ledger import FOR_RESTARTS, SavedBound, ShortcutCounts, Ticket, Totals
+
+_GROWTH = 8  # the timeline gets a point whenever the stream has grown by an eighth
+
+
+class ShortcutHistory:
+    """Counts shortcuts by proposer, and bounds the wrong falses and the wrong trues separately.
+
+    These two bounds use the share of δ that the ledger leaves, so each holds together with the
+    ledger's at the stated confidence.
+    """
+
+    def __init__(self, confidence: float) -> None:
+        self.counts = ShortcutCounts()
+        self._bounds = [Bound(FOR_RESTARTS * (1 - confidence)) for _ in (False, True)]
+
+    def toss(self, ticket: Ticket) -> None:
+        self._bounds[ticket.answer].toss(ticket.rate)
+
+    def end_audit(self, ticket: Ticket, caught: bool, checks_asked: int) -> None:
+        if caught:
+            self._bounds[ticket.answer].catch(ticket.rate)
+        self.counts.audited_items += 1 / ticket.rate
+        self.counts.audited_calls += checks_asked / ticket.rate
+
+    def release(self, proposer: str, answer: bool) -> None:
+        counts = self.counts
+        counts.by_proposer[proposer] = counts.by_proposer.get(proposer, 0) + 1
+        counts.by_answer[answer] += 1
+
+    def note_progress(self, totals: Totals) -> None:
+        timeline = self.counts.timeline
+        if totals.answers >= (timeline[-1][0] * (1 + 1 / _GROWTH) if timeline else 100):
+            timeline.append((totals.answers, totals.shortcuts))
+
+    def snapshot(self, pending: list[Ticket]) -> ShortcutCounts:
+        """The counts and the bounds, with the audits that are still running taken for catches."""
+        counts, bounds = deepcopy(self.counts), deepcopy(self._bounds)
+        for ticket in pending:
+            bounds[ticket.answer].catch(ticket.rate)
+        counts.bounds = [SavedBound(each.scores.tolist(), each.lowest_rate) for each in bounds]
+        counts.wrong = [min(b.mistakes(), n) for b, n in zip(bounds, counts.by_answer, strict=True)]
+        return counts
+
+    def resume(self, counts: ShortcutCounts) -> None:
+        self.counts = deepcopy(counts)
+        for bound, saved in zip(self._bounds, counts.bounds, strict=False):
+            bound.scores[:], bound.lowest_rate = saved.scores, saved.lowest_rate

@@ -1,0 +1,81 @@
+"""A rule's features as one more resource, so that every executor gets them like any other."""
+
+import difflib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from askless.errors import InputError, suggest
+from askless.runtime.checks import Check, Resource
+from askless.runtime.fingerprint import fingerprint
+from askless.stand_ins.features import Features, extract
+
+Feature = str | Callable[[Any], Any] | Resource
+"""A field's name, a function of the item, or a resource."""
+
+NAME = "stand-in"
+
+_PATIENCE = 50  # items without a field, before it is taken for a mistake
+
+
+def listed_features(given: Any) -> tuple[Feature, ...]:
+    """What `features=` was given, as a tuple."""
+    is_one = callable(given) or isinstance(given, str | Mapping) or not isinstance(given, Iterable)
+    features = () if given is None else (given,) if is_one else tuple(given)
+    for feature in features:
+        if isinstance(feature, Check):
+            raise TypeError(
+                f'The check "{feature.name}" cannot be a feature. Put it in the expression, where '
+                "the stand-in sees its outcome, or make it with askless.resource."
+            )
+        if not (isinstance(feature, str) or callable(feature)):
+            raise TypeError(
+                "features takes a field's name, a function of the item, a resource, or a list of "
+                f"those, not {feature!r}."
+            )
+    return features
+
+
+class FeatureReader(Resource):
+    """Reads the named fields, and joins them with what the functions and resources gave."""
+
+    def __init__(self, features: Sequence[Feature]) -> None:
+        self.fields = [feature for feature in features if isinstance(feature, str)]
+        computed = [feature for feature in features if not isinstance(feature, str)]
+        needs = [
+            each
+            if isinstance(each, Resource)
+            else Resource(each, name=f"feature {number}", version=fingerprint(each))
+            for number, each in enumerate(computed, 1)
+        ]
+        self._names = [resource.name for resource in needs]
+        self._unseen, self._items = set(self.fields), 0
+        version = ascii((sorted(self.fields), sorted(self._names)))
+        super().__init__(self._read, name=NAME, needs=needs, version=version)
+
+    def check_fields(self, item: object) -> None:
+        """Refuse a misspelt field. One that only some items lack is a missing value."""
+        if not self._unseen:
+            return
+        self._items += 1
+        if isinstance(item, Mapping):
+            present = [key for key in item if isinstance(key, str)]
+        else:
+            present = [name for name in dir(item) if not name.startswith("_")]
+        self._unseen = self._unseen - set(present)
+        others = {name.casefold(): name for name in present if name not in self.fields}
+        for field in self._unseen:
+            near = difflib.get_close_matches(field.casefold(), others, n=1, cutoff=0.8)
+            if isinstance(item, str | int | float | list) or type(item) is tuple:
+                fix = f"A {type(item).__name__} has no fields. Give a function of the item."
+            elif near or self._items >= _PATIENCE:
+                fix = suggest(others[near[0]] if near else field, others.values())
+            else:
+                continue
+            raise InputError(f'The feature "{field}" is not a field of the items. {fix}')
+
+    def _read(self, item: Any, *computed: object) -> Features:
+        if isinstance(item, Mapping):
+            values = {field: item.get(field) for field in self.fields}
+        else:
+            values = {field: getattr(item, field, None) for field in self.fields}
+        return extract(values | dict(zip(self._names, computed, strict=True)))

@@ -1,0 +1,1 @@
+"""Stand-ins predict checks from cheap features of an item, and learn from each answer bought."""

@@ -1,0 +1,127 @@
+"""Predicts one check's outcome from an encoded item, and learns from each outcome that is bought.
+
+Two learners share a table of hashed slots. Logistic regression weighs all of an item's features
+together. Counts of each token's outcomes notice a telling word after a few sightings. Calibration
+combines their scores with the recent errors, which is what follows a burst or a drift.
+"""
+
+import math
+import random
+from collections import deque
+
+import numpy as np
+
+from askless.stand_ins.calibration import Calibrator, sigmoid
+from askless.stand_ins.encoding import LEADING_NUMBERS, EncodedItem
+from askless.stand_ins.features import SLOTS
+from askless.stand_ins.saved import SavedModel, damaged, pack, unpack
+
+_WEIGHT, _SQUARES, _FALSES, _TRUES = range(4)  # the table's columns
+_SCORES = 9 + LEADING_NUMBERS
+_STEP = 2.0
+_DAMPING = 0.3
+_MAX_SQUARES = 400.0  # keeps a common feature's step from dying out on a long stream
+_REPLAYS = 2
+_REPLAY_MEMORY = 1_000_000  # slots, over all the items kept
+_PRIOR_SIGHTINGS = 1.2
+_TELLING_TOKENS = 10
+_ERROR_MEMORIES = (8, 128)  # labels
+_SAVED_ROWS = 1024
+
+
+class CheckModel:
+    def __init__(self) -> None:
+        self.labels = [0.0, 0.0]
+        """How many false and true outcomes it has learned from."""
+        self._table = np.zeros((SLOTS, 4), np.float32)
+        self._weights, self._squares, *self._counts = self._table.T
+        self._calibrator = Calibrator(_SCORES)
+        self._recent_errors = [0.0] * len(_ERROR_MEMORIES)
+        self._examples: deque[tuple[EncodedItem, bool]] = deque()
+        self._example_slots = 0
+        self._random = random.Random(0)
+
+    def scores(self, item: EncodedItem) -> list[float]:
+        """What `chance` and `learn` need to know of an item."""
+        rows = self._table.take(item.slots, axis=0)
+        linear = float(rows[:, _WEIGHT] @ item.values)
+        rate = (self.labels[True] + 1) / (sum(self.labels) + 2)
+        # Each token's log odds ratio, shrunk toward zero while it has seldom been seen.
+        trues = rows[: item.tokens, _TRUES] + rate * _PRIOR_SIGHTINGS
+        ratios = np.log(trues / (rows[: item.tokens, _FALSES] + (1 - rate) * _PRIOR_SIGHTINGS))
+        ratios -= math.log(rate / (1 - rate))
+        ratios.sort()
+        lowest, highest = ratios[:_TELLING_TOKENS].tolist(), ratios[-_TELLING_TOKENS:].tolist()
+        return [
+            1.0,
+            linear,
+            max(linear, 0.0),
+            float(ratios.sum()) / len(ratios) ** 0.75,
+            sum(lowest) / _TELLING_TOKENS,
+            sum(highest) / _TELLING_TOKENS,
+            highest[-1],
+            *self._recent_errors,
+            *item.numbers,
+        ]
+
+    def chance(self, scores: list[float]) -> float:
+        return self._calibrator.chance(scores)
+
+    def learn(self, item: EncodedItem, scores: list[float], outcome: bool, weight: float) -> None:
+        """`scores` were made before the outcome was seen, and it stands for `weight` items."""
+        error = outcome - self.chance(scores)
+        for at, memory in enumerate(_ERROR_MEMORIES):
+            self._recent_errors[at] *= 1 - 1 / memory
+            self._recent_errors[at] += error * 2 / math.sqrt(memory)
+        self._calibrator.add(scores, outcome, weight)
+        self.labels[outcome] += 1
+        self._counts[outcome][item.slots[: item.tokens]] += 1
+        self._descend(item, outcome)
+        self._remember(item, outcome)
+        for _ in range(_REPLAYS):
+            self._descend(*self._random.choice(self._examples))
+
+    def save(self) -> SavedModel:
+        """The examples kept for replay are left out, since they would reveal whole items."""
+        used = self._squares > 0
+        return SavedModel(
+            labels=(self.labels[False], self.labels[True]),
+            used=np.packbits(used).tobytes(),
+            table=pack(self._table[used]),
+            calibration=pack(self._calibrator.rows[-_SAVED_ROWS:]),
+        )
+
+    def absorb(self, saved: SavedModel, share: float) -> None:
+        """Average with a copy, of whose labels a `share` are new and the rest are common."""
+        used = np.flatnonzero(np.unpackbits(np.frombuffer(saved.used, np.uint8)))
+        table, rows = unpack(saved.table, 4, len(used)), unpack(saved.calibration, _SCORES + 2)
+        if (
+            len(saved.used) * 8 != SLOTS
+            or (table[:, _SQUARES:] < 0).any()
+            or (rows[:, -1] < 0).any()
+        ):
+            raise damaged()
+        new = share * sum(saved.labels)
+        only_here = max(sum(self.labels) - (sum(saved.labels) - new), 0)
+        theirs = new / (new + only_here) if new else 0.0
+        self._weights *= 1 - theirs
+        self._weights[used] += theirs * table[:, _WEIGHT]
+        self._table[used, _SQUARES:] += share * table[:, _SQUARES:]
+        self.labels = [
+            own + share * other for own, other in zip(self.labels, saved.labels, strict=True)
+        ]
+        self._calibrator.refit(np.vstack([self._calibrator.rows, rows]), steps=12)
+
+    def _descend(self, item: EncodedItem, outcome: bool) -> None:
+        """One step of AdaGrad, in which a rare feature moves further than a common one."""
+        weights = self._weights[item.slots]
+        gradient = item.values * (outcome - sigmoid(float(weights @ item.values)))
+        squares = np.minimum(self._squares[item.slots] + gradient * gradient, _MAX_SQUARES)
+        self._squares[item.slots] = squares
+        self._weights[item.slots] = weights + _STEP * gradient / np.sqrt(squares + _DAMPING)
+
+    def _remember(self, item: EncodedItem, outcome: bool) -> None:
+        self._examples.append((item, outcome))
+        self._example_slots += len(item.slots) + 64
+        while self._example_slots > _REPLAY_MEMORY and len(self._examples) > 1:
+            self._example_slots -= len(self._examples.popleft()[0].slots) + 64

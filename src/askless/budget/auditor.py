@@ -57,6 +57,7 @@ class Auditor:
         self.budget = budget
         self.controller = BudgetController(formula, budget, proposers)
         self._subject = subject
+        self._recent_rate = 0.0
         self._start(coins)
 
     def has_shortcut(self, item: Item) -> bool:
@@ -142,4 +143,4 @@ class Auditor:
         self._held: dict[Item, _Held] = {}
         self._waiting: dict[Item, Ticket] = {}
         self._audits: dict[Item, Ticket] = {}
-        self._recent_rate: float = 0.0
+        self._recent_rate = 0.0

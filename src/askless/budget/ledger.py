@@ -146,6 +146,11 @@ class Ledger:
         wrongly_true = min((totals.mistakes[t.name] for t in self._covering[True]), default=0)
         return term.allowance(totals.answers + items, totals.true + true, wrongly_true)
 
+    @property
+    def in_flight(self) -> int:
+        """How many running audits later shortcuts have overtaken. Each counts as a catch."""
+        return sum(audit.number < self._last_released for audit in self._pending)
+
     def save(self, subject: str) -> SavedLedger:
         bounds = {}
         for term in self.terms:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from askless.budget.bound import LAMBDAS, penalties
 from askless.budget.ledger import Ledger
 from askless.budget.proposals import Option, Proposal
-from askless.budget.terms import Budget
+from askless.budget.terms import Budget, Term
 from askless.stats.sample import Floats
 
 RATES: Floats = np.exp2(-np.arange(28) / 3)
@@ -30,6 +30,7 @@ _BINS: Floats = _RISKIEST / _STEP ** np.arange(36)
 _USABLE_LAMBDAS = 9  # the rest would need rates that are lower than the lowest
 _HORIZON = 0.25  # plan for the stream to grow by this share
 _STALL_WEIGHT = 5.0  # catches come in jumps and risks are estimates, so stalls exceed the forecast
+_TINY = 1e-12
 _LOOKS = (1 / 16, 1 / 4, 1)  # shares of the horizon
 
 
@@ -51,7 +52,7 @@ class Choice(NamedTuple):
         price = self.prices[proposal.answer]
         if price is None or proposal.saving <= 0:
             return 1.0
-        relative_risk = max(proposal.risk * risk_factor * self.scale / proposal.saving, 1e-12)
+        relative_risk = max(proposal.risk * risk_factor * self.scale / proposal.saving, _TINY)
         place = min(max(round(math.log(_RISKIEST / relative_risk, _STEP)), 0), len(_BINS) - 1)
         return _tables().rates.item(self.lambda_index, price, place)
 
@@ -87,28 +88,12 @@ class Menu:
         best = (self._best, *np.indices(self._best.shape))
         self._saved = saved[best]
         self._spent = spent[:, *best]
+        self._wrong = at_each_pair(tables.unaudited, risks)[:, *best]
         self._variance = at_each_pair(tables.variance, risks)[:, *best]
 
     def choose(self, ledger: Ledger, true_share: float) -> Choice | None:
         """The choice that saves most, allowing for the time in which the ledger would refuse it."""
-        horizon = max(_HORIZON * ledger.totals.answers, 1)
-        stalled = np.zeros_like(self._saved)
-        for term in ledger.terms:
-            answers = [int(answer) for answer in term.answers]
-            spent, variance = self._spent[answers].sum(axis=0), self._variance[answers].sum(axis=0)
-            allowed = ledger.allowance(term)
-            earned = (ledger.allowance(term, horizon, horizon * true_share) - allowed) / horizon
-            slack = allowed - ledger.bounds[term.name].by_lambda()[:_USABLE_LAMBDAS, None]
-            shortfall = np.max(
-                [
-                    _shortfall(slack + items * (earned - spent), items * variance)
-                    for items in np.multiply(_LOOKS, horizon)
-                ],
-                axis=0,
-            )
-            share = _STALL_WEIGHT * shortfall / (horizon * np.maximum(spent, earned) + 1e-12)
-            stalled = np.maximum(stalled, np.where(slack >= 0, share, 1) * (spent > 0))
-        active = 1 - np.minimum(stalled, 1)
+        active = np.min([self._active(ledger, term, true_share) for term in ledger.terms], axis=0)
         savings = self._saved * active
         row, pair = map(int, np.unravel_index(savings.argmax(), savings.shape))
         if savings[row, pair] <= 0:
@@ -119,11 +104,28 @@ class Menu:
             option, row, (false, true), self._scale, savings.item(row, pair), active.item(row, pair)
         )
 
+    def _active(self, ledger: Ledger, term: Term, true_share: float) -> Floats:
+        """The share of the time for which one limit is expected to allow each choice."""
+        answers = [int(answer) for answer in term.answers]
+        spent, variance = self._spent[answers].sum(axis=0), self._variance[answers].sum(axis=0)
+        horizon, allowed = max(_HORIZON * ledger.totals.answers, 1), ledger.allowance(term)
+        earned = (ledger.allowance(term, horizon, horizon * true_share) - allowed) / horizon
+        slack = allowed - ledger.bounds[term.name].by_lambda()[:_USABLE_LAMBDAS, None]
+        looks = np.multiply(_LOOKS, horizon)[:, None, None]
+        shortfall = _shortfall(slack + looks * (earned - spent), looks * variance).max(axis=0)
+        active = 1 - _STALL_WEIGHT * shortfall / (horizon * np.maximum(spent, earned) + _TINY)
+        if in_flight := ledger.in_flight:
+            # Until those audits return, the slack has room for only so many shortcuts.
+            room = np.maximum(slack, 0) * self._wrong[answers].sum(axis=0) / (spent + _TINY)
+            wanted = np.maximum(self._saved / self._scale, _TINY)
+            active = np.minimum(active, room / (room + in_flight) / wanted)
+        return np.where(spent > 0, np.maximum(active, 0) * (slack >= 0), 1)
+
     def _binned(self, option: Option, factors: Floats) -> Floats:
         """The risk and the saving in each bin, for each answer."""
         answers, risks, savings, shares = option.proposals.T[:, :, None]
         risks, shares = np.minimum(risks * factors[:, 0], 1), shares * factors[:, 1]
-        relative = np.maximum(risks * self._scale / np.maximum(savings, 1e-300), 1e-12)
+        relative = np.maximum(risks * self._scale / np.maximum(savings, 1e-300), _TINY)
         places = np.clip(np.rint(np.log(_RISKIEST / relative) / math.log(_STEP)), 0, len(_BINS) - 1)
         cells = (answers * len(_BINS) + places).astype(np.intp).ravel()
         sums = [np.bincount(cells, (shares * x).ravel(), 2 * len(_BINS)) for x in (risks, savings)]

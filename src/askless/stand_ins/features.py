@@ -133,7 +133,7 @@ def _text_slots(text: str, key: int) -> Slots:
     low_bytes = f" {text}        ".encode("utf-16-le", "surrogatepass")[::2]
     windows = np.ndarray(len(text), "<u8", low_bytes, strides=(1,))
     hashes = np.concatenate([words, words[:-1] << _32 | words[1:], (windows & _RUNS).ravel()])
-    slots = (hashes * np.uint64(_MULTIPLIER + 2 * key) >> _SHIFT).view(np.intp)
+    slots: Slots = (hashes * np.uint64(_MULTIPLIER + 2 * key) >> _SHIFT).view(np.intp)
     slots.sort()
     is_new = np.ones(len(slots), bool)
     np.not_equal(slots[1:], slots[:-1], out=is_new[1:])

@@ -12,14 +12,17 @@ _BATCHES_IN_WINDOW = 128  # enough to fill a batch behind a check that passes 1%
 _LARGEST_WINDOW = 1 << 17
 
 
-def window(engine: Engine, least: int = 16) -> int:
-    """How many items may be open. It starts small, so that little is spent on a poor order."""
+def window(engine: Engine, least: int = 16, needed: int = 1) -> int:
+    """How many items may be open. It starts small, so that little is spent on a poor order.
+
+    An error budget may take it below `least`, but not below what is `needed` to keep calls busy.
+    """
     accounts, largest = engine.accounts, engine.program.largest_batch
     full = max(min(_BATCHES_IN_WINDOW * largest, _LARGEST_WINDOW), 2 * largest)
+    size = max(min(3 * accounts.experience + 16, full), least)
     if engine.policy.auditor:
         # A catch counts at once, but the items before it earn budget only as they go out.
-        full = min(full, max(4 * largest, accounts.experience // 8))
-    size = max(min(3 * accounts.experience + 16, full), least)
+        size = min(size, max(accounts.experience // 8, 4 * largest, needed))
     if accounts.max_spend is None:
         return size
     # Near the cap, later items must not spend what earlier ones need to finish.

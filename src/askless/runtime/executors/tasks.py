@@ -124,7 +124,7 @@ class _Stream:
         buffer = min(
             self._concurrency + 3 * self._engine.accounts.experience, _BUFFER * self._concurrency
         )
-        return window(self._engine, least=buffer)
+        return window(self._engine, least=buffer, needed=2 * self._concurrency)
 
     def _busy(self) -> bool:
         just_read = asyncio.get_running_loop().time() - self._last_arrival < 0.005

@@ -9,6 +9,7 @@ from askless.files.records import Fields, Unread
 from askless.files.values import writable
 from askless.jobs.driving import Driver
 from askless.jobs.loading import last_line_in, split_reference
+from askless.runtime.features import UnknownFieldError
 
 
 class PlainDecision(NamedTuple):
@@ -33,9 +34,12 @@ class CheckFailure(NamedTuple):
 
     cause: str
     missing_key: str | None
+    of_one_record: bool = True
 
     @classmethod
     def of(cls, error: Exception, script: Path) -> "CheckFailure":
+        if isinstance(error, UnknownFieldError):
+            return cls(str(error), None, of_one_record=False)
         notes = "".join(f" {note.rstrip('.')}." for note in getattr(error, "__notes__", ()))
         cause = f"{describe(error).rstrip('.')} ({last_line_in(script, error)}).{notes}"
         key = error.args[0] if isinstance(error, KeyError) and error.args else None

@@ -79,6 +79,8 @@ def _in_workers(
 
 
 def _explain(failure: CheckFailure, source: Source, record: Record | None) -> str:
+    if not failure.of_one_record:
+        return f"{source.name}: {failure.cause}"
     if record is None:
         return failure.cause
     advice = _FAILURES_HINT

@@ -1,6 +1,7 @@
 """A rule's features as one more resource, so that every executor gets them like any other."""
 
 import difflib
+import string
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -15,6 +16,10 @@ Feature = str | Callable[[Any], Any] | Resource
 NAME = "stand-in"
 
 _PATIENCE = 50  # items without a field, before it is taken for a mistake
+
+
+class UnknownFieldError(InputError):
+    """A feature names a field that the items do not have. No one item is to blame."""
 
 
 def listed_features(given: Any) -> tuple[Feature, ...]:
@@ -57,21 +62,23 @@ class FeatureReader(Resource):
         if not self._unseen:
             return
         self._items += 1
+        if isinstance(item, str | int | float | list) or type(item) is tuple:
+            raise UnknownFieldError(
+                f'The feature "{self.fields[0]}" is not a field of the items. '
+                f"A {type(item).__name__} has no fields. Give a function of the item."
+            )
         if isinstance(item, Mapping):
             present = [key for key in item if isinstance(key, str)]
         else:
             present = [name for name in dir(item) if not name.startswith("_")]
+            present += [name for name in self._unseen - {*present} if hasattr(item, name)]
         self._unseen = self._unseen - set(present)
         others = {name.casefold(): name for name in present if name not in self.fields}
         for field in self._unseen:
-            near = difflib.get_close_matches(field.casefold(), others, n=1, cutoff=0.8)
-            if isinstance(item, str | int | float | list) or type(item) is tuple:
-                fix = f"A {type(item).__name__} has no fields. Give a function of the item."
-            elif near or self._items >= _PATIENCE:
-                fix = suggest(others[near[0]] if near else field, others.values())
-            else:
-                continue
-            raise InputError(f'The feature "{field}" is not a field of the items. {fix}')
+            near = _misspelling_of(field.casefold(), others)
+            if near or self._items >= _PATIENCE:
+                fix = suggest(others[near] if near else field, others.values())
+                raise UnknownFieldError(f'The feature "{field}" is not a field of the items. {fix}')
 
     def _read(self, item: Any, *computed: object) -> Features:
         if isinstance(item, Mapping):
@@ -79,3 +86,10 @@ class FeatureReader(Resource):
         else:
             values = {field: getattr(item, field, None) for field in self.fields}
         return extract(values | dict(zip(self._names, computed, strict=True)))
+
+
+def _misspelling_of(field: str, names: Iterable[str]) -> str | None:
+    """The name that was probably meant. "address2" is no misspelling of "address1"."""
+    stem = field.rstrip(string.digits)
+    others = [name for name in names if name == field or name.rstrip(string.digits) != stem]
+    return next(iter(difflib.get_close_matches(field, others, n=1, cutoff=0.8)), None)

@@ -1,16 +1,19 @@
 """Tells whether a function has changed since some earlier run."""
 
+import dis
 import functools
 import hashlib
 import operator
 from collections.abc import Iterator
+from contextlib import suppress
 from types import CodeType
 
-_SIMPLE = (str, bytes, int, float, type(None), operator.itemgetter, operator.attrgetter)
+_GETTERS = (operator.itemgetter, operator.attrgetter, operator.methodcaller)
+_SIMPLE = (str, bytes, int, float, type(None), *_GETTERS)
 
 
 def fingerprint(function: object) -> str:
-    """A digest of a function's own code and of its simple defaults and bound arguments.
+    """A digest of a function's own code and of the simple values that it was made with.
 
     It does not look into the functions that it calls, and it differs between Python versions.
 
@@ -33,6 +36,18 @@ def _parts(value: object) -> Iterator[object]:
     elif isinstance(value, functools.partial):
         yield from _parts((value.func, value.args, tuple(value.keywords.items())))
     elif code := getattr(value, "__code__", None):
-        yield from _parts((code, getattr(value, "__defaults__", None)))
+        keywords = tuple((getattr(value, "__kwdefaults__", None) or {}).items())
+        yield from _parts((code, getattr(value, "__defaults__", None), keywords))
+        yield from _enclosed_constants(value, code)
     else:
         yield getattr(value, "__qualname__", type(value).__qualname__)
+
+
+def _enclosed_constants(function: object, code: CodeType) -> Iterator[object]:
+    """The simple values in a closure, but for any that the function assigns to, like a counter."""
+    assigned = {each.argval for each in dis.get_instructions(code) if each.opname == "STORE_DEREF"}
+    cells = getattr(function, "__closure__", None) or ()
+    for name, cell in zip(code.co_freevars, cells, strict=False):
+        with suppress(ValueError):  # The variable has no value yet.
+            if name not in assigned and isinstance(cell.cell_contents, _SIMPLE):
+                yield cell.cell_contents

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from askless.stand_ins.features import SLOTS, Features, Slots, Values, slot
-from askless.stand_ins.saved import SavedScales, pack, unpack
+from askless.stand_ins.saved import SavedScales, damaged, pack, unpack
 
 LEADING_NUMBERS = 4
 """How many numbers, such as a proxy's score, also go straight to calibration."""
@@ -78,8 +78,11 @@ class Encoder:
         """Take the scales that it lacks. Copies see like items, so theirs need no averaging."""
         for key, quantiles in saved.quantiles.items():
             self._samples.setdefault(key, sorted(quantiles))
-        for key, (seen, moments) in saved.moments.items():
-            self._moments.setdefault(key, (seen, unpack(moments, 2).reshape(2, -1)))
+        for key, (seen, data) in saved.moments.items():
+            moments = unpack(data, 2).reshape(2, len(data) // 8)
+            if (moments[1] < 0).any():
+                raise damaged()
+            self._moments.setdefault(key, (seen, moments))
 
     def _rank(self, key: int, value: float) -> float:
         if key not in self._samples and len(self._samples) >= _MAX_NUMBERS:

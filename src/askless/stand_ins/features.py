@@ -8,7 +8,7 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Iterator, Mapping, Set
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from enum import Enum
 from itertools import islice
@@ -90,6 +90,8 @@ def _flatten(name: str, value: Any) -> Iterator[tuple[str, object]]:
         yield name, None
     elif isinstance(value, Enum):
         yield name, value.name
+    elif isinstance(value, timedelta):
+        yield name, value.total_seconds()
     elif isinstance(value, date):
         yield name, value.timestamp() if isinstance(value, datetime) else float(value.toordinal())
     elif isinstance(value, list | tuple | Set) or hasattr(value, "__array__"):

@@ -264,3 +264,11 @@ def test_a_missing_extra_gives_its_install_command():
     code = "import sys; sys.modules['datatrove'] = None; import askless.integrations.datatrove"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert 'pip install ".[datatrove]"' in result.stderr
+
+
+def test_a_stand_in_learns_from_the_documents_text(tmp_path):
+    documents = [Document("odd" if n % 2 else "even", str(n)) for n in range(1, 801)]
+    steps = [movable(Multiples(2)), movable(Multiples(1000, price=0.001))]
+    step = Reorder(steps, folder=str(tmp_path), features="text", max_error=0.1, seed=0)
+    assert [each.text for each in step.run(documents)] == ["odd"] * 400
+    assert step.reports()[0].budget.shortcuts_by_kind["stand-in"] > 400

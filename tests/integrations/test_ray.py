@@ -167,3 +167,15 @@ def test_a_check_that_cannot_travel_is_named_at_once():
     lock = threading.Lock()
     with pytest.raises(Exception, match='check "locked" cannot be pickled'):
         filter_dataset(Rule(askless.check(lambda row: lock, name="locked")), ray.data.range(1))
+
+
+def test_workers_learn_a_stand_in_and_bring_it_back():
+    rows = table(4000)
+    judge = askless.check(lambda row: row["a"] < 0.4, name="judge", cost=1)
+    rule = Rule(judge, features=["b", lambda row: row["a"]], max_error=0.1)
+    kept = set(ids(filter_dataset(rule, dataset(rows), workers=2)))
+    assert len(kept ^ set(np.flatnonzero(rows["a"].to_numpy() < 0.4))) <= 400
+    assert rule.report().budget.shortcuts_by_kind["stand-in"] > 1600
+    asked = rule.report().checks["judge"].asked
+    list(rule.map(rows.slice(0, 600).to_pylist()))
+    assert rule.report().checks["judge"].asked - asked < 400

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -63,3 +64,61 @@ def test_an_async_rule_is_recorded_and_its_cap_is_not_passed_in_silence():
     assert not list(Path().glob("trace/*"))
     assert askless("record rules.py:keep in.jsonl trace --items 3").returncode == 0
     assert gzip.decompress(Path("trace/outcomes.csv.gz").read_bytes()) == b"even\n1\n0\n1\n"
+
+
+JUDGED = """\
+import askless
+
+judge = askless.check(lambda row: ("cat" in row["text"]) != row["odd"], name="judge", cost=1)
+keep = askless.Rule(judge, features=["text", len], max_error=0.1)
+"""
+
+
+@pytest.fixture
+def judged():
+    Path("rules.py").write_text(JUDGED)
+    draw = random.Random(0)
+    records = [
+        {"text": f"a {draw.choice(['cat', 'dog'])}, number {n}", "odd": draw.random() < 0.02}
+        for n in range(1500)
+    ]
+    Path("in.jsonl").write_text("\n".join(map(json.dumps, records)))
+    return askless("record rules.py:keep in.jsonl trace")
+
+
+def test_a_rules_own_fields_are_recorded_and_a_replay_learns_from_them(judged):
+    assert "not functions or resources" in judged.stderr
+    assert "askless replay trace --features text" in judged.stderr
+    command = "replay trace --strategy adaptive --max-error 0.1 --seed 0"
+    blind = json.loads(askless(f"{command} --json").stdout)["strategies"][0]
+    result = json.loads(askless(f"{command} --features text --json").stdout)
+    (seeing,) = result["strategies"]
+    assert result["features"] == ["text"]
+    assert seeing["saving"] > 2 * blind["saving"]
+    assert 0 < seeing["misses"] + seeing["false_alarms"] == seeing["mistakes"] <= 150
+    kept = seeing["report"]["budget"]["true_answers"]
+    assert kept == result["true_items"] - seeing["misses"] + seeing["false_alarms"]
+
+    shown = askless(f"{command} --features text --report page.html").stdout
+    assert f"found {result['true_items'] - seeing['misses']:,} (" in shown
+    assert f"<dt>False alarms</dt><dd>{seeing['false_alarms']}<" in Path("page.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("record rules.py:keep in.jsonl other --features txet", 'Did you mean "text"?'),
+        ("replay trace --features txet", 'Did you mean "text"?'),
+        ("replay trace --features judge", "would give the answers away"),
+        ("replay trace --features text --items 1501", "would memorise"),
+    ],
+)
+def test_features_that_would_mislead_are_refused(judged, command, message):
+    refused = askless(command)
+    assert refused.returncode == 1
+    assert message in " ".join(refused.stderr.split())
+
+
+def test_a_trace_without_fields_says_how_to_get_them():
+    askless("record rules.py:keep in.jsonl trace")
+    assert "askless record --features" in askless("replay trace --features n").stderr

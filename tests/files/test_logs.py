@@ -3,7 +3,7 @@
 import pytest
 
 from askless import InputError
-from askless.files.logs import read_log, write_log
+from askless.files.logs import read_fields, read_log, write_log
 from askless.logic.outcomes import FAILED, FALSE, MAYBE, TRUE, UNASKED
 
 
@@ -51,3 +51,30 @@ def test_what_is_written_is_read_back(tmp_path, file, names):
 def test_a_bad_log_is_refused_at_its_line(read, text, message):
     with pytest.raises(InputError, match=f"log.csv.*{message}"):
         read(text)
+
+
+@pytest.mark.parametrize("field", ["title", "a", "Weight"])
+@pytest.mark.parametrize(
+    "values",
+    [
+        ['He said, "no";\nthen left', "猫", None],
+        ["12", "007", "1,5"],
+        ["true", "null", "[1]"],
+        ["", " ", None],
+        ["a\rb", "\0", "a\tb"],
+        [1, 2.5e-9, None],
+        [[0.25, -1.0], None, {"tags": ["x"]}],
+        ["1", 1, True],
+    ],
+)
+def test_a_field_is_read_as_it_was_written(tmp_path, field, values):
+    write_log(path := tmp_path / "log.csv.gz", ["a"], [[0], [2], [0]], {field: values})
+    assert read_fields(path, ["a"], [field]) == {field: values}
+    outcomes, weights = read_log(path, ["a"])
+    assert (outcomes.tolist(), weights) == ([[0], [2], [0]], None)
+
+
+def test_typed_fields_are_numbers_or_text_by_the_column(tmp_path):
+    (path := tmp_path / "log.csv").write_text("a;Price;title\n1;1,5;1984\n0;NA;Emma\n1;$2;\n")
+    fields = read_fields(path, ["a"], ["price", "title"])
+    assert fields == {"price": [1.5, None, 2], "title": ["1984", "Emma", None]}

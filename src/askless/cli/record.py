@@ -1,5 +1,6 @@
 """`askless record`: write a trace from a rule and a sample."""
 
+import shlex
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +9,7 @@ from rich.console import Console
 from typer import Argument, Option
 
 from askless.cli.flags import (
+    Features,
     InputFormat,
     InputPath,
     JsonReport,
@@ -35,21 +37,28 @@ def record(
     ] = None,
     format: InputFormat = None,
     as_json: JsonReport = False,
+    features: Features = None,
 ) -> None:
     """Ask every check on a sample, and write the outcomes and costs as a trace."""
     if (folder and output) or not (folder := folder or output):
         raise InputError("Name one folder for the trace, as in: --output trace")
     with claim_stdout() as stdout:
         rule = load_rule(reference)
+        fields = features or [each for each in rule.features if isinstance(each, str)]
+        if not features and len(fields) < len(rule.features):
+            say("A trace keeps only the features that are fields, not functions or resources.")
         sample = islice(read_items(input, format), items)
         prepare_folder(folder)
         with live_status(f"Asking every check on {input}"):
             trace, report = traces.record(
-                rule.expression, sample, rule.price_per_second, rule.max_spend
+                rule.expression, sample, rule.price_per_second, rule.max_spend, fields
             )
         write_trace(folder, trace)
         if as_json:
             stdout.write(f"{to_json(report.to_dict() | {'trace': str(folder)})}\n".encode())
         else:
             Console(stderr=True).print(report)
-            say(f"Wrote {folder / OUTCOMES}. Next: askless replay {folder}")
+            flags = [word for field in trace.fields for word in ("--features", field)]
+            budget = ["--max-error", "0.05"] if flags else []
+            command = shlex.join(["askless", "replay", str(folder), *flags, *budget])
+            say(f"Wrote {folder / OUTCOMES}. Next: {command}")

@@ -8,13 +8,14 @@ from typer import Argument, Option
 from askless.cli.drawings import Page, check_drawings, write_page
 from askless.cli.flags import (
     Confidence,
+    Features,
     JsonResult,
     MaxError,
     MinPrecision,
     MinRecall,
     parse_strategy,
 )
-from askless.cli.terminal import show
+from askless.cli.terminal import say, show
 from askless.files.traces import read_trace
 from askless.offline.replay import compare
 from askless.reports.progress import live_status
@@ -38,13 +39,14 @@ def replay(
     min_precision: MinPrecision = None,
     min_recall: MinRecall = None,
     confidence: Confidence = None,
+    features: Features = None,
 ) -> None:
     """Run strategies over a trace from a cold start, and charge each for what it asks."""
     check_drawings(report=report)
     names = [parse_strategy(n.strip()) for given in strategy or _DEFAULTS for n in given.split(",")]
     with live_status(f"Replaying {trace}"):
         comparison = compare(
-            read_trace(trace),
+            read_trace(trace, features or ()),
             names,
             items,
             seed=seed,
@@ -54,5 +56,7 @@ def replay(
             confidence=confidence,
         )
     show(comparison, as_json=as_json)
+    if features and not comparison.best.report.budget:
+        say("A stand-in answers only within a budget. Add one, as in: --max-error 0.05")
     if report:
         write_page(report, "replay", trace.absolute().name, [comparison], comparison.pictures())

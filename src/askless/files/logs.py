@@ -1,19 +1,27 @@
-"""Outcome logs: a column for each check, a row for each item, and perhaps a `weight` column."""
+"""Outcome logs: a column for each check, a row for each item, and perhaps a `weight` column.
+
+Any other column is a field of the items.
+"""
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from askless.errors import suggest
 from askless.files.cells import SPELLINGS, read_outcome
+from askless.files.features import holds_numbers, is_missing
 from askless.files.streams import open_output
 from askless.files.tables import Table, TextRow, read_table
+from askless.files.values import to_json
 from askless.stats import sample
 
 WEIGHT = "weight"
+
+_FIELD = "field:"  # before a field's name, where a check or the weights have the same one
 
 
 def read_log(path: Path, names: Sequence[str]) -> tuple[sample.Table, sample.Floats | None]:
@@ -45,11 +53,76 @@ def read_log(path: Path, names: Sequence[str]) -> tuple[sample.Table, sample.Flo
     return matrix, np.array(weights) if weights else None
 
 
-def write_log(path: Path, names: Sequence[str], rows: Iterable[Iterable[int]]) -> None:
+def read_fields(path: Path, names: Sequence[str], fields: Sequence[str]) -> dict[str, list[object]]:
+    """The values of some fields, from a log whose checks have these `names`."""
+    headings = {field: _heading(field, names) for field in fields}
+    table = read_table(path, [*names, WEIGHT, *headings.values()])
+    present = [name.removeprefix(_FIELD) for name in table.columns if name not in (*names, WEIGHT)]
+    for field, heading in headings.items():
+        if heading not in table.columns:
+            fix = (
+                suggest(field, present) if present else "Record it with: askless record --features"
+            )
+            if field in names:
+                fix = "That column holds a check's outcomes, which would give the answers away."
+            raise table.error(table.header_line, f'there is no field "{field}". {fix}')
+    rows = list(table)
+    return {
+        field: _values(table, rows, table.columns.index(heading))
+        for field, heading in headings.items()
+    }
+
+
+def write_log(
+    path: Path,
+    names: Sequence[str],
+    rows: Iterable[Iterable[int]],
+    fields: Mapping[str, Sequence[object]] | None = None,
+) -> None:
+    columns = {_heading(field, names): _cells(values) for field, values in (fields or {}).items()}
     with open_output(path) as stream, io.TextIOWrapper(stream, "utf-8", newline="") as text:
         writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(names)
-        writer.writerows(map(SPELLINGS.__getitem__, row) for row in rows)
+        writer.writerow([*names, *columns])
+        for row, *cells in zip(rows, *columns.values(), strict=True):
+            writer.writerow([*map(SPELLINGS.__getitem__, row), *cells])
+
+
+def _heading(field: str, names: Sequence[str]) -> str:
+    taken = field.casefold() in map(str.casefold, [*names, WEIGHT])
+    return _FIELD + field if taken else field
+
+
+def _values(table: Table, rows: Sequence[TextRow], column: int) -> list[object]:
+    """A column as JSON, or else as numbers that people typed, or else as text."""
+    cells = [row.cells[column] for row in rows]
+    if (values := _from_json(cells)) is not None:
+        return values
+    if holds_numbers(cells):
+        return [
+            None if is_missing(row.cells[column]) else table.number(row, column) for row in rows
+        ]
+    return [cell if cell.strip() else None for cell in cells]
+
+
+def _cells(values: Sequence[object]) -> list[str]:
+    """A column as plain text if it would be read back the same, and otherwise as JSON."""
+    present = [value for value in values if value is not None]
+    texts = [value for value in present if isinstance(value, str) and value.strip()]
+    is_plain = (
+        len(texts) == len(present)
+        and all(text.replace("\n", "").isprintable() for text in texts)
+        and _from_json(texts) is None
+        and not holds_numbers(texts)
+    )
+    spell = str if is_plain else to_json
+    return ["" if value is None else spell(value) for value in values]
+
+
+def _from_json(cells: Iterable[str]) -> list[object] | None:
+    try:
+        return [msgspec.json.decode(cell) if cell.strip() else None for cell in cells]
+    except (msgspec.DecodeError, RecursionError):
+        return None
 
 
 def _outcome(table: Table, row: TextRow, column: int) -> int:

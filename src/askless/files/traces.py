@@ -1,6 +1,7 @@
 """Trace folders: `rule.txt`, `costs.csv` and `outcomes.csv.gz`."""
 
 import csv
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from askless.errors import InputError, suggest
 from askless.files.atomic import atomic_path
 from askless.files.cells import SPELLINGS
 from askless.files.costs import COLUMNS, CostRow, read_costs
-from askless.files.logs import read_log, write_log
+from askless.files.logs import read_fields, read_log, write_log
 from askless.files.streams import line_error, read_lines
 from askless.logic.expression import MAX_DEPTH, Atom, quote
 from askless.logic.formula import Formula
@@ -20,14 +21,17 @@ from askless.planning.inputs.trace import Trace
 RULE, COSTS, OUTCOMES = "rule.txt", "costs.csv", "outcomes.csv.gz"
 
 
-def read_trace(folder: Path) -> Trace:
+def read_trace(folder: Path, fields: Sequence[str] = ()) -> Trace:
+    """A trace, with those of its items' fields that are named."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a trace folder. Make one with: askless record")
     logs = [path for path in (folder / OUTCOMES, folder / "outcomes.csv") if path.exists()]
     if len(logs) > 1:
         raise InputError(f"{folder} has both outcomes.csv and {OUTCOMES}. Remove one.")
     rule = read_rule(folder / RULE, folder / COSTS)
-    return Trace(rule, *read_log(logs[0] if logs else folder / OUTCOMES, rule.formula.names))
+    log, names = logs[0] if logs else folder / OUTCOMES, rule.formula.names
+    table, weights = read_log(log, names)
+    return Trace(rule, table, weights, read_fields(log, names, fields) if fields else {})
 
 
 def read_rule(rule: Path, costs: Path) -> PricedRule:
@@ -115,7 +119,8 @@ def write_trace(folder: Path, trace: Trace) -> None:
             writer = csv.DictWriter(stream, columns, extrasaction="ignore", lineterminator="\n")
             writer.writeheader()
             writer.writerows(rows)
-        write_log(folder / OUTCOMES, rule.formula.names, (row.tobytes() for row in trace.table))
+        outcomes = (row.tobytes() for row in trace.table)
+        write_log(folder / OUTCOMES, rule.formula.names, outcomes, trace.fields)
 
 
 class _GuardError(Exception):

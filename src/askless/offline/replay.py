@@ -1,9 +1,8 @@
 """Runs strategies over a trace, through the same code that runs real checks."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from operator import is_not
 from typing import Any
 
 from askless.api.rule import Rule, engine_of
@@ -24,7 +23,10 @@ def replay(trace: Trace, items: int | None = None, **options: Any) -> Rule:
 def compare(
     trace: Trace, strategies: Sequence[str | Recipe], items: int | None = None, **options: Any
 ) -> Comparison:
-    """Each strategy with `options`, such as a budget, against the exact written order."""
+    """Each strategy with `options`, such as a budget, against the exact written order.
+
+    The trace's fields are the strategies' features.
+    """
     written = _fresh(trace, strategy="written")
     rules = [_fresh(trace, strategy=strategy, **options) for strategy in strategies]
     exact, written_spending = _follow(written, rows_of(trace, items))
@@ -34,18 +36,23 @@ def compare(
         answers, spending = _follow(rule, rows_of(trace, items))
         report = rule.report()
         cost = report.spent / report.items
+        wrong = Counter(pair for pair in zip(answers, exact, strict=True) if pair[0] != pair[1])
         replays.append(
             Replay(
                 strategy=report.strategy,
                 mean_cost=cost,
                 saving=written_cost / cost if cost else None,
-                mistakes=sum(map(is_not, answers, exact)),
+                mistakes=wrong.total(),
+                misses=wrong[False, True] + wrong[None, True],
+                false_alarms=wrong[True, False] + wrong[True, None],
                 report=report,
                 spending=spending,
             )
         )
     return Comparison(
         items=len(exact),
+        true_items=exact.count(True),
+        features=list(trace.fields),
         written_cost=written_cost,
         written_spending=written_spending,
         strategies=replays,
@@ -68,4 +75,4 @@ def _follow(rule: Rule, rows: Iterable[Any]) -> tuple[list[bool | None], Spendin
 
 def _fresh(trace: Trace, **options: Any) -> Rule:
     given = {name: value for name, value in options.items() if value is not None}
-    return Rule(runnable(trace.rule), on_error="unknown", **given)
+    return Rule(runnable(trace.rule), features=list(trace.fields), on_error="unknown", **given)

@@ -1,15 +1,15 @@
 """Recording a trace from a rule, and turning a trace back into checks that can be run."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import aclosing
 from functools import cache
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 from typing import Any
 
 import numpy as np
 
 from askless.api.reporting import report_on
-from askless.errors import InputError
+from askless.errors import InputError, suggest
 from askless.logic.expression import Expression
 from askless.logic.outcomes import UNKNOWN, members
 from askless.logic.parsing import parse_with
@@ -25,6 +25,11 @@ from askless.runtime.executors.batches import BatchExecutor
 from askless.runtime.program import Program
 from askless.strategies.strategy import Strategy
 
+Row = bytes | dict[int | str, Any]
+"""An item of a replay: each outcome under its check's number, and each field under its name."""
+
+_FIELD_SEARCH = 1000  # items that are searched for a field, before it is taken for a mistake
+
 
 class RecordedFailure(Exception):
     """The check failed on this item when the trace was recorded."""
@@ -35,8 +40,11 @@ def record(
     items: Iterable[Any],
     price_per_second: float | None = None,
     max_spend: float | None = None,
+    fields: Sequence[str] = (),
 ) -> tuple[Trace, Report]:
     """Ask every check that its guard allows, on every item. A unit's cost is its mean.
+
+    The trace also keeps the items' `fields`.
 
     Raises:
         InputError: If that would pass `max_spend`. The calls that would pass it are not made.
@@ -62,7 +70,8 @@ def record(
             )
         outcomes.extend(map(evaluation.step.outcomes.of, checks))
 
-    _decide_all(engine, items, keep)
+    columns: dict[str, list[object]] = {field: [] for field in fields}
+    _decide_all(engine, _copying_fields(items, columns) if fields else items, keep)
     if not engine.accounts.items:
         raise InputError("There are no items to record. Give a sample with at least one.")
 
@@ -76,9 +85,23 @@ def record(
         steady = max(cost - estimator.value(0, warm_up), 0)
         prices.append(unit.cost or 0.0 if fixed or not calls else steady / calls)
     rule = PricedRule(program.formula, program.names, Costs(prices, program.needs[: len(checks)]))
-    return Trace(
-        rule, np.frombuffer(outcomes, np.uint8).reshape(engine.accounts.items, len(checks))
-    ), report
+    table = np.frombuffer(outcomes, np.uint8).reshape(engine.accounts.items, len(checks))
+    return Trace(rule, table, fields=columns), report
+
+
+def _copying_fields(items: Iterable[Any], columns: dict[str, list[object]]) -> Iterator[Any]:
+    """Pass on the items, and add their fields to `columns`. A misspelt one costs no calls."""
+    rest = iter(items)
+    head = list(islice(rest, _FIELD_SEARCH))
+    present = {str(name) for item in head if isinstance(item, Mapping) for name in item}
+    for field in columns:
+        if head and field not in present:
+            fix = suggest(field, present) if present else "Give records with named fields."
+            raise InputError(f'The feature "{field}" is not a field of the items. {fix}')
+    for item in chain(head, rest):
+        for field, values in columns.items():
+            values.append(item.get(field) if isinstance(item, Mapping) else None)
+        yield item
 
 
 def _decide_all(engine: Engine, items: Iterable[Any], keep: Callable[[Evaluation], None]) -> None:
@@ -116,7 +139,7 @@ def runnable(rule: PricedRule) -> Expression:
         column = formula.index[name]
         atom = formula.checks[column]
 
-        def outcome(row: bytes, *resources: None) -> object:
+        def outcome(row: Row, *resources: None) -> object:
             if row[column] >= len(_RETURNED):
                 raise RecordedFailure(name)
             return _RETURNED[row[column]]
@@ -135,7 +158,7 @@ def runnable(rule: PricedRule) -> Expression:
     return parse_with(str(formula.expression), check)
 
 
-def rows_of(trace: Trace, items: int | None = None) -> Iterator[bytes]:
+def rows_of(trace: Trace, items: int | None = None) -> Iterator[Row]:
     """The items for `runnable`, cut or cycled to a length."""
     if trace.blanks:
         raise InputError(
@@ -144,7 +167,18 @@ def rows_of(trace: Trace, items: int | None = None) -> Iterator[bytes]:
         )
     if trace.weights is not None:
         raise InputError("A replay takes items one by one. Remove the trace's weight column.")
-    rows = [row.tobytes() for row in trace.table]
+    if trace.fields and items and items > len(trace.table):
+        raise InputError(
+            f"The trace has only {len(trace.table):,} items. A stand-in would memorise repeated "
+            "ones, and overstate the saving. Record more, or leave out --items or --features."
+        )
+    rows: list[Row] = [row.tobytes() for row in trace.table]
+    if trace.fields:
+        keys: list[int | str] = [*range(trace.table.shape[1]), *trace.fields]
+        rows = [
+            dict(zip(keys, [*row, *values], strict=True))
+            for row, *values in zip(rows, *trace.fields.values(), strict=True)
+        ]
     return islice(cycle(rows), items or len(rows))
 
 

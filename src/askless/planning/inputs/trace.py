@@ -1,6 +1,7 @@
 """A trace: every check's outcome on a sample of items, with the rule and its costs."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from askless.logic.outcomes import UNASKED
@@ -17,6 +18,8 @@ class Trace:
     table: Table
     weights: Floats | None = None
     """How many items each row stands for, where that is not one."""
+    fields: Mapping[str, Sequence[object]] = field(default_factory=dict)
+    """Some of the items' fields, each with a value for each row, for a stand-in to learn from."""
 
     @cached_property
     def problem(self) -> Problem:

@@ -78,3 +78,10 @@ def test_typed_fields_are_numbers_or_text_by_the_column(tmp_path):
     (path := tmp_path / "log.csv").write_text("a;Price;title\n1;1,5;1984\n0;NA;Emma\n1;$2;\n")
     fields = read_fields(path, ["a"], ["price", "title"])
     assert fields == {"price": [1.5, None, 2], "title": ["1984", "Emma", None]}
+
+
+def test_a_stray_word_in_a_field_of_numbers_is_refused(tmp_path):
+    prices = [*range(9), "about 5"]
+    (path := tmp_path / "log.csv").write_text("a,price\n" + "".join(f"1,{n}\n" for n in prices))
+    with pytest.raises(InputError, match=r"line 11.*'about 5' is not a number"):
+        read_fields(path, ["a"], ["price"])

@@ -3,11 +3,13 @@
 import os
 from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypeVar, overload
 
 from askless.api.pickling import dump_functions, load_functions
 from askless.api.reporting import report_on
+from askless.api.running import Runner
 from askless.api.strategies import Recipe, resolve
 from askless.budget.auditor import Auditor
 from askless.budget.ledger import coins_from
@@ -15,7 +17,8 @@ from askless.budget.terms import Budget
 from askless.errors import InputError
 from askless.files.saved import read_saved, write_saved
 from askless.logic.expression import Expression
-from askless.options import amount, whole
+from askless.options import amount
+from askless.options import whole as whole_number
 from askless.reports.report import Report
 from askless.runtime.calls.pipeline import require_sync
 from askless.runtime.checks import Check
@@ -23,18 +26,16 @@ from askless.runtime.costs.counters import archived, total
 from askless.runtime.decision import Decision
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
-from askless.runtime.executors.batches import BatchExecutor
 from askless.runtime.executors.codegen import Mode
-from askless.runtime.executors.results import Results
-from askless.runtime.executors.rows import RowExecutor
+from askless.runtime.executors.results import Give, Results, async_results
 from askless.runtime.features import Feature, listed_features
 from askless.runtime.persistence import ledger_subject
 from askless.runtime.program import Program
 from askless.runtime.state import State
-from askless.stand_ins.stand_in import StandIn
 
 if TYPE_CHECKING:
-    from askless.runtime.executors.tasks import AsyncExecutor, Items
+    from askless.runtime.executors.frames import Decide
+    from askless.runtime.executors.tasks import Items
 
 
 class _HasColumns(Protocol):
@@ -99,7 +100,7 @@ class Rule:
         if max_spend is not None:
             max_spend = amount(max_spend, "max_spend")
         if seed is not None:
-            whole(seed, "seed", least=0)
+            whole_number(seed, "seed", least=0)
         self._budget = Budget(max_error, min_precision, min_recall, confidence)
         self._options: dict[str, Any] = {
             "features": listed_features(features),
@@ -165,42 +166,65 @@ class Rule:
         """
         return self._rows.finish(self._engine.open(item, known)).decision()
 
-    def decisions(self, items: Iterable[Any]) -> Iterator[Decision]:
-        """A decision for each item, lazily and in order. With batch checks it reads ahead."""
-        return self._results(items, _decision)
+    def decisions(
+        self, items: Iterable[Any], *, whole: bool = False, concurrency: int | None = None
+    ) -> Iterator[Decision]:
+        """A decision for each item or row of a dataframe, in order. See `map` for the options."""
+        decide = partial(self._runner.closed, whole=whole, concurrency=concurrency)
+        if _is_frame(items):
+            from askless.runtime.executors import frames
 
-    def map(self, items: Iterable[Any]) -> Iterator[bool | None]:
+            return Results(self._engine, frames.evaluations(self._engine, items, decide), _decision)
+        return Results(self._engine, decide(items), _decision)
+
+    def map(
+        self, items: Iterable[Any], *, whole: bool = False, concurrency: int | None = None
+    ) -> Iterator[bool | None]:
         """Each item's answer, lazily and in order, with `None` for unknown.
 
         If a failure is raised and caught, the iterator goes on with the next item.
+
+        Args:
+            items: Any iterable. With batch checks, it is read some way ahead.
+            whole: All the items are at hand, so the rule may take them in any order, and saves
+                more. An error budget then holds for these items together, not for each prefix.
+            concurrency: Run up to this many calls at once. Async checks need it.
 
         >>> from askless import check
         >>> list(Rule(check(str.isdigit)).map(["7", "seven"]))
         [True, False]
         """
-        if self._program.largest_batch:
-            return self._results(items, _answer)
-        return self._rows.stream(self._plain(items), Mode.MAP)
+        if _is_frame(items):
+            raise TypeError("For a dataframe, use rule.mask(frame) or rule.filter(frame).")
+        return self._results(items, Mode.MAP, _answer, whole, concurrency)
 
     @overload
-    def filter(self, items: Frame) -> Frame: ...
+    def filter(
+        self, items: Frame, *, whole: bool = ..., concurrency: int | None = ...
+    ) -> Frame: ...
     @overload
-    def filter(self, items: Iterable[Item]) -> Iterator[Item]: ...
-    def filter(self, items: Any) -> Any:
-        """The items whose answer is true, lazily and in order, or such rows of a dataframe."""
+    def filter(
+        self, items: Iterable[Item], *, whole: bool = ..., concurrency: int | None = ...
+    ) -> Iterator[Item]: ...
+    def filter(self, items: Any, *, whole: bool = False, concurrency: int | None = None) -> Any:
+        """The items whose answer is true, lazily and in order, or such rows of a dataframe.
+
+        See `map` for the options.
+        """
         if _is_frame(items):
             from askless.runtime.executors import frames
 
-            return frames.filtered(self._engine, items)
-        if self._program.largest_batch:
-            return self._results(items, _item_if_true)
-        return self._rows.stream(self._plain(items), Mode.FILTER)
+            return frames.filtered(self._engine, items, self._unusual_way(whole, concurrency))
+        return self._results(items, Mode.FILTER, _item_if_true, whole, concurrency)
 
-    def mask(self, frame: Any) -> Any:
-        """Whether each row's answer is true, as a column of the dataframe's own library."""
+    def mask(self, frame: Any, *, whole: bool = False, concurrency: int | None = None) -> Any:
+        """Whether each row's answer is true, as a column of the dataframe's own library.
+
+        See `map` for the options.
+        """
         from askless.runtime.executors import frames
 
-        return frames.mask(self._engine, frame)
+        return frames.mask(self._engine, frame, self._unusual_way(whole, concurrency))
 
     async def adecide(
         self, item: Any, known: Mapping[str, Any] | None = None, *, deadline: float | None = None
@@ -214,19 +238,26 @@ class Rule:
                 and the answer is unknown if time runs out.
         """
         seconds = None if deadline is None else amount(deadline, "deadline")
-        return (await self._async().finish(self._engine.open(item, known), seconds)).decision()
+        evaluation = self._engine.open(item, known)
+        return (await self._runner.tasks.finish(evaluation, seconds)).decision()
 
-    def adecisions(self, items: "Items", *, concurrency: int = 16) -> AsyncGenerator[Decision]:
+    def adecisions(
+        self, items: "Items", *, concurrency: int = 16, whole: bool = False
+    ) -> AsyncGenerator[Decision]:
         """`decisions` for any iterable or async iterable, with `concurrency` calls at most."""
-        return self._stream(items, concurrency, _decision)
+        return self._async_results(items, _decision, whole, concurrency)
 
-    def amap(self, items: "Items", *, concurrency: int = 16) -> AsyncGenerator[bool | None]:
+    def amap(
+        self, items: "Items", *, concurrency: int = 16, whole: bool = False
+    ) -> AsyncGenerator[bool | None]:
         """The async twin of `map`."""
-        return self._stream(items, concurrency, _answer)
+        return self._async_results(items, _answer, whole, concurrency)
 
-    def afilter(self, items: "Items", *, concurrency: int = 16) -> AsyncGenerator[Any]:
+    def afilter(
+        self, items: "Items", *, concurrency: int = 16, whole: bool = False
+    ) -> AsyncGenerator[Any]:
         """The async twin of `filter`."""
-        return self._stream(items, concurrency, _item_if_true)
+        return self._async_results(items, _item_if_true, whole, concurrency)
 
     def report(self) -> Report:
         """What has been asked, spent and saved so far."""
@@ -274,16 +305,22 @@ class Rule:
         return _unpickle, (dump_functions(self._program), options, self._engine.state())
 
     def _start(self, coins: bytes, state: State | None = None, *, resume: bool = False) -> None:
-        """Run on a new engine, which starts from a state and may resume its ledger."""
-        auditor = stand_in = None
+        self._engine = self._new_engine(coins, state, resume=resume)
+        self._runner = Runner(self._engine, self._copy_engine)
+        self._rows = self._runner.rows
+
+    def _copy_engine(self) -> Engine:
+        coins = coins_from(self._options["seed"], "copy", self._engine.accounts.experience)
+        return self._new_engine(coins, self._engine.state())
+
+    def _new_engine(self, coins: bytes, state: State | None, *, resume: bool = False) -> Engine:
+        """An engine that starts from a state, and may resume its ledger."""
+        auditor, seed = None, self._options["seed"]
         if self._budget.terms:
-            stand_in = StandIn(self._program.formula) if self.features else None
             subject = ledger_subject(self._program, self._budget)
-            auditor = Auditor(
-                self._program.formula, self._budget, coins, subject, [stand_in] if stand_in else []
-            )
+            auditor = Auditor(self._program.formula, self._budget, coins, subject)
             auditor.resume(state.ledger if state and resume else None)
-        name, make_strategy = resolve(self._options["strategy"], self._options["seed"])
+        name, make_strategy = resolve(self._options["strategy"], seed)
         engine = Engine(
             self._program,
             make_strategy,
@@ -292,42 +329,42 @@ class Rule:
             price_per_second=self.price_per_second,
             max_spend=self.max_spend,
             auditor=auditor,
-            stand_in=stand_in,
+            seed=seed,
         )
         if state:
             engine.absorb(state)
-        self._engine, self._rows = engine, RowExecutor(engine)
-        self._tasks: AsyncExecutor | None = None
+        return engine
 
-    def _async(self) -> "AsyncExecutor":
-        from askless.runtime.executors.tasks import AsyncExecutor  # asyncio is slow to import
-
-        self._tasks = self._tasks or AsyncExecutor(self._engine)
-        return self._tasks
-
-    def _stream(
-        self, items: "Items", concurrency: int, give: Callable[[Evaluation], list[Item]]
-    ) -> AsyncGenerator[Item]:
-        if _is_frame(items):
-            raise TypeError("The async twins take items, not a dataframe. Give them its rows.")
-        return self._async().stream(items, concurrency, give)
+    def _unusual_way(self, whole: bool, concurrency: int | None) -> "Decide | None":
+        """How to decide items where the fast paths cannot."""
+        if concurrency is None and not (whole and self._budget.terms):
+            return None
+        return partial(self._runner.closed, whole=whole, concurrency=concurrency)
 
     def _results(
-        self, items: Iterable[Any], give: Callable[[Evaluation], list[Item]]
+        self,
+        items: Iterable[Any],
+        mode: Mode,
+        give: Give[Item],
+        whole: bool,
+        concurrency: int | None,
     ) -> Iterator[Item]:
-        evaluations = map(self._engine.open, self._plain(items))
-        if self._program.largest_batch:
-            closed = BatchExecutor(self._engine).run(evaluations)
-        else:
-            closed = (self._rows.complete(evaluation) for evaluation in evaluations)
-        return Results(self._engine, closed, give)
-
-    def _plain(self, items: Iterable[Any]) -> Iterable[Any]:
-        """Refuse at once what a sync stream would get wrong."""
+        if self._program.largest_batch or self._unusual_way(whole, concurrency):
+            closed = self._runner.closed(items, whole=whole, concurrency=concurrency)
+            return Results(self._engine, closed, give)
         require_sync(self._program)
+        return self._rows.stream(items, mode)
+
+    def _async_results(
+        self, items: "Items", give: Give[Item], whole: bool, concurrency: int
+    ) -> AsyncGenerator[Item]:
         if _is_frame(items):
-            raise TypeError("For a dataframe, use rule.mask(frame) or rule.filter(frame).")
-        return items
+            raise TypeError(
+                "The async twins take items, not a dataframe. "
+                "Use rule.filter(frame, concurrency=16), which also works in a notebook."
+            )
+        closed = self._runner.aclosed(items, whole=whole, concurrency=concurrency)
+        return async_results(self._engine, closed, give)
 
 
 def engine_of(rule: Rule) -> Engine:

@@ -5,15 +5,16 @@ audited item goes on to its exact answer. Any other waits until its answer is th
 when the ledger releases the shortcut or refuses it.
 """
 
-from collections.abc import Sequence
 from copy import deepcopy
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
+
 from askless.budget.controller import BudgetController
 from askless.budget.history import ShortcutHistory
 from askless.budget.ledger import Ledger, SavedLedger, ShortcutCounts, Ticket, Totals, coins_from
-from askless.budget.proposals import Item, Proposer
+from askless.budget.proposals import Item
 from askless.budget.terms import Budget
 from askless.logic.formula import Formula
 from askless.planning.costs import Costs
@@ -43,19 +44,11 @@ class Auditor:
 
     Args:
         subject: Identifies the rule and the budget. Only a ledger saved for it can be resumed.
-        proposers: Any besides the early stops.
     """
 
-    def __init__(
-        self,
-        formula: Formula,
-        budget: Budget,
-        coins: bytes,
-        subject: str,
-        proposers: Sequence[Proposer] = (),
-    ) -> None:
+    def __init__(self, formula: Formula, budget: Budget, coins: bytes, subject: str) -> None:
         self.budget = budget
-        self.controller = BudgetController(formula, budget, proposers)
+        self.controller = BudgetController(formula, budget)
         self._subject = subject
         self._recent_rate = 0.0
         self._start(coins)
@@ -109,6 +102,22 @@ class Auditor:
 
     def review(self, strategy: Strategy, costs: Costs) -> None:
         self.controller.review(strategy, costs, self._ledger)
+
+    def coins_for_table(self, *context: object) -> "np.random.Generator":
+        """Coins that no other table and no stream has, given a context that is new each time."""
+        key = coins_from(int.from_bytes(self._ledger.coins), "table", *context)
+        return np.random.default_rng(int.from_bytes(key))
+
+    def add_table(self, totals: Totals, counts: ShortcutCounts, skipping: int) -> None:
+        """Report on a whole table, which had a ledger of its own."""
+        if totals.shortcuts:
+            counts.by_proposer = {"stand-in": totals.shortcuts}
+        shares = (totals.answers - totals.true, totals.true)
+        self.controller.warn_if_rare(
+            [each / (totals.answers or 1) for each in shares], totals.answers
+        )
+        rate = totals.audits / (totals.audits + totals.shortcuts) if totals.shortcuts else None
+        self.jobs.append([LedgerSummary(totals, counts, rate, skipping, self.controller.warning)])
 
     def start_new_ledger(self) -> None:
         """Keep what was learned, with nothing earned and fresh coins, as a copy must."""

@@ -19,11 +19,16 @@ LAMBDAS: Floats = np.exp2(-np.arange(14.0))
 _DEAD = 1e100  # in S, this takes a λ out of the mean, which can only lower the mean
 
 
+def penalty(rates: Floats | float, lambdas: Floats | float) -> Floats:
+    """η at audit rates and λs. Where no η exists, that λ cannot survive a single toss."""
+    room = (1 - (1 - rates) * np.exp(lambdas)) / rates
+    return np.where(room > 0, -np.log(np.maximum(room, 1e-300)), _DEAD)
+
+
 @lru_cache(maxsize=64)
 def penalties(rate: float) -> Floats:
-    """η for each λ at an audit rate. Where no η exists, that λ cannot survive a single toss."""
-    room = (1 - (1 - rate) * np.exp(LAMBDAS)) / rate
-    return np.where(room > 0, -np.log(np.maximum(room, 1e-300)), _DEAD)
+    """η for each of `LAMBDAS`."""
+    return penalty(rate, LAMBDAS)
 
 
 class Bound:

@@ -49,13 +49,16 @@ class _Candidate:
 class BudgetController:
     """Every proposer is tried on every item, so that they can be compared. Only one is followed."""
 
-    def __init__(self, formula: Formula, budget: Budget, others: Sequence[Proposer] = ()) -> None:
+    def __init__(self, formula: Formula, budget: Budget) -> None:
         self.stops = EarlyStops(formula, budget)
         self.warning: str | None = None
         self._budget = budget
-        self._candidates = [_Candidate(proposer) for proposer in (self.stops, *others)]
+        self._candidates = [_Candidate(self.stops)]
         self._leader = self._candidates[0]
         self._until_choice = self._until_menus = float(_SHORTEST_WAIT)
+
+    def add(self, proposer: Proposer) -> None:
+        self._candidates.append(_Candidate(proposer))
 
     @property
     def choice(self) -> Choice | None:
@@ -115,8 +118,7 @@ class BudgetController:
                 each.menu = (
                     Menu(options, self._budget, each.bursts.multipliers()) if options else None
                 )
-            self._warn_if_rare(True)
-            self._warn_if_rare(False)
+            self.warn_if_rare(self.stops.answer_shares, self.stops.evidence.total)
         self._until_choice = min(max(_CHOICE_GROWTH * answers, _SHORTEST_WAIT), _LONGEST_WAIT / 8)
         for each in self._candidates:
             each.choice = (
@@ -132,10 +134,10 @@ class BudgetController:
         for candidate in self._candidates:
             candidate.choice, candidate.proposed = None, {}
 
-    def _warn_if_rare(self, answer: bool) -> None:
-        """Warn once if `max_error` would allow most items with one answer to get the other."""
-        limit, items = self._budget.max_error or 0, self.stops.evidence.total
-        share = self.stops.answer_shares[answer]
+    def warn_if_rare(self, shares: Sequence[float], items: float) -> None:
+        """Warn once if `max_error` would let most items with the rarer answer get the other."""
+        answer = shares[True] <= shares[False]
+        limit, share = self._budget.max_error or 0, shares[answer]
         protected = self._budget.min_recall if answer else self._budget.min_precision
         at_most = (math.sqrt(share * items) + 1.5) ** 2  # allowing for chance
         if self.warning or protected or at_most >= 2 * limit * items:

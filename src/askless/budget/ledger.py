@@ -95,7 +95,7 @@ class Ledger:
             answer: [term for term in self.terms if answer in term.answers]
             for answer in (False, True)
         }
-        self._coins = coins
+        self.coins = coins
         self._tosses = 0
         self._pending: set[Ticket] = set()
         self._last_released = 0
@@ -159,12 +159,12 @@ class Ledger:
                 if audit.answer in term.answers:
                     bound.catch(audit.rate)
             bounds[term.name] = SavedBound(bound.scores.tolist(), bound.lowest_rate)
-        return SavedLedger(subject, self._coins, self._tosses, deepcopy(self.totals), bounds)
+        return SavedLedger(subject, self.coins, self._tosses, deepcopy(self.totals), bounds)
 
     def resume(self, saved: SavedLedger) -> None:
         if not saved.bounds.keys() == saved.totals.mistakes.keys() == self.bounds.keys():
             raise InputError("The saved ledger is damaged: it does not match its own budget.")
-        self._coins, self._tosses, self.totals = saved.coins, saved.tosses, deepcopy(saved.totals)
+        self.coins, self._tosses, self.totals = saved.coins, saved.tosses, deepcopy(saved.totals)
         for name, bound in self.bounds.items():
             bound.scores = np.array(saved.bounds[name].scores)
             bound.lowest_rate = saved.bounds[name].lowest_rate
@@ -181,5 +181,5 @@ class Ledger:
         return limits or None
 
     def _coin(self) -> float:
-        digest = hashlib.blake2b(self._tosses.to_bytes(8), key=self._coins, digest_size=6).digest()
+        digest = hashlib.blake2b(self._tosses.to_bytes(8), key=self.coins, digest_size=6).digest()
         return int.from_bytes(digest) / (1 << 48)

@@ -1,44 +1,38 @@
-"""Which proposals to take, and how often to audit them, with the budget that is left.
+"""Chooses a price on mistakes, and a λ to plan for, that a stream's ledger can keep up with."""
 
-A mistake is given a price, in units of cost. Each proposal is then audited at the rate that costs
-least, counting the audits and, at that price, what their catches add to the ledger's bound. Safe
-proposals are seldom audited, doubtful ones often, and the worst always, which is to decline them.
-The price and the λ to plan for are those that the ledger can best keep up with.
-"""
-
-import math
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from askless.budget.bound import LAMBDAS, penalties
+from askless.budget.bound import LAMBDAS
 from askless.budget.ledger import Ledger
 from askless.budget.proposals import Option, Proposal
+from askless.budget.rates import (
+    BINS,
+    PRICES,
+    TINY,
+    RateTables,
+    bin_of,
+    bins_of,
+    price_pairs,
+    rate_tables,
+)
 from askless.budget.terms import Budget, Term
 from askless.stats.sample import Floats
 
-RATES: Floats = np.exp2(-np.arange(28) / 3)
-"""The audit rates, from 1 down. Few distinct ones keep the ledger's work small."""
-
-_STEP = math.sqrt(2)  # between neighbouring prices, and between bins of risk for a unit saved
-_PRICES: Floats = 0.5 * _STEP ** np.arange(28)
-_RISKIEST = 2.0
-_BINS: Floats = _RISKIEST / _STEP ** np.arange(36)
 _USABLE_LAMBDAS = 9  # the rest would need rates that are lower than the lowest
 _HORIZON = 0.25  # plan for the stream to grow by this share
 _STALL_WEIGHT = 5.0  # catches come in jumps and risks are estimates, so stalls exceed the forecast
-_TINY = 1e-12
 _LOOKS = (1 / 16, 1 / 4, 1)  # shares of the horizon
 
 
 class Choice(NamedTuple):
     option: Option
     lambda_index: int
-    prices: tuple[int | None, int | None]
-    """For a wrong false and a wrong true, as places among the prices. None means never."""
+    prices: tuple[int, int]
+    """For a wrong false and a wrong true, as places among the prices."""
     scale: float
     """The cost that prices are multiples of."""
     saving: float
@@ -49,12 +43,10 @@ class Choice(NamedTuple):
 
     def audit_rate(self, proposal: Proposal, risk_factor: float = 1.0) -> float:
         """1 for a proposal that is not worth taking."""
-        price = self.prices[proposal.answer]
-        if price is None or proposal.saving <= 0:
+        if proposal.saving <= 0:
             return 1.0
-        relative_risk = max(proposal.risk * risk_factor * self.scale / proposal.saving, _TINY)
-        place = min(max(round(math.log(_RISKIEST / relative_risk, _STEP)), 0), len(_BINS) - 1)
-        return _tables().rates.item(self.lambda_index, price, place)
+        place = bin_of(proposal.risk * risk_factor * self.scale / proposal.saving)
+        return _tables().rates.item(self.lambda_index, self.prices[proposal.answer], place)
 
 
 class Menu:
@@ -75,20 +67,19 @@ class Menu:
         tables = _tables()
 
         def at_each_pair(table: Floats, amounts: Floats) -> Floats:
-            """Indexed by answer, option, λ and pair. An extra price, for never, gives nothing."""
-            found = np.zeros((2, len(options), _USABLE_LAMBDAS, len(_PRICES) + 1))
-            found[..., :-1] = np.tensordot(amounts, table, ([2], [2])).swapaxes(0, 1)
+            """Indexed by answer, option, λ and pair of prices."""
+            found = np.tensordot(amounts, table, ([2], [2])).swapaxes(0, 1)
             return np.stack([found[answer][..., self._pairs[answer]] for answer in (0, 1)])
 
         overheads = np.array([each.overhead for each in options])[:, None, None]
-        saved = at_each_pair(tables.unaudited, savings).sum(axis=0) - overheads
+        saved = at_each_pair(1 - tables.rates, savings).sum(axis=0) - overheads
         spent = at_each_pair(tables.growth, risks)
-        prices = np.append(_PRICES, 0)[self._pairs][:, None, None] * self._scale
+        prices = np.append(PRICES, 0)[self._pairs][:, None, None] * self._scale
         self._best = (saved - (prices * spent).sum(axis=0)).argmax(axis=0)
         best = (self._best, *np.indices(self._best.shape))
         self._saved = saved[best]
         self._spent = spent[:, *best]
-        self._wrong = at_each_pair(tables.unaudited, risks)[:, *best]
+        self._wrong = at_each_pair(1 - tables.rates, risks)[:, *best]
         self._variance = at_each_pair(tables.variance, risks)[:, *best]
 
     def choose(self, ledger: Ledger, true_share: float) -> Choice | None:
@@ -98,7 +89,7 @@ class Menu:
         row, pair = map(int, np.unravel_index(savings.argmax(), savings.shape))
         if savings[row, pair] <= 0:
             return None
-        false, true = (None if at == len(_PRICES) else at for at in self._pairs[:, pair].tolist())
+        false, true = self._pairs[:, pair].tolist()
         option = self._options[self._best[row, pair]]
         return Choice(
             option, row, (false, true), self._scale, savings.item(row, pair), active.item(row, pair)
@@ -113,11 +104,11 @@ class Menu:
         slack = allowed - ledger.bounds[term.name].by_lambda()[:_USABLE_LAMBDAS, None]
         looks = np.multiply(_LOOKS, horizon)[:, None, None]
         shortfall = _shortfall(slack + looks * (earned - spent), looks * variance).max(axis=0)
-        active = 1 - _STALL_WEIGHT * shortfall / (horizon * np.maximum(spent, earned) + _TINY)
+        active = 1 - _STALL_WEIGHT * shortfall / (horizon * np.maximum(spent, earned) + TINY)
         if in_flight := ledger.in_flight:
             # Until those audits return, the slack has room for only so many shortcuts.
-            room = np.maximum(slack, 0) * self._wrong[answers].sum(axis=0) / (spent + _TINY)
-            wanted = np.maximum(self._saved / self._scale, _TINY)
+            room = np.maximum(slack, 0) * self._wrong[answers].sum(axis=0) / (spent + TINY)
+            wanted = np.maximum(self._saved / self._scale, TINY)
             active = np.minimum(active, room / (room + in_flight) / wanted)
         return np.where(spent > 0, np.maximum(active, 0) * (slack >= 0), 1)
 
@@ -125,44 +116,15 @@ class Menu:
         """The risk and the saving in each bin, for each answer."""
         answers, risks, savings, shares = option.proposals.T[:, :, None]
         risks, shares = np.minimum(risks * factors[:, 0], 1), shares * factors[:, 1]
-        relative = np.maximum(risks * self._scale / np.maximum(savings, 1e-300), _TINY)
-        places = np.clip(np.rint(np.log(_RISKIEST / relative) / math.log(_STEP)), 0, len(_BINS) - 1)
-        cells = (answers * len(_BINS) + places).astype(np.intp).ravel()
-        sums = [np.bincount(cells, (shares * x).ravel(), 2 * len(_BINS)) for x in (risks, savings)]
-        return np.reshape(sums, (2, 2, len(_BINS)))
+        places = bins_of(risks * self._scale / np.maximum(savings, 1e-300))
+        cells = (answers * len(BINS) + places).astype(np.intp).ravel()
+        sums = [np.bincount(cells, (shares * x).ravel(), 2 * len(BINS)) for x in (risks, savings)]
+        return np.reshape(sums, (2, 2, len(BINS)))
 
 
 @cache
-def price_pairs(budget: Budget) -> NDArray[np.intp]:
-    """The prices to try for a wrong false (row 0) and a wrong true (row 1), by their places."""
-    never, places = len(_PRICES), np.arange(len(_PRICES))
-    permitted = np.array([[budget.permits(False)], [budget.permits(True)]])
-    if [term.name for term in budget.terms] == ["max_error"] or not permitted.all():
-        return np.where(permitted, places, never)
-    # With a limit for each kind of mistake, one kind may be far scarcer than the other.
-    others = [np.minimum(places + gap, never) for gap in (3, 6, 9, never)]
-    return np.hstack(
-        [[places, places], *([places, o] for o in others), *([o, places] for o in others)]
-    )
-
-
-class _Tables(NamedTuple):
-    """Each is indexed by λ, price and bin."""
-
-    rates: Floats
-    unaudited: Floats
-    growth: Floats
-    """How much the bound is expected to grow for each wrong proposal."""
-    variance: Floats
-
-
-@cache
-def _tables() -> _Tables:
-    jumps = np.array([penalties(rate) / LAMBDAS for rate in RATES.tolist()]).T[:_USABLE_LAMBDAS]
-    costs = RATES * (1 + np.multiply.outer(_PRICES, _BINS)[None, :, :, None] * jumps[:, None, None])
-    best = costs.argmin(axis=-1)
-    rates, jump = RATES[best], jumps[np.arange(_USABLE_LAMBDAS)[:, None, None], best]
-    return _Tables(rates, 1 - rates, rates * jump, rates * jump**2)
+def _tables() -> RateTables:
+    return rate_tables(LAMBDAS[:_USABLE_LAMBDAS], lowest_rate=2**-9)
 
 
 def _shortfall(mean: Floats, variance: Floats) -> Floats:

@@ -16,6 +16,7 @@ from askless.budget.terms import Budget
 from askless.logic.formula import Formula
 from askless.logic.outcomes import UNASKED, Outcomes
 from askless.logic.status import Status
+from askless.planning.branches import may_stop
 from askless.planning.plans import Order, Plan, arrange, next_check
 from askless.planning.problem import Problem
 from askless.stats.sample import Floats, flags
@@ -99,14 +100,6 @@ class StopOption(Option):
             else:  # Those other outcomes have made this check needless.
                 node = max(node.children.values(), key=lambda child: child.share, default=None)
         return None
-
-
-def may_stop(status: Status) -> bool:
-    """Not after a failure or an unknown that matters, nor before an `exact` or `always` check."""
-    outcomes = status.outcomes
-    exact = sum(check.exact << at for at, check in enumerate(status.formula.checks))
-    in_the_way = outcomes.unknown | outcomes.failed | exact & ~outcomes.asked
-    return status.value is None and not (in_the_way & status.matters or status.wanted)
 
 
 def find_options(

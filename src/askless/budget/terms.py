@@ -1,9 +1,12 @@
 """What the user is willing to get wrong."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from askless.errors import InputError
 
@@ -42,6 +45,15 @@ class Budget:
             odds = (1 - recall) / recall
             terms.append(Term("min_recall", (False,), lambda _, true, wrong: (true - wrong) * odds))
         return terms
+
+    def allows(self, bounds: Mapping[str, Any], answers: Any, true: Any) -> NDArray[np.bool_]:
+        """Whether arrays of bounds on each term's mistakes fit a table with so many answers."""
+        terms = self.terms
+        covering = [bounds[term.name] for term in terms if True in term.answers]
+        wrongly_true = np.min(covering, axis=0) if covering else 0
+        allowances = [np.maximum(term.allowance(answers, true, wrongly_true), 0) for term in terms]
+        fits = [bounds[term.name] <= most for term, most in zip(terms, allowances, strict=True)]
+        return np.logical_and.reduce(fits)  # type: ignore[no-any-return]
 
     def permits(self, answer: bool) -> bool:
         """Whether a shortcut may give an answer. A kind of mistake with no limit is never made."""

@@ -117,9 +117,7 @@ def _decide_all(engine: Engine, items: Iterable[Any], keep: Callable[[Evaluation
     from askless.runtime.executors.tasks import AsyncExecutor
 
     async def drain() -> None:
-        async with aclosing(
-            AsyncExecutor(engine).stream(items, CONCURRENCY, lambda evaluation: [evaluation])
-        ) as evaluations:
+        async with aclosing(AsyncExecutor(engine).stream(items, CONCURRENCY)) as evaluations:
             async for evaluation in evaluations:
                 keep(evaluation)
 

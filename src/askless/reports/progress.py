@@ -1,7 +1,7 @@
 """Show that long work is going on."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ class StatusLine:
 @contextmanager
 def live_status(status: object, *, enabled: bool = True) -> Iterator[None]:
     """Show `str(status)` as it changes, in a notebook or if standard error is a terminal."""
-    if not (enabled and (sys.stderr.isatty() or "ipykernel" in sys.modules)):
+    if not (enabled and _is_watched()):
         yield
         return
     from rich.console import Console
@@ -30,3 +30,23 @@ def live_status(status: object, *, enabled: bool = True) -> Iterator[None]:
     with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
         progress.add_task("", total=None, status=status)
         yield
+
+
+@contextmanager
+def table_progress() -> Iterator[Callable[[int, int], None]]:
+    """A bar of the items asked so far, out of the total that is now expected."""
+    if not _is_watched():
+        yield lambda asked, expected: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+    text = "{task.completed:,.0f} asked, of about {task.total:,.0f}"
+    columns = TimeElapsedColumn(), BarColumn(), text
+    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
+        task = progress.add_task("", total=0)
+        yield lambda asked, expected: progress.update(task, completed=asked, total=expected)
+
+
+def _is_watched() -> bool:
+    return sys.stderr.isatty() or "ipykernel" in sys.modules

@@ -4,9 +4,14 @@ import os
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from time import perf_counter
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+
 from askless.budget.auditor import Auditor, LedgerSummary
+from askless.budget.ledger import ShortcutCounts, Totals
+from askless.budget.table_ledger import Flags
 from askless.logic.formula import Formula
 from askless.planning.costs import Costs
 from askless.runtime import persistence
@@ -18,7 +23,7 @@ from askless.runtime.policy import Policy
 from askless.runtime.program import Program
 from askless.runtime.state import State, Tally
 from askless.runtime.steps import Step
-from askless.stand_ins.stand_in import StandIn
+from askless.stats.sample import Floats
 from askless.strategies.strategy import Strategy
 
 StrategyMaker = Callable[[Formula, Costs], Strategy]
@@ -59,14 +64,14 @@ class Engine:
         price_per_second: float | None = None,
         max_spend: float | None = None,
         auditor: Auditor | None = None,
-        stand_in: StandIn | None = None,
+        seed: int | None = None,
     ) -> None:
         self.program = program
         self._raises = raises
         self.accounts = Accounts(program, price_per_second, max_spend)
         strategy = make_strategy(program.formula, self.accounts.costs())
-        self.policy = Policy(program, self.accounts, strategy, strategy_name, auditor, stand_in)
-        self.plain = auditor is None and stand_in is None and max_spend is None
+        self.policy = Policy(program, self.accounts, strategy, strategy_name, auditor, seed)
+        self.plain = auditor is None and self.policy.stand_in is None and max_spend is None
         """Whether it uses none of the extras, so that the fast paths can run it."""
         self._lock = threading.RLock()
         self._compiled: list[CompiledCounts] = []
@@ -78,7 +83,14 @@ class Engine:
         evaluation = Evaluation(self.program, item, self.policy.tree.root)
         if known:
             evaluation.start_from(known)
+        if not self.plain:
+            self.policy.start(evaluation)
         return evaluation
+
+    def reopen(self, evaluation: Evaluation) -> None:
+        """Put an item of a whole table, which has waited, on the present plan."""
+        with self._lock:
+            evaluation.follow(self.policy.tree)
 
     def next_unit(self, evaluation: Evaluation) -> int | None:
         """The check or resource to call now, or None if there is nothing to call."""
@@ -90,10 +102,12 @@ class Engine:
     def close(self, evaluation: Evaluation) -> None:
         """Count an item whose answer is going out, and learn from it."""
         with self._lock:
+            if evaluation.step.check is not None:  # It waits for the rest of its table.
+                self.accounts.experience += 1
+                return
             if not self.plain:
                 self.policy.close(evaluation)
-                self.policy.account_for_models()
-            self._count(evaluation.step, 1)
+            self._count(evaluation.step, 1, typical=not evaluation.has_own_order)
             self.policy.review()
 
     def checked(self, evaluation: Evaluation) -> Evaluation:
@@ -144,6 +158,27 @@ class Engine:
         with self._lock:
             self.accounts.max_spend = self.accounts.spent + amount
 
+    def coins_for_table(self) -> "np.random.Generator":
+        assert self.policy.auditor is not None
+        with self._lock:
+            self.accounts.experience += 1  # so that no two tables have the same
+            return self.policy.auditor.coins_for_table(self.accounts.experience)
+
+    def propose_all(self, evaluations: Sequence[Evaluation]) -> tuple[Flags, Floats, Floats]:
+        """The stand-in's answers, risks and savings for items of a whole table."""
+        assert self.policy.stand_in is not None
+        with self._lock:
+            start = perf_counter()
+            self.policy.update_plan()
+            proposals = self.policy.stand_in.propose_all(evaluations)
+            self.policy.add_model_time(perf_counter() - start)
+            return proposals
+
+    def add_table(self, totals: Totals, counts: ShortcutCounts) -> None:
+        assert self.policy.auditor is not None and self.policy.stand_in is not None
+        with self._lock:
+            self.policy.auditor.add_table(totals, counts, self.policy.stand_in.predictor.modelled)
+
     def summary(self) -> Summary:
         with self._lock:
             self.collect()
@@ -167,9 +202,10 @@ class Engine:
             if ledgers and self.policy.auditor:
                 self.policy.auditor.jobs.append(list(ledgers))
 
-    def _count(self, step: Step, items: int) -> None:
-        self.accounts.count(step, items)
-        self.policy.count(step.outcomes, items)
+    def _count(self, step: Step, items: int, typical: bool = True) -> None:
+        self.accounts.count(step, items, typical)
+        if typical:  # The outcomes of the others would mislead the strategy.
+            self.policy.count(step.outcomes, items)
 
     def _become_copy(self) -> None:
         """A forked process counts under a name of its own, and needs a ledger of its own."""

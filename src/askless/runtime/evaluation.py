@@ -1,6 +1,7 @@
 """One item on its way to an answer."""
 
-from collections.abc import Mapping
+import enum
+from collections.abc import Mapping, Sized
 from typing import Any
 
 from askless.errors import InputError, suggest
@@ -11,6 +12,17 @@ from askless.runtime.calls.values import outcome_of
 from askless.runtime.decision import Decision
 from askless.runtime.program import Program
 from askless.runtime.steps import Step, StepTree
+from askless.stand_ins.features import Features
+from askless.stand_ins.stand_in import Visit
+
+
+class Purpose(enum.Enum):
+    """How far to take an item. Those of a whole table go in two parts, and get no ticket."""
+
+    ANSWER = enum.auto()
+    FEATURES = enum.auto()
+    """Only as far as the stand-in needs to propose its answer."""
+    EXACT = enum.auto()
 
 
 class Evaluation:
@@ -24,8 +36,13 @@ class Evaluation:
         self.errors: dict[int, Exception] = {}
         self.asked: list[str] = []
         self.cost = 0.0
+        self.rule_cost = 0.0
+        """The same without the features."""
         self.is_next = False
         """Whether its answer is the next to go out. Until then a shortcut must wait."""
+        self.purpose = Purpose.ANSWER
+        self.has_own_order = False
+        self.visit: Visit | None = None
         self.lacks_features = False
         """Whether a feature has failed, which costs the item its shortcut."""
         self.reason: str | None = None
@@ -40,7 +57,7 @@ class Evaluation:
             self.values[unit] = value
             if self.program.is_check(unit):
                 outcomes = outcomes.after(unit, outcome_of(value, name))
-        self.step = self.step.tree.start(outcomes)
+        self.step = self.step.tree.at(outcomes, outcomes.asked)
 
     def unit_for(self, check: int) -> int | None:
         """What to call next for a check. If a resource has failed, so has the check."""
@@ -50,6 +67,21 @@ class Evaluation:
         self.errors[check] = self.errors[unit]
         self._advance(check, FAILED)
         return None
+
+    def unit_for_features(self) -> int | None:
+        """What to call next for the item's features. None once they are there, or have failed."""
+        unit = self.first_missing(self.program.reader_unit)
+        return None if unit in self.errors or unit in self.values else unit
+
+    def take_features(self) -> Features | None:
+        """Hand over the features, and let go of the vectors that they were made from."""
+        features: Features | None = self.values.pop(self.program.reader_unit, None)
+        self.lacks_features = features is None
+        if self.purpose is Purpose.FEATURES:  # A million embeddings would not fit in memory.
+            for unit in [unit for unit in self.values if unit >= self.program.rule_units]:
+                if isinstance(self.values[unit], Sized):
+                    del self.values[unit]
+        return features
 
     def first_missing(self, unit: int) -> int:
         """The first resource that a unit still lacks, or else the unit itself."""
@@ -86,12 +118,14 @@ class Evaluation:
         if is_check:
             self._advance(unit, outcome)
 
+    def follow(self, tree: StepTree) -> None:
+        """Go on by another plan."""
+        self.step = tree.at(self.step.outcomes, self.step.known)
+
     def stop_exploring(self) -> None:
         """From here on ask only what matters, whatever the plan would like to learn."""
-        step, plan = self.step, self.step.tree.plan
-        if not isinstance(plan, Order):
-            tree = StepTree(self.program.formula, Order(plan.order))
-            self.step = Step(tree, step.outcomes, step.known)
+        if not isinstance(plan := self.step.tree.plan, Order):
+            self.follow(StepTree(self.program.formula, Order(plan.order)))
 
     def give_up(self, reason: str) -> None:
         """Stop asking. The answer is unknown, unless only `always` checks were left."""

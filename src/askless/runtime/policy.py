@@ -1,24 +1,27 @@
 """Chooses, for each item, the next check to ask or the answer to give."""
 
 from collections import Counter, OrderedDict
+from functools import partial
+from time import perf_counter
 
 from askless.budget.auditor import Auditor
-from askless.budget.proposals import Item
 from askless.logic.outcomes import Outcomes
 from askless.planning.plans import Plan
 from askless.runtime.calls.invoke import Result
 from askless.runtime.costs.accounts import Accounts
-from askless.runtime.evaluation import Evaluation
+from askless.runtime.evaluation import Evaluation, Purpose
 from askless.runtime.program import Program
 from askless.runtime.steps import StepTree
 from askless.stand_ins.stand_in import StandIn
+from askless.strategies.item_order import ItemOrdering
 from askless.strategies.strategy import Strategy
 
 _CACHED_PLANS = 2  # after a trial, a strategy often goes back to the plan that it had
+_CACHED_ITEM_PLANS = 64
 
 
 class Policy:
-    """Follows the strategy's plan, and takes the shortcuts that the auditor allows."""
+    """Follows the strategy's plan or the item's own, and takes the shortcuts that are allowed."""
 
     def __init__(
         self,
@@ -27,16 +30,23 @@ class Policy:
         strategy: Strategy,
         name: str,
         auditor: Auditor | None,
-        stand_in: StandIn | None,
+        seed: int | None,
     ) -> None:
-        self.strategy, self.strategy_name = strategy, name
-        self.auditor, self.stand_in = auditor, stand_in
+        self.strategy, self.strategy_name, self.auditor = strategy, name, auditor
         self._program, self._accounts = program, accounts
+        orders_items = program.reader is not None and auditor is None and strategy.flexible
+        self._ordering = ItemOrdering(seed) if orders_items else None
+        self.stand_in = None
+        if program.reader and (auditor or orders_items):
+            self.stand_in = StandIn(program.formula)
+            if auditor:
+                auditor.controller.add(self.stand_in)
         self.tree = StepTree(program.formula, strategy.plan)
         """The plan that new items start on."""
         self._trees = OrderedDict({strategy.plan: self.tree})
         self._unreviewed: Counter[Outcomes] = Counter()
         self._unreviewed_items = 0
+        self._model_seconds = 0.0
         self.update_plan()
 
     @property
@@ -44,42 +54,55 @@ class Policy:
         """How many more items the strategy can wait for."""
         return self.strategy.patience - self._unreviewed_items
 
+    def start(self, evaluation: Evaluation) -> None:
+        evaluation.has_own_order = self._ordering is not None and self._ordering.assign()
+
     def next_unit(self, evaluation: Evaluation) -> int | None:
-        """The check or resource to call. None if the item has its answer, or waits for its turn."""
-        auditor = self.auditor
-        while (check := evaluation.step.check) is not None:
-            if (
-                self.stand_in
-                and (unit := self._feature_unit(self.stand_in, evaluation)) is not None
-            ):
+        """The check or resource to call. None if the item has its answer, or must wait."""
+        auditor = self.auditor if evaluation.purpose is Purpose.ANSWER else None
+        while evaluation.step.check is not None:
+            if self.stand_in and (unit := self._consult(self.stand_in, evaluation)) is not None:
                 return unit
+            if evaluation.purpose is Purpose.FEATURES and evaluation.visit:
+                return None
             if auditor and not evaluation.lacks_features and auditor.has_shortcut(evaluation):
                 if not evaluation.is_next:
                     return None
                 if (answer := auditor.release(evaluation)) is not None:
                     evaluation.step = evaluation.step.cut(answer)
                     return None
-            if (unit := evaluation.unit_for(check)) is not None:
+            check = evaluation.step.check  # The item may have changed to its own order.
+            if check is not None and (unit := evaluation.unit_for(check)) is not None:
                 return unit
         if auditor:
             auditor.end_audit(evaluation, evaluation.answer)
         return None
 
     def close(self, evaluation: Evaluation) -> None:
-        """Settle a finished item with the auditor."""
-        step = evaluation.step
+        """Settle a finished item with the auditor, and learn from it."""
+        step, visit, start = evaluation.step, evaluation.visit, perf_counter()
         if evaluation.reason:
             self.abandon(evaluation)
-        elif self.auditor:
-            self.auditor.close(
-                evaluation, evaluation.answer, exact=step.exact, failed=bool(step.failures)
-            )
+        elif self.auditor and evaluation.purpose is Purpose.ANSWER:
+            failed = bool(step.failures)
+            self.auditor.close(evaluation, evaluation.answer, exact=step.exact, failed=failed)
+        elif self.stand_in:
+            self.stand_in.learn(evaluation, step.exact * (visit.weight if visit else 1))
+            if self._ordering:
+                own = evaluation.has_own_order
+                overhead = self.stand_in.own_cost if own and visit and visit.prediction else 0.0
+                self._ordering.observe(own, evaluation.rule_cost + overhead)
+        if visit and visit.prediction:
+            self.add_model_time(perf_counter() - start + self._model_seconds)
+            self._model_seconds = 0.0
 
     def abandon(self, evaluation: Evaluation) -> None:
         if self.auditor:
             self.auditor.abandon(evaluation)
-        if self.stand_in:
-            self.stand_in.forget(evaluation)
+
+    def add_model_time(self, seconds: float) -> None:
+        """Count the stand-in's own time as a cost."""
+        self._accounts.record(self._program.reader_unit, Result(seconds=seconds), 0)
 
     def count(self, outcomes: Outcomes, items: int) -> None:
         self._unreviewed[outcomes] += items
@@ -101,36 +124,58 @@ class Policy:
         plan = choice.option.plan(self.strategy) if choice else self.strategy.plan
         if plan is not self.tree.plan:
             self.tree = self._tree_for(plan)
-        if stand_in := self.stand_in:
-            in_use = self.auditor is not None and self.auditor.controller.leader is stand_in
+        if self.stand_in:
             feature_cost = self._accounts.estimator.feature_cost()
-            stand_in.prepare(plan, self._accounts.costs(), feature_cost, in_use)
+            self._costs = self._accounts.costs()
+            self.stand_in.prepare(plan, self._costs, feature_cost)
 
-    def account_for_models(self) -> None:
-        """Count the stand-in's own time as a cost."""
-        if self.stand_in and self.stand_in.seconds:
-            seconds, self.stand_in.seconds = self.stand_in.seconds, 0.0
-            self._accounts.record(self._program.reader_unit, Result(seconds=seconds), 0)
-
-    def _feature_unit(self, stand_in: StandIn, evaluation: Evaluation) -> int | None:
-        """What to call for an item's features, if the stand-in wants them here and lacks them."""
-        if stand_in.wants(evaluation, self._would_stop):
-            reader = self._program.reader_unit
-            unit = evaluation.first_missing(reader)
-            if unit not in evaluation.errors and unit not in evaluation.values:
+    def _consult(self, stand_in: StandIn, evaluation: Evaluation) -> int | None:
+        """Let the stand-in look at an item. Returns what to call first for its features, if any."""
+        if evaluation.purpose is Purpose.EXACT:
+            return None
+        if evaluation.visit is None and self._is_time_to_look(stand_in, evaluation):
+            leads = self.auditor is not None and self.auditor.controller.leader is stand_in
+            in_use = leads or evaluation.has_own_order or evaluation.purpose is Purpose.FEATURES
+            evaluation.visit = stand_in.visit(evaluation.outcomes, in_use=in_use)
+        if (visit := evaluation.visit) is None:
+            return None
+        start = perf_counter()
+        if visit.wants_features:
+            if (unit := evaluation.unit_for_features()) is not None:
                 return unit
-            evaluation.lacks_features = unit in evaluation.errors
-            stand_in.see(evaluation, evaluation.values.pop(reader, None))
-        stand_in.consider(evaluation)
+            self._show_features(stand_in, evaluation)
+        if self.auditor and evaluation.purpose is Purpose.ANSWER:
+            stand_in.consider(visit, evaluation.outcomes)
+        self._model_seconds += (perf_counter() - start) * (visit.prediction is not None)
         return None
 
-    def _would_stop(self, item: Item) -> bool:
-        return self.auditor is not None and self.auditor.controller.would_stop(item)
+    def _is_time_to_look(self, stand_in: StandIn, evaluation: Evaluation) -> bool:
+        """Cheap checks run first, and the stand-in steps in where it could make a difference."""
+        branches = stand_in.branches(evaluation.outcomes)
+        if self.auditor is None:
+            has_choice = branches.status.askable.bit_count() > 1 and not branches.status.wanted
+            return has_choice and branches.next_is_expensive
+        would_stop = self.auditor.controller.would_stop
+        return branches.may_stop and (branches.next_is_expensive or would_stop(evaluation))
+
+    def _show_features(self, stand_in: StandIn, evaluation: Evaluation) -> None:
+        visit, features = evaluation.visit, evaluation.take_features()
+        assert visit is not None
+        if features is None:
+            visit.weight = 0.0
+            return
+        in_turn = evaluation.purpose is Purpose.ANSWER
+        stand_in.see(visit, features, evaluation.outcomes, in_turn=in_turn)
+        if self._ordering and evaluation.has_own_order and visit.prediction:
+            status = stand_in.branches(evaluation.outcomes).status
+            chance = partial(stand_in.predictor.chance, visit.prediction)
+            plan = self._ordering.plan(status, chance, self._costs, self.tree.plan)
+            evaluation.follow(self._tree_for(plan))
 
     def _tree_for(self, plan: Plan) -> StepTree:
         if plan not in self._trees:
             self._trees[plan] = StepTree(self.tree.formula, plan)
-            if len(self._trees) > _CACHED_PLANS:
+            if len(self._trees) > (_CACHED_ITEM_PLANS if self._ordering else _CACHED_PLANS):
                 self._trees.popitem(last=False)
         self._trees.move_to_end(plan)
         return self._trees[plan]

@@ -34,6 +34,7 @@ class Program:
         self.reader_unit = -1 if self.reader is None else self._number(self.reader)
         self._number_resources()
         self.largest_batch = max((unit.batch or 0 for unit in self.units), default=0)
+        self.largest_check_batch = max((check.batch or 0 for check in self.checks), default=0)
         self.async_unit = next((unit for unit in self.units if unit.is_async), None)
         self.names = [unit.name for unit in self.units]
 

@@ -83,10 +83,10 @@ class StepTree:
         """The next new step is nearly always the child of the last one."""
         self._clear()
 
-    def start(self, known: Outcomes) -> Step:
-        """The first step for an item of which some outcomes are known."""
-        if (step := self._starts.get(known)) is None:
-            step = self._starts[known] = self.grow(known, known.asked)
+    def at(self, outcomes: Outcomes, known: int) -> Step:
+        """The step for an item that joins the plan with some outcomes, of which some came free."""
+        if (step := self._starts.get((outcomes, known))) is None:
+            step = self._starts[outcomes, known] = self.grow(outcomes, known)
         return step
 
     def grow(self, outcomes: Outcomes, known: int) -> Step:
@@ -98,4 +98,4 @@ class StepTree:
     def _clear(self) -> None:
         self._size = 0
         self.root = Step(self, Outcomes(), 0)
-        self._starts: dict[Outcomes, Step] = {}
+        self._starts: dict[tuple[Outcomes, int], Step] = {}

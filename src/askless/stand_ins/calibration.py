@@ -1,7 +1,6 @@
 """Turns a few scores into a chance, by logistic regression on scores made before their labels."""
 
 import math
-import operator
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,7 +18,7 @@ class Calibrator:
 
     def __init__(self, scores: int) -> None:
         self._prior = np.eye(scores)[1] * 0.5
-        self._coefficients: list[float] = self._prior.tolist()
+        self._coefficients = self._prior
         self._rows = np.empty((0, scores + 2))
         self._new: list[list[float]] = []
 
@@ -28,8 +27,9 @@ class Calibrator:
         """The recent examples, oldest first: scores, then the label, then the weight."""
         return np.vstack([self._rows, *self._new])
 
-    def chance(self, scores: Sequence[float]) -> float:
-        return sigmoid(sum(map(operator.mul, self._coefficients, scores)))
+    def chances(self, scores: Floats) -> Floats:
+        chances: Floats = 0.5 + 0.5 * np.tanh(scores @ self._coefficients / 2)
+        return chances
 
     def add(self, scores: Sequence[float], label: bool, weight: float) -> None:
         self._new.append([*scores, label, weight])
@@ -43,10 +43,8 @@ class Calibrator:
         # Older rows count less, since the model has improved since.
         weights = np.sqrt(weights) * np.arange(1, len(labels) + 1)
         weights *= len(labels) / max(weights.sum(), 1e-9)
-        start = np.array(self._coefficients)
-        self._coefficients = fit_logistic(
-            scores, labels, weights, self._prior, start, steps
-        ).tolist()
+        start = self._coefficients
+        self._coefficients = fit_logistic(scores, labels, weights, self._prior, start, steps)
 
 
 def fit_logistic(

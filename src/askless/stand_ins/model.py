@@ -8,6 +8,8 @@ combines their scores with the recent errors, which is what follows a burst or a
 import math
 import random
 from collections import deque
+from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -15,16 +17,17 @@ from askless.stand_ins.calibration import Calibrator, sigmoid
 from askless.stand_ins.encoding import LEADING_NUMBERS, EncodedItem
 from askless.stand_ins.features import SLOTS
 from askless.stand_ins.saved import SavedModel, damaged, pack, unpack
+from askless.stats.sample import Floats
 
 _WEIGHT, _SQUARES, _FALSES, _TRUES = range(4)  # the table's columns
-_SCORES = 9 + LEADING_NUMBERS
+_SCORES = 8 + LEADING_NUMBERS
 _STEP = 2.0
 _DAMPING = 0.3
 _MAX_SQUARES = 400.0  # keeps a common feature's step from dying out on a long stream
-_REPLAYS = 2
+_REPLAYS = 2  # earlier examples to go over again, for each new one
+_TABLE_REPLAYS = 8  # a table is read once, so more time for fewer labels is a good trade
 _REPLAY_MEMORY = 1_000_000  # slots, over all the items kept
 _PRIOR_SIGHTINGS = 1.2
-_TELLING_TOKENS = 10
 _ERROR_MEMORIES = (8, 128)  # labels
 _SAVED_ROWS = 1024
 
@@ -41,44 +44,45 @@ class CheckModel:
         self._example_slots = 0
         self._random = random.Random(0)
 
-    def scores(self, item: EncodedItem) -> list[float]:
-        """What `chance` and `learn` need to know of an item."""
-        rows = self._table.take(item.slots, axis=0)
-        linear = float(rows[:, _WEIGHT] @ item.values)
+    def scores(self, items: Sequence[EncodedItem], *, in_turn: bool) -> Floats:
+        """What `chances` and `learn` need to know, in a row for each item.
+
+        The recent errors say something only of items that come `in_turn`, as in a stream.
+        """
+        starts = [0, *accumulate(len(item.slots) for item in items[:-1])]
+        rows = self._table.take(np.concatenate([item.slots for item in items]), axis=0)
         rate = (self.labels[True] + 1) / (sum(self.labels) + 2)
         # Each token's log odds ratio, shrunk toward zero while it has seldom been seen.
-        trues = rows[: item.tokens, _TRUES] + rate * _PRIOR_SIGHTINGS
-        ratios = np.log(trues / (rows[: item.tokens, _FALSES] + (1 - rate) * _PRIOR_SIGHTINGS))
-        ratios -= math.log(rate / (1 - rate))
-        ratios.sort()
-        lowest, highest = ratios[:_TELLING_TOKENS].tolist(), ratios[-_TELLING_TOKENS:].tolist()
-        return [
-            1.0,
-            linear,
-            max(linear, 0.0),
-            float(ratios.sum()) / len(ratios) ** 0.75,
-            sum(lowest) / _TELLING_TOKENS,
-            sum(highest) / _TELLING_TOKENS,
-            highest[-1],
-            *self._recent_errors,
-            *item.numbers,
-        ]
+        trues = rows[:, _TRUES] / rate + _PRIOR_SIGHTINGS
+        ratios = np.log(trues / (rows[:, _FALSES] / (1 - rate) + _PRIOR_SIGHTINGS))
+        values = np.concatenate([item.values for item in items])
+        # Fourth powers pick out the few most telling tokens, for and against.
+        powers = np.square(np.square(ratios))
+        terms = np.array([rows[:, _WEIGHT] * values, ratios, powers * (ratios > 0), powers])
+        sums = np.add.reduceat(terms, starts, axis=1).T.tolist()
+        errors = self._recent_errors if in_turn else [0.0] * len(_ERROR_MEMORIES)
+        return np.array(
+            [_summarise(item, *each) + errors for item, each in zip(items, sums, strict=True)]
+        )
 
-    def chance(self, scores: list[float]) -> float:
-        return self._calibrator.chance(scores)
+    def chances(self, scores: Floats) -> Floats:
+        return self._calibrator.chances(scores)
 
-    def learn(self, item: EncodedItem, scores: list[float], outcome: bool, weight: float) -> None:
+    def learn(
+        self, item: EncodedItem, scores: Floats, outcome: bool, weight: float, *, in_turn: bool
+    ) -> None:
         """`scores` were made before the outcome was seen, and it stands for `weight` items."""
-        error = outcome - self.chance(scores)
-        for at, memory in enumerate(_ERROR_MEMORIES):
-            self._recent_errors[at] *= 1 - 1 / memory
-            self._recent_errors[at] += error * 2 / math.sqrt(memory)
-        self._calibrator.add(scores, outcome, weight)
+        if in_turn:
+            error = outcome - float(self.chances(scores))
+            for at, memory in enumerate(_ERROR_MEMORIES):
+                self._recent_errors[at] *= 1 - 1 / memory
+                self._recent_errors[at] += error * 2 / math.sqrt(memory)
+        self._calibrator.add(scores.tolist(), outcome, weight)
         self.labels[outcome] += 1
         self._counts[outcome][item.slots[: item.tokens]] += 1
         self._descend(item, outcome)
         self._remember(item, outcome)
-        for _ in range(_REPLAYS):
+        for _ in range(_REPLAYS if in_turn else _TABLE_REPLAYS):
             self._descend(*self._random.choice(self._examples))
 
     def save(self) -> SavedModel:
@@ -125,3 +129,10 @@ class CheckModel:
         self._example_slots += len(item.slots) + 64
         while self._example_slots > _REPLAY_MEMORY and len(self._examples) > 1:
             self._example_slots -= len(self._examples.popleft()[0].slots) + 64
+
+
+def _summarise(
+    item: EncodedItem, linear: float, ratios: float, true: float, both: float
+) -> list[float]:
+    telling = [true**0.25 / 2, max(both - true, 0) ** 0.25 / 2]
+    return [1.0, linear, max(linear, 0.0), ratios / item.tokens**0.75, *telling, *item.numbers]

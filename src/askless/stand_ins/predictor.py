@@ -1,8 +1,10 @@
 """Predicts each check's outcome on an item: by a model if it is expensive, or else by its rate."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+
+import numpy as np
 
 from askless.logic.formula import Formula
 from askless.logic.outcomes import TRUE, Outcomes, members
@@ -11,10 +13,12 @@ from askless.stand_ins.encoding import EncodedItem, Encoder
 from askless.stand_ins.features import Features, slot
 from askless.stand_ins.model import CheckModel
 from askless.stand_ins.saved import SavedStandIn
+from askless.stats.sample import Floats
 
 _MAX_MODELS = 12
 _MAX_OUTCOMES = 32  # that a model is told of
 _WORTH_A_MODEL = 0.02  # of the cost of the most expensive check
+_CHUNK = 128  # items scored together, which fit in the processor's cache
 _RATE_MEMORY = 5000.0
 
 
@@ -23,7 +27,9 @@ class Prediction:
     """One item, and what the models made of it before any of its answers were bought."""
 
     item: EncodedItem
-    scores: dict[int, list[float]] = field(default_factory=dict)
+    in_turn: bool
+    """Whether it comes in a stream's own order, and not from anywhere in a table."""
+    scores: dict[int, Floats] = field(default_factory=dict)
 
 
 class Predictor:
@@ -42,17 +48,25 @@ class Predictor:
             if prices[check] > _WORTH_A_MODEL * max(prices):
                 self._model(check)
 
-    def start(self, features: Features, outcomes: Outcomes) -> Prediction:
+    def start(self, features: Features, outcomes: Outcomes, *, in_turn: bool) -> Prediction:
         """Encode an item, together with what the checks without models have shown."""
         shown = islice(members(outcomes.asked & ~self.modelled), _MAX_OUTCOMES)
         slots = [slot(self._formula.names[check], outcomes.of(check)) for check in shown]
-        return Prediction(self._encoder.encode(features, slots))
+        return Prediction(self._encoder.encode(features, slots), in_turn)
 
     def chance(self, prediction: Prediction, check: int) -> float:
         """The chance that a check is true."""
         if (model := self._models.get(check)) is None:
             return self.rate(check)
-        return model.chance(self._scores(prediction, check))
+        return float(model.chances(self._scores(prediction, check)))
+
+    def chances(self, predictions: Sequence[Prediction], check: int) -> Floats | float:
+        """The same for many items of a table, as the models stand now."""
+        if (model := self._models.get(check)) is None:
+            return self.rate(check)
+        items = [prediction.item for prediction in predictions]
+        chunks = (items[start : start + _CHUNK] for start in range(0, len(items), _CHUNK))
+        return np.concatenate([model.chances(model.scores(each, in_turn=False)) for each in chunks])
 
     def rate(self, check: int) -> float:
         false, true = self._counts[check]
@@ -66,7 +80,8 @@ class Predictor:
             if sum(counts) > _RATE_MEMORY:
                 counts[:] = [count / 2 for count in counts]
             if prediction and (model := self._models.get(check)):
-                model.learn(prediction.item, self._scores(prediction, check), outcome, weight)
+                scores = self._scores(prediction, check)
+                model.learn(prediction.item, scores, outcome, weight, in_turn=prediction.in_turn)
 
     def save(self) -> SavedStandIn:
         models = {self._formula.names[check]: each.save() for check, each in self._models.items()}
@@ -85,7 +100,8 @@ class Predictor:
             self.modelled |= 1 << check
         return self._models.get(check)
 
-    def _scores(self, prediction: Prediction, check: int) -> list[float]:
+    def _scores(self, prediction: Prediction, check: int) -> Floats:
         if check not in prediction.scores:
-            prediction.scores[check] = self._models[check].scores(prediction.item)
+            model = self._models[check]
+            [prediction.scores[check]] = model.scores([prediction.item], in_turn=prediction.in_turn)
         return prediction.scores[check]

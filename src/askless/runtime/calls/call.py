@@ -45,6 +45,8 @@ class Call:
         self._reserved = 0.0
         for evaluation in self._group:
             evaluation.cost += each
+            if self.unit < evaluation.program.rule_units:
+                evaluation.rule_cost += each
 
     def close(self) -> None:
         """Give back what is reserved, if the call was interrupted before it started."""

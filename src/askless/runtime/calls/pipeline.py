@@ -84,7 +84,8 @@ def release(limit: Limit, slot: Future[None], thread: Future[Result] | None) -> 
 def _needs_async(unit: Unit) -> TypeError:
     return TypeError(
         f'"{unit.name}" is async, so use the async twin: await rule.adecide(item), or '
-        "async for over rule.amap(items), rule.afilter(items) or rule.adecisions(items)."
+        "async for over rule.amap(items), rule.afilter(items) or rule.adecisions(items). "
+        "From ordinary code, give concurrency= to map, filter, mask or decisions."
     )
 
 

@@ -42,7 +42,7 @@ class Accounts:
 
     def reserve(self, unit: int, items: int) -> tuple[int, float]:
         price = self.estimator.ceiling(unit)
-        left = self._left() - self._reserved
+        left = self.left - self._reserved
         if price * items > left:
             items = max(int(left / price), 0) if price else 0
         self._reserved += price * items
@@ -50,7 +50,7 @@ class Accounts:
 
     def affordable_items(self) -> float:
         """How many more items could each make all of the calls that still fit under the cap."""
-        left = self._left()
+        left = self.left
         each = sum(price for price in map(self.estimator.ceiling, self._units) if price <= left)
         return left / each if each else math.inf
 
@@ -64,10 +64,10 @@ class Accounts:
         self._seconds += seconds
         return self.estimator.value(money, seconds) / (items or 1)
 
-    def count(self, step: Step, items: int) -> None:
+    def count(self, step: Step, items: int, typical: bool = True) -> None:
         self.items += items
         self.experience += items
-        self.counters.count(step, items)
+        self.counters.count(step, items, typical)
 
     def absorb(self, tallies: Mapping[str, Tally], valid: Collection[str]) -> int:
         """Take in other copies' totals for the `valid` names. Returns how many items are new."""
@@ -79,5 +79,7 @@ class Accounts:
         self.experience += new_items
         return new_items
 
-    def _left(self) -> float:
+    @property
+    def left(self) -> float:
+        """What the cap still allows."""
         return math.inf if self.max_spend is None else self.max_spend * _ROUNDING - self.spent

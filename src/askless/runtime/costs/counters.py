@@ -32,9 +32,13 @@ class Counters:
         self._others: dict[str, Tally] = {}
         self._open()
 
-    def count(self, step: Step, items: int) -> None:
-        """Add items that ended at a step."""
-        self._exits[step] += items
+    def count(self, step: Step, items: int, typical: bool) -> None:
+        """Add items that ended at a step.
+
+        An item with its own order is not `typical`: which checks it asked depends on its features,
+        so it would mislead the estimate of the written order. The others stand in for it there.
+        """
+        self._exits[step, typical] += items
         if len(self._exits) > _MAX_EXITS:
             self._flush()
 
@@ -86,15 +90,18 @@ class Counters:
 
     def _open(self) -> None:
         self._name = f"{time.time_ns():016x}{secrets.token_hex(6)}"
-        self._exits: Counter[Step] = Counter()
+        self._exits: Counter[tuple[Step, bool]] = Counter()
+        self._untypical = 0
         # The items since the stream last changed, by the checks whose outcomes came free.
         self._recent: defaultdict[int, Evidence] = defaultdict(Evidence)
         self._answers = dict.fromkeys(KINDS, 0)
         self._units = [Counted() for _ in self._program.units]
 
     def _flush(self) -> None:
-        for step, items in self._exits.items():
-            if step.exact or step.value != MAYBE:
+        for (step, typical), items in self._exits.items():
+            if not typical:
+                self._untypical += items
+            elif step.exact or step.value != MAYBE:
                 self._recent[step.known].add({step.outcomes: items})
             else:  # Giving up on an item is no saving.
                 for check in members(step.outcomes.asked & ~step.known):
@@ -113,6 +120,8 @@ class Counters:
 
     def _estimate_written_calls(self) -> None:
         self._units = self._with_written_calls()
+        if self._recent:
+            self._untypical = 0
         self._recent.clear()
 
     def _with_written_calls(self) -> list[Counted]:
@@ -123,6 +132,7 @@ class Counters:
         calls = np.zeros(len(self._units))
         for known, evidence in self._recent.items():
             calls += written_calls(program.formula, program.needs, evidence, rates, known)
+        calls *= 1 + self._untypical / (sum(each.total for each in self._recent.values()) or 1)
         return [
             replace(counted, written_calls=counted.written_calls + more)
             for counted, more in zip(self._units, calls.tolist(), strict=True)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 
 from askless.runtime.calls.async_pipeline import Gate, amake
-from askless.runtime.calls.call import BatchCall, Call
+from askless.runtime.calls.call import BatchCall, Call, Gather
 from askless.runtime.calls.invoke import Result
 from askless.runtime.calls.pipeline import make
 from askless.runtime.engine import Engine
@@ -27,11 +27,12 @@ class Dispatcher:
         engine: Engine,
         concurrency: int | None = None,
         busy: Callable[[], bool] = lambda: False,
+        gather: Gather = list,
     ) -> None:
         self._engine = engine
         self._shared_gate = None if concurrency is None else asyncio.Semaphore(concurrency)
         self._threads = asyncio.Semaphore(_MAX_THREADS)
-        self._busy = busy
+        self._busy, self._gather = busy, gather
         self._waiting: defaultdict[int, _Waiting] = defaultdict(dict)
         self._timers: dict[int, asyncio.TimerHandle] = {}
         self._batches: set[asyncio.Task[None]] = set()
@@ -119,7 +120,7 @@ class Dispatcher:
             future.add_done_callback(cancel_if_unwanted)
 
     async def _call_batch(self, unit: int, waiting: _Waiting) -> None:
-        batch = BatchCall(self._engine, unit, list(waiting))
+        batch = BatchCall(self._engine, unit, list(waiting), self._gather)
         try:
             await self._make(batch)
             for evaluation, future in waiting.items():

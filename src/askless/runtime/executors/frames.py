@@ -4,7 +4,8 @@ Where every check takes batches, rows move down the plan's tree together, with n
 each. Other rules, and rows that meet a failure, go through the batch executor.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
 from typing import Any, NamedTuple
 
 import narwhals
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askless.logic.outcomes import FAILED, FALSE, MAYBE, TRUE
-from askless.runtime.calls.call import BatchCall
+from askless.runtime.calls.call import BatchCall, Gather
 from askless.runtime.calls.invoke import Result
 from askless.runtime.calls.pipeline import complete, invoke_limited, require_sync
 from askless.runtime.calls.values import outcomes_of
@@ -54,14 +55,23 @@ class _RowGroup(NamedTuple):
         return _RowGroup(step, self.rows[chosen], self.start, offsets)
 
 
-def mask(engine: Engine, native: Any) -> Any:
-    frame = _as_frame(native)
-    return _as_column(frame, _Pass(engine, frame).mask())
+Decide = Callable[[Iterable[Row], Gather], Generator[Evaluation]]
+"""Another way to decide the rows, in order, than as a stream."""
 
 
-def filtered(engine: Engine, native: Any) -> Any:
+def mask(engine: Engine, native: Any, decide: Decide | None = None) -> Any:
     frame = _as_frame(native)
-    return frame[np.flatnonzero(_Pass(engine, frame).mask())].to_native()
+    return _as_column(frame, _Pass(engine, frame).mask(decide))
+
+
+def filtered(engine: Engine, native: Any, decide: Decide | None = None) -> Any:
+    frame = _as_frame(native)
+    return frame[np.flatnonzero(_Pass(engine, frame).mask(decide))].to_native()
+
+
+def evaluations(engine: Engine, native: Any, decide: Decide) -> Generator[Evaluation]:
+    """Each row's evaluation, whose item is the row as a mapping."""
+    return _Pass(engine, _as_frame(native)).evaluations(decide)
 
 
 def _as_frame(native: Any) -> Frame:
@@ -86,15 +96,18 @@ class _Pass:
     """One pass over one frame."""
 
     def __init__(self, engine: Engine, frame: Frame) -> None:
-        require_sync(engine.program)
         self._engine, self._frame = engine, frame
         self._true = np.zeros(len(frame), bool)
         self._failed_batches: list[Evaluation] = []
 
-    def mask(self) -> NDArray[np.bool_]:
+    def mask(self, decide: Decide | None) -> NDArray[np.bool_]:
         """Whether each row's answer is true."""
         engine, size = self._engine, len(self._frame)
+        if decide:
+            self._keep(decide(self._rows(), self._gather))
+            return self._true
         program = engine.program
+        require_sync(program)
         vectorised = program.units and all(unit.batch and not unit.needs for unit in program.units)
         if not (engine.plain and vectorised) or engine.policy.tree.root.check is None:
             self._finish(map(engine.open, self._rows()))
@@ -107,6 +120,9 @@ class _Pass:
             self._finish(iter(sorted(set_aside, key=lambda evaluation: evaluation.item.position)))
             start = stop
         return self._true
+
+    def evaluations(self, decide: Decide) -> Generator[Evaluation]:
+        return decide(self._rows(with_cells=True), self._gather)
 
     def _chunk(self) -> int:
         """Chunks start small, so that little is spent on a poor order, and grow fast if cheap."""
@@ -166,12 +182,17 @@ class _Pass:
         self._failed_batches += evaluations
 
     def _finish(self, evaluations: Iterator[Evaluation]) -> None:
-        for evaluation in BatchExecutor(self._engine, self._gather).run(evaluations):
-            self._true[evaluation.item.position] = self._engine.checked(evaluation).answer is True
+        self._keep(BatchExecutor(self._engine, self._gather).run(evaluations))
 
-    def _rows(self) -> Iterator[Row]:
+    def _keep(self, closed: Generator[Evaluation]) -> None:
+        with closing(closed):
+            for evaluation in closed:
+                answer = self._engine.checked(evaluation).answer
+                self._true[evaluation.item.position] = answer is True
+
+    def _rows(self, with_cells: bool = False) -> Iterator[Row]:
         positions = range(len(self._frame))
-        if all(unit.batch for unit in self._engine.program.units):
+        if not with_cells and all(unit.batch for unit in self._engine.program.units):
             return (_row(position, {}) for position in positions)
         cells = self._frame.iter_rows(named=True, buffer_size=_ROWS_AT_A_TIME)
         return map(_row, positions, cells)

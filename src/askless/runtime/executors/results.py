@@ -1,23 +1,21 @@
-"""A stream of results that can go on after a failure, which would end a generator."""
+"""What callers get of each finished item: a failure is raised in its turn."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import AsyncGenerator, Callable, Generator, Iterator
+from contextlib import aclosing
 from typing import TypeVar
 
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 
 Given = TypeVar("Given")
+Give = Callable[[Evaluation], list[Given]]
+"""What to make of an item, which may be nothing."""
 
 
 class Results(Iterator[Given]):
-    """What `give` makes of each finished item, which may be nothing."""
+    """It can go on after a failure, which would end a generator."""
 
-    def __init__(
-        self,
-        engine: Engine,
-        closed: Generator[Evaluation],
-        give: Callable[[Evaluation], list[Given]],
-    ) -> None:
+    def __init__(self, engine: Engine, closed: Generator[Evaluation], give: Give[Given]) -> None:
         self._engine, self._closed, self._give = engine, closed, give
 
     def __next__(self) -> Given:
@@ -32,3 +30,13 @@ class Results(Iterator[Given]):
 
     def close(self) -> None:
         self._closed.close()
+
+
+async def async_results(
+    engine: Engine, closed: AsyncGenerator[Evaluation], give: Give[Given]
+) -> AsyncGenerator[Given]:
+    """A failure ends it, so that no call goes on running behind the caller's back."""
+    async with aclosing(closed):
+        async for evaluation in closed:
+            for given in give(engine.checked(evaluation)):
+                yield given

@@ -3,19 +3,19 @@
 import asyncio
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable
-from contextlib import aclosing
-from typing import Any, TypeVar
+from contextlib import AbstractContextManager, aclosing
+from typing import Any
 from weakref import WeakValueDictionary
 
-from askless.options import whole
+from askless.runtime.calls.call import Gather
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 from askless.runtime.executors.batches import window
 from askless.runtime.executors.deadline import race
 from askless.runtime.executors.dispatch import Dispatcher
+from askless.runtime.executors.whole import MAX_ITEMS, Progress, WholeTable, at_hand, too_many_items
 
 Items = Iterable[Any] | AsyncIterable[Any]
-Given = TypeVar("Given")
 
 _BUFFER = 16  # items open for each call that may run, so that one slow item does not stall the rest
 
@@ -46,23 +46,50 @@ class AsyncExecutor:
         return engine.checked(evaluation)
 
     def stream(
-        self, items: Items, concurrency: int, give: Callable[[Evaluation], list[Given]]
-    ) -> AsyncGenerator[Given]:
-        """What `give` makes of each finished item, in input order."""
-        return _Stream(self._engine, items, whole(concurrency, "concurrency")).run(give)
+        self, items: Items, concurrency: int, gather: Gather = list
+    ) -> AsyncGenerator[Evaluation]:
+        """Each item once it is closed, in order. Raising its failure is left to the caller."""
+        return _Stream(self._engine, items, concurrency, gather, self._engine.open).run()
+
+    async def whole(
+        self,
+        items: Items,
+        concurrency: int,
+        gather: Gather,
+        show_progress: Callable[[], AbstractContextManager[Progress]],
+    ) -> AsyncGenerator[Evaluation]:
+        """The same for a whole table."""
+        listed = await _listed(items) if isinstance(items, AsyncIterable) else at_hand(items)
+        with show_progress() as progress:
+            table = WholeTable(self._engine, listed, progress, concurrency)
+            rounds = table.rounds()
+            # Choosing a round takes a while, in which the loop must stay free.
+            while (batch := await asyncio.to_thread(next, rounds, None)) is not None:
+                async for _ in _Stream(self._engine, batch, concurrency, gather, lambda x: x).run():
+                    pass
+        for evaluation in table.finished():
+            yield evaluation
 
 
 class _Stream:
     """Reads ahead as far as its window allows, and closes items in the order that they came."""
 
-    def __init__(self, engine: Engine, items: Items, concurrency: int) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        items: Items,
+        concurrency: int,
+        gather: Gather,
+        start: Callable[[Any], Evaluation],
+    ) -> None:
         self._engine, self._items, self._concurrency = engine, items, concurrency
-        self._dispatcher = Dispatcher(engine, concurrency, self._busy)
+        self._evaluation_of = start
+        self._dispatcher = Dispatcher(engine, concurrency, self._busy, gather)
         self._open: deque[tuple[Evaluation, asyncio.Task[None]]] = deque()
         self._arrived, self._room = asyncio.Event(), asyncio.Event()
         self._last_arrival = 0.0
 
-    async def run(self, give: Callable[[Evaluation], list[Given]]) -> AsyncGenerator[Given]:
+    async def run(self) -> AsyncGenerator[Evaluation]:
         engine = self._engine
         reader = asyncio.create_task(self._read())
         reader.add_done_callback(lambda _: self._arrived.set())
@@ -81,8 +108,7 @@ class _Stream:
                 engine.close(evaluation)
                 self._open.popleft()
                 self._room.set()
-                for given in give(engine.checked(evaluation)):
-                    yield given
+                yield evaluation
             reader.result()
         finally:
             tasks = [reader, *(task for _, task in self._open)]
@@ -110,7 +136,7 @@ class _Stream:
         loop = asyncio.get_running_loop()
         async with aclosing(_each(self._items)) as items:
             async for item in items:
-                evaluation = self._engine.open(item)
+                evaluation = self._evaluation_of(item)
                 self._open.append((evaluation, self._start(evaluation)))
                 self._last_arrival = loop.time()
                 self._arrived.set()
@@ -133,6 +159,15 @@ class _Stream:
 
 def _succeeded(task: asyncio.Task[None]) -> bool:
     return task.done() and not task.cancelled() and task.exception() is None
+
+
+async def _listed(items: AsyncIterable[Any]) -> list[Any]:
+    listed = []
+    async for item in items:
+        listed.append(item)
+        if len(listed) > MAX_ITEMS:
+            raise too_many_items()
+    return listed
 
 
 async def _each(items: Items) -> AsyncGenerator[Any]:

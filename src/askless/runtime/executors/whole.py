@@ -1,0 +1,169 @@
+"""Decides a whole table in rounds, which the batch executor or the async one carries out.
+
+It buys the doubtful items of a sample and learns from them, proposes answers for all the rest,
+audits those, and buys whatever the budget does not cover. Only then does any answer go out.
+"""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence, Sized
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from askless.budget.table_auditor import TableAuditor
+from askless.budget.table_plan import Indices, Proposals
+from askless.errors import InputError
+from askless.runtime.calls.call import Gather
+from askless.runtime.engine import Engine
+from askless.runtime.evaluation import Evaluation, Purpose
+from askless.runtime.executors.batches import BatchExecutor
+from askless.runtime.executors.table import Table
+from askless.stats.sample import Floats
+
+MAX_ITEMS = 5_000_000
+
+Progress = Callable[[int, int], None]
+"""Is told how many items have been asked in full, and how many are expected to be in all."""
+Rounds = Generator[Iterable[Evaluation]]
+
+_SMALLEST_ROUND = 48
+_FEWEST_MISTAKES = 6  # a budget that allows fewer cannot pay for its audits
+_POOL_ITEMS = 60_000
+_POOL_SLOTS = 20_000_000  # about 240 MB
+_TRIAL_ITEMS = 1500  # with which features show their worth, where they have a real price
+_CHUNK = 2048
+
+
+def at_hand(items: Iterable[Any]) -> Sequence[Any]:
+    """The items with random access, unless there are too many."""
+    if not (isinstance(items, Sized) and len(items) > MAX_ITEMS):
+        items = items if isinstance(items, Sequence) else list(islice(items, MAX_ITEMS + 1))
+        if len(items) <= MAX_ITEMS:
+            return items
+    raise too_many_items()
+
+
+def too_many_items() -> InputError:
+    return InputError(
+        f"A whole table may have at most {MAX_ITEMS:,} items. Split it, or run it as a stream."
+    )
+
+
+def decide_whole(
+    engine: Engine, items: Sequence[Any], progress: Progress, gather: Gather = list
+) -> Generator[Evaluation]:
+    """Decide every item now, and give them in input order."""
+    whole = WholeTable(engine, items, progress)
+    for evaluations in whole.rounds():
+        deque(BatchExecutor(engine, gather).run(evaluations), maxlen=0)
+    return whole.finished()
+
+
+class WholeTable:
+    """For a rule with a budget and a stand-in. Advance each round's evaluations before the next."""
+
+    def __init__(
+        self, engine: Engine, items: Sequence[Any], progress: Progress, concurrency: int = 1
+    ) -> None:
+        policy = engine.policy
+        assert policy.auditor is not None and policy.stand_in is not None
+        self._engine, self._stand_in, self._budget = engine, policy.stand_in, policy.auditor.budget
+        self._table, self._size, self._progress = Table(engine, items), len(items), progress
+        self._coins = engine.coins_for_table()
+        least = max(_SMALLEST_ROUND, 4 * concurrency, engine.program.largest_check_batch)
+        self._auditor = TableAuditor(self._budget, self._table, self._coins, least)
+        self._auditor.expected_purchases = len(items)
+        self._bought = 0
+
+    def rounds(self) -> Rounds:
+        auditor, table = self._auditor, self._table
+        allowances = (term.allowance(self._size, self._size, 0) for term in self._budget.terms)
+        if max(allowances) >= _FEWEST_MISTAKES:
+            yield from self._learn_and_propose(self._coins.permutation(self._size))
+            # An item without a proposal earns budget only once it has its answer.
+            yield from self._buy(np.setdiff1d(table.open, table.proposals().items))
+            for items, weights in auditor.sweep():
+                yield from self._buy(items, weights)
+        for _ in range(2):  # The second time is for the shortcuts that settling has dropped.
+            rest = np.setdiff1d(table.open, auditor.ledger.shortcuts)
+            auditor.expected_purchases = len(rest)
+            yield from self._buy(rest)
+            auditor.settle()
+        self._release()
+
+    def finished(self) -> Generator[Evaluation]:
+        yield from self._table.finished()
+
+    def _learn_and_propose(self, shuffled: Indices) -> Rounds:
+        """Learn within a pool that fits in memory. Then score each other item once."""
+        seen = yield from self._grow_pool(shuffled, 0, _TRIAL_ITEMS)
+        if self._stand_in.has_real_price(self._table.proposals().savings):
+            yield from self._learn(shuffled[:seen])
+            weight = self._weight(seen)
+            if self._auditor.saving(self._table.proposals(), weight) <= self._stand_in.own_cost:
+                return
+        seen = yield from self._grow_pool(shuffled, seen, _POOL_ITEMS)
+        yield from self._learn(shuffled[:seen])
+        for start in range(seen, self._size, _CHUNK):
+            yield from self._get_features(chunk := shuffled[start : start + _CHUNK])
+            for evaluation in self._score(chunk):
+                evaluation.visit = None
+
+    def _grow_pool(
+        self, shuffled: Indices, seen: int, most: int
+    ) -> Generator[Iterable[Evaluation], None, int]:
+        """Get the features of more items, and return how many have been seen."""
+        slots, most = 0, min(most, self._size)
+        while seen < most and slots < _POOL_SLOTS:
+            yield from self._get_features(chunk := shuffled[seen : min(seen + _CHUNK, most)])
+            slots += sum(each.visit.size for each in self._score(chunk) if each.visit)
+            seen += len(chunk)
+        return seen
+
+    def _learn(self, pool: Indices) -> Rounds:
+        table = self._table
+        while lesson := self._auditor.next_lesson(table.proposals(), self._weight(len(pool))):
+            yield from self._buy(*lesson)
+            self._score(pool)
+
+    def _weight(self, seen: int) -> float:
+        """How many open items each proposal in a pool stands for."""
+        proposals = len(self._table.proposals().items)
+        return 1 + (self._size - seen) * (proposals + self._bought) / seen / max(proposals, 1)
+
+    def _score(self, items: Indices) -> list[Evaluation]:
+        indices, evaluations = self._table.waiting(items)
+        self._table.propose(Proposals(indices, *self._engine.propose_all(evaluations)))
+        return evaluations
+
+    def _get_features(self, items: Indices) -> Rounds:
+        yield self._table.round(items, Purpose.FEATURES)
+        self._table.put_back(items)
+
+    def _buy(self, items: Indices, weights: Floats | None = None) -> Rounds:
+        """Answer some items exactly. A failure is raised in its turn, unless they all fail."""
+        start = 0
+        while start < len(items):
+            chunk = slice(start, start := start + min(max(self._bought, 256), 32 * _CHUNK))
+            part = None if weights is None else weights[chunk]
+            yield self._counted(self._table.round(items[chunk], Purpose.EXACT, part))
+            self._table.put_back(items[chunk])
+            if len(items[chunk]) > 16 and (failed := self._table.all_failed(items[chunk])):
+                self._engine.checked(failed)
+
+    def _counted(self, evaluations: Iterator[Evaluation]) -> Iterator[Evaluation]:
+        auditor = self._auditor
+        for evaluation in evaluations:
+            yield evaluation
+            self._bought += 1
+            auditor.expected_purchases = max(auditor.expected_purchases - 1, 0)
+            self._progress(self._bought, self._bought + round(auditor.expected_purchases))
+
+    def _release(self) -> None:
+        ledger, table = self._auditor.ledger, self._table
+        shortcuts = table.proposals(ledger.shortcuts)
+        answers, true, _ = table.position()
+        table.release(shortcuts.items)
+        totals = ledger.totals(answers + len(shortcuts.items), true + int(shortcuts.answers.sum()))
+        self._engine.add_table(*totals)

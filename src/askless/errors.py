@@ -2,8 +2,9 @@
 
 import difflib
 import importlib
+import sys
 from collections.abc import Iterable
-from types import ModuleType
+from types import FrameType, ModuleType
 
 
 class InputError(ValueError):
@@ -30,6 +31,15 @@ def describe(error: BaseException) -> str:
     if isinstance(error, InputError):
         return message
     return f"{type(error).__name__}: {message}" if message else type(error).__name__
+
+
+def caller_level() -> int:
+    """The `stacklevel` at which a warning from the calling function points at the user's code."""
+    frame: FrameType | None = sys._getframe(1)
+    level = 1
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("askless."):
+        frame, level = frame.f_back, level + 1
+    return level
 
 
 def require(module: str, extra: str) -> ModuleType:

@@ -274,7 +274,10 @@ class Rule:
         state = read_saved(Path(path), State)
         # A ledger that cannot be continued must not replay the coins that shaped this state.
         coins = coins_from(self._options["seed"], total(state.tallies.values()).items)
-        self._start(coins, state, resume=True)
+        try:
+            self._start(coins, state, resume=True)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
         return self
 
     def merge(self, other: "Rule") -> Self:

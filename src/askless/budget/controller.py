@@ -12,6 +12,7 @@ from askless.budget.proposals import Item, Proposal, Proposer
 from askless.budget.spending import Choice, Menu
 from askless.budget.stops import EarlyStops
 from askless.budget.terms import Budget
+from askless.errors import caller_level
 from askless.logic.formula import Formula
 from askless.planning.costs import Costs
 from askless.strategies.strategy import Strategy
@@ -74,8 +75,8 @@ class BudgetController:
         return self._until_choice <= 0
 
     def would_stop(self, item: Item) -> bool:
-        """Whether an item stands at an early stop."""
-        choice = self._candidates[0].choice
+        """Whether an item stands at an early stop that is being taken."""
+        choice = self.choice if self.leader is self.stops else None
         return choice is not None and self.stops.propose(choice.option, item) is not None
 
     def shortcut(self, item: Item) -> Shortcut | None:
@@ -150,4 +151,4 @@ class BudgetController:
             f"Only {share:.2%} of recent answers are {answer}, so {effect} "
             f"would meet max_error={limit:g}. {fix} to protect them."
         )
-        warnings.warn(self.warning, RareAnswerWarning, stacklevel=2)
+        warnings.warn(self.warning, RareAnswerWarning, stacklevel=caller_level())

@@ -37,12 +37,14 @@ class RateTables(NamedTuple):
     variance: Floats
 
 
-def rate_tables(lambdas: Floats, lowest_rate: float) -> RateTables:
+def rate_tables(lambdas: Floats, lowest_rate: float, caution: float = 0.0) -> RateTables:
+    """`caution` charges extra for large jumps of the bound, by their size times λ."""
     # Few distinct rates keep the ledger's work small.
     choices = np.exp2(-np.arange(1 - 3 * math.log2(lowest_rate)) / 3)
     jumps = penalty(choices, lambdas[:, None]) / lambdas[:, None]
     priced_risks = np.multiply.outer(PRICES, BINS)[:, :, None]
-    best = (choices * (1 + priced_risks * jumps[:, None, None])).argmin(axis=-1)
+    feared = jumps * (1 + caution * jumps * lambdas[:, None])
+    best = (choices * (1 + priced_risks * feared[:, None, None])).argmin(axis=-1)
     best = np.pad(best, [(0, 0), (0, 1), (0, 0)])  # for NEVER
     rates, jump = choices[best], jumps[np.arange(len(lambdas))[:, None, None], best]
     return RateTables(rates, rates * jump, rates * jump**2)

@@ -18,10 +18,10 @@ Purchase = tuple[Indices, Floats | None]
 _ROUND_GROWTH = 0.25  # of the answers bought so far
 _RANDOM_SHARE = 0.2  # of each round, to calibrate the risks of the items that seem safe
 _LARGEST_WEIGHT = 25.0
-_LEARNING_SHARE = 0.4  # learn until this share of the cost to come has been spent on it
-_LEFT_DECLINED = 0.25  # and until what is declined costs only this share of the audits
-_SWEEP_SHARE = 0.4  # of the bound's expected growth, in each round of audits
+_LEFT_DECLINED = 0.25  # stop learning when what is declined costs this share of the audits
+_SWEEP_SHARE = 0.2  # of the bound's expected growth, in each round of audits
 _PRIOR_CATCHES = 2.0
+_PESSIMISM = 1.4  # what is left after the doubtful items are bought is riskier than it looks
 _MAX_ATTEMPTS = 4
 
 
@@ -50,7 +50,7 @@ class TableAuditor:
         """How many more items it expects to buy."""
         self._budget, self._table, self._coins, self._least = budget, table, coins, least
         self._bought = 0
-        self._risk_factor = 1.0
+        self._risk_factor = _PESSIMISM
 
     def next_lesson(self, pool: Proposals, weight: float) -> Purchase | None:
         """The next items to learn from, in a sample whose items each stand for `weight`.
@@ -59,14 +59,15 @@ class TableAuditor:
         """
         if not len(pool.items):
             return None
-        pool = pool.safest_first()
+        pool = self._corrected(pool)
         plan = self._plan(pool, self.ledger, weight)
         declined, audits = (plan.rates == 1).sum(), plan.rates[plan.rates < 1].sum()
         to_come, (*_, money) = weight * (declined + audits), self._table.position()
         affordable = money / pool.savings.mean()
         self.expected_purchases = min(to_come, affordable)
         size = max(int(_ROUND_GROWTH * self._bought), self._least)
-        if self._bought >= _LEARNING_SHARE * self.expected_purchases or size > len(pool.items) / 2:
+        # Other answers are worth buying too, until learning has cost as much as all the rest will.
+        if self._bought >= self.expected_purchases or size > len(pool.items) / 2:
             size = min(size, int(declined - _LEFT_DECLINED * audits) * 2 // 3)
         # Under a cap, most of what is left must go on audits, which answer several items each.
         size = int(min(size, affordable - weight * audits, affordable / 3))
@@ -80,7 +81,7 @@ class TableAuditor:
         """What shortcuts are expected to save on an item, as things stand."""
         if not len(pool.items):
             return 0.0
-        pool = pool.safest_first()
+        pool = self._corrected(pool)
         return float(np.mean((1 - self._plan(pool, self.ledger, weight).rates) * pool.savings))
 
     def sweep(self) -> Generator[Purchase]:
@@ -104,7 +105,7 @@ class TableAuditor:
             self.ledger.resolve(audits.items[right])
             caught += (~right).sum()
             expected += audits.risks.sum() / self._risk_factor
-            self._risk_factor = (caught + _PRIOR_CATCHES) / (expected + _PRIOR_CATCHES)
+            self._risk_factor = (caught + _PESSIMISM * _PRIOR_CATCHES) / (expected + _PRIOR_CATCHES)
             answers, true, _ = self._table.position()
             rest = self._table.proposals()
             self.ledger.keep_what_fits(
@@ -120,9 +121,7 @@ class TableAuditor:
 
     def _next_sweep(self) -> tuple[Proposals, TablePlan] | None:
         """The proposals still to toss for, under this attempt or, if it is cheaper, a new one."""
-        everything = self._table.proposals()
-        everything = everything._replace(risks=np.minimum(everything.risks * self._risk_factor, 1))
-        everything = everything.safest_first()
+        everything = self._corrected(self._table.proposals())
         rest = everything.part(~np.isin(everything.items, self.ledger.shortcuts))
         if not len(rest.items):
             return None
@@ -133,6 +132,11 @@ class TableAuditor:
                 self.ledger = fresh
                 return everything, again
         return rest, plan
+
+    def _corrected(self, proposals: Proposals) -> Proposals:
+        """Safest first, with their risks corrected by what the audits have found."""
+        risks = np.minimum(proposals.risks * self._risk_factor, 1)
+        return proposals._replace(risks=risks).safest_first()
 
     def _plan(self, proposals: Proposals, ledger: TableLedger, weight: float = 1.0) -> TablePlan:
         answers, true, money = self._table.position()

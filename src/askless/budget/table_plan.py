@@ -14,8 +14,9 @@ Indices = NDArray[np.intp]
 
 LAMBDAS: Floats = np.exp2(-np.arange(26) / 2)
 
+_CAUTION = 0.5  # one large jump could use up the whole allowance
 _GROUPS = 128
-_MARGIN = 0.8  # standard deviations of the bound, kept back so that few sweeps end early
+_MARGIN = 1.5  # standard deviations of the bound, kept back so that few sweeps end early
 _UNDECIDED = 1e3  # what leaving an item undecided costs, as a multiple of buying it
 
 
@@ -113,4 +114,4 @@ def plan_table(
 
 @cache
 def _tables() -> RateTables:
-    return rate_tables(LAMBDAS, lowest_rate=2**-12)
+    return rate_tables(LAMBDAS, lowest_rate=2**-12, caution=_CAUTION)

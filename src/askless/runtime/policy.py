@@ -122,12 +122,14 @@ class Policy:
     def update_plan(self) -> None:
         choice = self.auditor.controller.choice if self.auditor else None
         plan = choice.option.plan(self.strategy) if choice else self.strategy.plan
-        if plan is not self.tree.plan:
-            self.tree = self._tree_for(plan)
         if self.stand_in:
             feature_cost = self._accounts.estimator.feature_cost()
             self._costs = self._accounts.costs()
+            if self.auditor and self.strategy.flexible and plan is self.strategy.plan:
+                plan = self.stand_in.rearranged(plan, self._costs)
             self.stand_in.prepare(plan, self._costs, feature_cost)
+        if plan is not self.tree.plan:
+            self.tree = self._tree_for(plan)
 
     def _consult(self, stand_in: StandIn, evaluation: Evaluation) -> int | None:
         """Let the stand-in look at an item. Returns what to call first for its features, if any."""

@@ -99,11 +99,8 @@ class CheckModel:
         """Average with a copy, of whose labels a `share` are new and the rest are common."""
         used = np.flatnonzero(np.unpackbits(np.frombuffer(saved.used, np.uint8)))
         table, rows = unpack(saved.table, 4, len(used)), unpack(saved.calibration, _SCORES + 2)
-        if (
-            len(saved.used) * 8 != SLOTS
-            or (table[:, _SQUARES:] < 0).any()
-            or (rows[:, -1] < 0).any()
-        ):
+        is_negative = (table[:, _SQUARES:] < 0).any() or (rows[:, -1] < 0).any()
+        if len(saved.used) * 8 != SLOTS or is_negative or not np.isin(rows[:, -2], (0, 1)).all():
             raise damaged()
         new = share * sum(saved.labels)
         only_here = max(sum(self.labels) - (sum(saved.labels) - new), 0)

@@ -14,7 +14,7 @@ from askless.logic.formula import Formula
 from askless.logic.outcomes import Outcomes
 from askless.planning.branches import Branches
 from askless.planning.costs import Costs
-from askless.planning.plans import Plan
+from askless.planning.plans import Order, Plan, arrange
 from askless.stand_ins.features import Features
 from askless.stand_ins.predictor import Prediction, Predictor
 from askless.stand_ins.saved import SavedStandIn
@@ -91,6 +91,17 @@ class StandIn:
             self.branches = lru_cache(256)(partial(Branches, self._formula, plan, costs))
             self.predictor.choose_checks(costs)
 
+    def rearranged(self, plan: Plan, costs: Costs) -> Plan:
+        """The plan with its cheaper `exact` checks first, since no shortcut can go before them."""
+        prices = [costs.alone(check) for check in plan.order]
+        checks = zip(plan.order, prices, strict=True)
+        first = [
+            at
+            for at, price in checks
+            if self._formula.checks[at].exact and 2 * price <= max(prices)
+        ]
+        return Order(arrange(self._formula, [*first, *plan.order])) if first else plan
+
     def visit(self, outcomes: Outcomes, *, in_use: bool) -> Visit:
         """Start on an item. Unless its predictions are `in_use`, it may see only a sample."""
         saving = self.branches(outcomes).follow(self.predictor.rate)[2]
@@ -119,7 +130,9 @@ class StandIn:
         if branches.may_stop and (branches.next_is_expensive or is_first):
             false, true, saving = branches.follow(partial(self.predictor.chance, visit.prediction))
             risk = 1 - max(false, true) + self._least_risk
-            visit.proposal = proposal = Proposal(true > false, risk, saving)
+            proposal = Proposal(true > false, risk, saving)
+            # Ahead of a cheap check it only notes what it could offer, to compete with early stops.
+            visit.proposal = proposal if branches.next_is_expensive else None
             if visit.best is None or risk * visit.best.saving < visit.best.risk * saving:
                 visit.best = proposal
 

@@ -52,7 +52,7 @@ def service(monkeypatch):
     clock = Skipping()
     loop = asyncio.SelectorEventLoop(clock)
     monkeypatch.setattr(loop, "time", lambda: clock.now)
-    for module in ("invoke", "async_pipeline"):
+    for module in ("invoke", "async_limited"):
         monkeypatch.setattr(f"askless.runtime.calls.{module}.perf_counter", loop.time)
     with asyncio.Runner(loop_factory=lambda: loop) as runner:
         yield Service(runner, clock)

@@ -116,7 +116,7 @@ def test_ten_calls_a_second_are_never_exceeded_by_checks_threads_and_loops_toget
 def test_a_pause_earns_no_burst(monkeypatch):
     now, starts = [0.0], []
     monkeypatch.setattr("askless.runtime.limit.time", Clock(now))
-    monkeypatch.setattr("askless.runtime.calls.pipeline.time", Clock(now))
+    monkeypatch.setattr("askless.runtime.calls.limited.time", Clock(now))
     rule = Rule(askless.check(lambda item: starts.append(now[0]), limit=Limit(rate=10)))
     for item in range(100):
         now[0] += 5 * (item % 30 == 0)

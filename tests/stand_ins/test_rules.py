@@ -40,7 +40,6 @@ def test_a_guarded_judge_is_called_only_behind_its_guard(guarded):
     assert len(asked) < 0.5 * SIZE
 
 
-@pytest.mark.xfail(strict=True, reason="It proposes wherever an unused early stop would.")
 def test_the_stand_in_waits_for_a_cheap_guard(guarded):
     assert all("safe" in each.asked for each in guarded)
 
@@ -57,7 +56,6 @@ def test_an_exact_check_is_never_assumed():
     assert calls(rule) < 0.5 * SIZE
 
 
-@pytest.mark.xfail(strict=True, reason="The stand-in's plan may leave an exact check till last.")
 def test_an_exact_check_moves_ahead_of_the_judge():
     rule, _ = with_exact_check(cost=0.3)
     assert calls(rule) < 0.6 * SIZE

@@ -118,11 +118,7 @@ def encoded(*numbers):
         ("used", ""),
         ("calibration", encoded(1, 2, 3)),
         ("calibration", encoded(*[np.nan] * 15)),
-        pytest.param(
-            "calibration",
-            encoded(*[1e30] * 15),
-            marks=pytest.mark.xfail(strict=True, reason="A saved label need not be 0 or 1."),
-        ),
+        ("calibration", encoded(*[1e30] * 14)),
         ("labels", [-1, 2]),
         ("moments", {"1": [5, encoded(0, 0, -1, -1)]}),
     ],

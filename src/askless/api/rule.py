@@ -20,7 +20,7 @@ from askless.logic.expression import Expression
 from askless.options import amount
 from askless.options import whole as whole_number
 from askless.reports.report import Report
-from askless.runtime.calls.pipeline import require_sync
+from askless.runtime.calls.limited import require_sync
 from askless.runtime.checks import Check
 from askless.runtime.costs.counters import archived, total
 from askless.runtime.decision import Decision

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from askless.options import whole as whole_number
 from askless.reports.progress import table_progress
 from askless.runtime.calls.call import Gather
-from askless.runtime.calls.pipeline import require_sync
+from askless.runtime.calls.limited import require_sync
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 from askless.runtime.executors.batches import BatchExecutor

@@ -20,8 +20,12 @@ _RANDOM_SHARE = 0.2  # of each round, to calibrate the risks of the items that s
 _LARGEST_WEIGHT = 25.0
 _LEFT_DECLINED = 0.25  # stop learning when what is declined costs this share of the audits
 _SWEEP_SHARE = 0.2  # of the bound's expected growth, in each round of audits
-_PRIOR_CATCHES = 2.0
-_PESSIMISM = 1.4  # what is left after the doubtful items are bought is riskier than it looks
+_PRIOR_CATCHES = 4.0
+_FADING = 0.7  # of the evidence on the risks, with each round that improves the model
+# Risks are taken to be lower while learning and higher while auditing. What has been bought cannot
+# be returned, whereas what is declined can still be taken if the audits find little.
+_OPTIMISM = 0.8
+_PESSIMISM = 1.25
 _MAX_ATTEMPTS = 4
 
 
@@ -50,17 +54,17 @@ class TableAuditor:
         """How many more items it expects to buy."""
         self._budget, self._table, self._coins, self._least = budget, table, coins, least
         self._bought = 0
-        self._risk_factor = _PESSIMISM
+        self._caught = self._expected = 0.0
 
-    def next_lesson(self, pool: Proposals, weight: float) -> Purchase | None:
-        """The next items to learn from, in a sample whose items each stand for `weight`.
+    def lesson(self, pool: Proposals, weight: float) -> Generator[Purchase]:
+        """The next items to learn from, if any, in a sample whose items each stand for `weight`.
 
         The doubtful items would have to be bought anyway, and they teach the most.
         """
         if not len(pool.items):
-            return None
-        pool = self._corrected(pool)
-        plan = self._plan(pool, self.ledger, weight)
+            return
+        pool = pool.safest_first()
+        plan = self._plan(self._corrected(pool, _OPTIMISM), self.ledger, weight)
         declined, audits = (plan.rates == 1).sum(), plan.rates[plan.rates < 1].sum()
         to_come, (*_, money) = weight * (declined + audits), self._table.position()
         affordable = money / pool.savings.mean()
@@ -72,21 +76,30 @@ class TableAuditor:
         # Under a cap, most of what is left must go on audits, which answer several items each.
         size = int(min(size, affordable - weight * audits, affordable / 3))
         if size < self._least / 2:
-            return None
+            return
         drawn = size if not self._bought else math.ceil(_RANDOM_SHARE * size)
         self._bought += size
-        return self._doubtful_and_random(pool, size - drawn, drawn)
+        others = len(pool.items) - (size - drawn)
+        sample, weights = self._draw(pool.part(slice(others)), drawn)
+        items = np.concatenate([pool.items[others:], sample.items])
+        weights = np.concatenate(
+            [np.ones(size - drawn), weights if size > drawn else np.ones(drawn)]
+        )
+        mixed = self._coins.permutation(len(items))
+        yield items[mixed], weights[mixed]
+        self._caught, self._expected = _FADING * self._caught, _FADING * self._expected
+        if size > drawn:
+            self._check_risks(sample)
 
     def saving(self, pool: Proposals, weight: float) -> float:
         """What shortcuts are expected to save on an item, as things stand."""
         if not len(pool.items):
             return 0.0
-        pool = self._corrected(pool)
+        pool = self._corrected(pool.safest_first(), 1.0)
         return float(np.mean((1 - self._plan(pool, self.ledger, weight).rates) * pool.savings))
 
     def sweep(self) -> Generator[Purchase]:
         """Toss for the proposals, safest first, for as long as the budget has room."""
-        caught = expected = 0.0
         while chosen := self._next_sweep():
             proposals, plan = chosen
             self.expected_purchases = float(plan.rates.sum())
@@ -101,11 +114,8 @@ class TableAuditor:
             audited = self.ledger.toss(batch, rates, plan.lambda_index)
             audits = batch.part(audited)
             yield audits.items, np.minimum(1 / rates[audited], _LARGEST_WEIGHT)
-            right = self._table.agrees(audits)
-            self.ledger.resolve(audits.items[right])
-            caught += (~right).sum()
-            expected += audits.risks.sum() / self._risk_factor
-            self._risk_factor = (caught + _PESSIMISM * _PRIOR_CATCHES) / (expected + _PRIOR_CATCHES)
+            self.ledger.resolve(audits.items[self._table.agrees(audits)])
+            self._check_risks(self._table.proposals(audits.items))
             answers, true, _ = self._table.position()
             rest = self._table.proposals()
             self.ledger.keep_what_fits(
@@ -121,7 +131,7 @@ class TableAuditor:
 
     def _next_sweep(self) -> tuple[Proposals, TablePlan] | None:
         """The proposals still to toss for, under this attempt or, if it is cheaper, a new one."""
-        everything = self._corrected(self._table.proposals())
+        everything = self._corrected(self._table.proposals().safest_first(), _PESSIMISM)
         rest = everything.part(~np.isin(everything.items, self.ledger.shortcuts))
         if not len(rest.items):
             return None
@@ -133,10 +143,14 @@ class TableAuditor:
                 return everything, again
         return rest, plan
 
-    def _corrected(self, proposals: Proposals) -> Proposals:
-        """Safest first, with their risks corrected by what the audits have found."""
-        risks = np.minimum(proposals.risks * self._risk_factor, 1)
-        return proposals._replace(risks=risks).safest_first()
+    def _check_risks(self, bought: Proposals) -> None:
+        """Compare the mistakes among some items drawn at random with what their risks foretold."""
+        self._caught += float((~self._table.agrees(bought)).sum())
+        self._expected += float(bought.risks.sum())
+
+    def _corrected(self, proposals: Proposals, bias: float) -> Proposals:
+        factor = bias * (self._caught + _PRIOR_CATCHES) / (self._expected + _PRIOR_CATCHES)
+        return proposals._replace(risks=np.minimum(proposals.risks * factor, 1))
 
     def _plan(self, proposals: Proposals, ledger: TableLedger, weight: float = 1.0) -> TablePlan:
         answers, true, money = self._table.position()
@@ -145,12 +159,9 @@ class TableAuditor:
         position = Position(answers, true, money, ledger.scores, ledger.lambda_index)
         return plan_table(proposals, self._budget, position, weight)
 
-    def _doubtful_and_random(self, pool: Proposals, doubtful: int, drawn: int) -> Purchase:
-        others = len(pool.items) - doubtful
-        chances = np.sqrt(pool.risks[:others]) + TINY
+    def _draw(self, pool: Proposals, size: int) -> tuple[Proposals, Floats]:
+        """A sample that favours risky items, and how many items each stands for."""
+        chances = np.sqrt(pool.risks) + TINY
         chances /= chances.sum()
-        sample = self._coins.choice(others, min(drawn, others), replace=False, p=chances)
-        weights = np.clip(1 / (drawn * chances[sample]), 1, _LARGEST_WEIGHT if doubtful else 1)
-        items = np.concatenate([pool.items[others:], pool.items[sample]])
-        mixed = self._coins.permutation(len(items))
-        return items[mixed], np.concatenate([np.ones(doubtful), weights])[mixed]
+        drawn = self._coins.choice(len(chances), size, replace=False, p=chances)
+        return pool.part(drawn), np.clip(1 / (size * chances[drawn]), 1, _LARGEST_WEIGHT)

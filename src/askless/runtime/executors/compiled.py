@@ -9,7 +9,7 @@ from typing import Any
 
 from askless.logic.outcomes import UNKNOWN
 from askless.runtime.calls.invoke import OWN_BILLING, UNTIMED, Result
-from askless.runtime.calls.pipeline import refuse_awaitable
+from askless.runtime.calls.limited import refuse_awaitable
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 from askless.runtime.executors.codegen import GeneratedCode, Mode, Place

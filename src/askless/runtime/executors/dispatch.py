@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import nullcontext
 
-from askless.runtime.calls.async_pipeline import Gate, amake
+from askless.runtime.calls.async_limited import Gate
+from askless.runtime.calls.async_pipeline import amake
 from askless.runtime.calls.call import BatchCall, Call, Gather
 from askless.runtime.calls.invoke import Result
 from askless.runtime.calls.pipeline import make

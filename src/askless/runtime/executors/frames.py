@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from askless.logic.outcomes import FAILED, FALSE, MAYBE, TRUE
 from askless.runtime.calls.call import BatchCall, Gather
 from askless.runtime.calls.invoke import Result
-from askless.runtime.calls.pipeline import complete, invoke_limited, require_sync
+from askless.runtime.calls.limited import invoke_limited, require_sync
+from askless.runtime.calls.pipeline import complete
 from askless.runtime.calls.values import outcomes_of
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation

@@ -5,7 +5,8 @@ from itertools import chain, islice
 from typing import Any
 
 from askless.runtime.calls.call import BatchCall, Call
-from askless.runtime.calls.pipeline import complete, require_sync
+from askless.runtime.calls.limited import require_sync
+from askless.runtime.calls.pipeline import complete
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 from askless.runtime.executors.codegen import Mode, is_quick

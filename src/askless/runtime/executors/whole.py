@@ -122,9 +122,12 @@ class WholeTable:
         return seen
 
     def _learn(self, pool: Indices) -> Rounds:
-        table = self._table
-        while lesson := self._auditor.next_lesson(table.proposals(), self._weight(len(pool))):
-            yield from self._buy(*lesson)
+        while True:
+            bought = self._bought
+            for lesson in self._auditor.lesson(self._table.proposals(), self._weight(len(pool))):
+                yield from self._buy(*lesson)
+            if self._bought == bought:
+                return
             self._score(pool)
 
     def _weight(self, seen: int) -> float:

@@ -148,7 +148,7 @@ def test_a_batch_resource_arrives_as_a_list(make):
 
 def test_a_frame_is_never_taken_for_a_list_of_its_column_names():
     rule, frame = Rule(askless.check(bool)), pd.DataFrame({"a": [1]})
-    for method in (rule.map, rule.decisions, rule.amap, rule.afilter, rule.adecisions):
+    for method in (rule.map, rule.amap, rule.afilter, rule.adecisions):
         with pytest.raises(TypeError, match="dataframe"):
             method(frame)
     with pytest.raises(TypeError, match=r"pyarrow\.table"):

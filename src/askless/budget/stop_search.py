@@ -27,6 +27,7 @@ _IDLE = 0.05  # a check is idle if it has its rarer outcome less often than this
 _NEVER = 1e30
 _PRICES = np.geomspace(0.5, 3000, 28)  # of a mistake, as multiples of the mean exact cost
 _ERROR_COST_RATIOS = [(1, 1), (1, 8), (8, 1), (1, _NEVER), (_NEVER, 1)]  # wrong false to true
+_WORTH_STOPPING = 0.01  # of the cost. A check that is cheaper than this is simply asked
 _MAX_CACHED = 10_000
 
 
@@ -186,7 +187,7 @@ def _prune(root: _Node, prices: Floats) -> Floats:
         result = sum((results.pop(id(child)) for child in node.children.values()), nothing)
         if node.may_stop:
             going_on = result[0] - prices[0] * result[1] - prices[1] * result[2]
-            stopping = node.rest - prices * np.array(node.wrong)[:, None]
+            stopping = (1 - _WORTH_STOPPING) * node.rest - prices * np.array(node.wrong)[:, None]
             node.choices = np.vstack([going_on, stopping]).argmax(axis=0)
             stops = np.array(
                 [[0, node.rest, node.rest], [0, node.wrong[0], 0], [0, 0, node.wrong[1]]]

@@ -11,6 +11,7 @@ from askless.logic.expression import Expression, all_of, any_of, at_least
 from askless.logic.outcomes import UNKNOWN
 from askless.logic.parsing import parse
 from askless.reports.report import Report
+from askless.runtime.alerts import FailureWarning, SpendingCapWarning
 from askless.runtime.calls.invoke import charge
 from askless.runtime.checks import Check, Resource, check, resource
 from askless.runtime.decision import Decision
@@ -35,6 +36,7 @@ __all__ = [
     "Check",
     "Decision",
     "Expression",
+    "FailureWarning",
     "GreedyLearning",
     "InputError",
     "Limit",
@@ -44,6 +46,7 @@ __all__ = [
     "Report",
     "Resource",
     "Rule",
+    "SpendingCapWarning",
     "adversary",
     "all_of",
     "any_of",

@@ -1,5 +1,7 @@
 """Dataframes keep their type and index, and a rule works inside other engines' queries."""
 
+import asyncio
+
 import duckdb
 import narwhals
 import numpy as np
@@ -187,3 +189,32 @@ def test_a_rule_filters_a_lazy_polars_query(engine):
     kept = query.collect(engine=engine)["a"].to_list()
     assert kept == [n for n in range(501, 1000) if n % 10 > 7]
     assert rule.report().items == 1000
+
+
+@pytest.mark.parametrize("in_notebook", [False, True])
+def test_async_checks_run_on_a_frame_with_concurrency(in_notebook):
+    running, most = set(), []
+
+    async def even(row):
+        running.add(row["n"])
+        await asyncio.sleep(0.002)
+        most.append(len(running))
+        running.remove(row["n"])
+        return row["n"] % 2 == 0
+
+    async def small(rows):
+        return rows["n"] < 30
+
+    rule = Rule(askless.check(even, cost=1) & askless.check(small, batch=8, cost=9))
+    frame = pl.DataFrame({"n": range(40)})
+
+    def use():
+        assert rule.filter(frame, concurrency=4)["n"].to_list() == list(range(0, 30, 2))
+        assert rule.mask(frame, concurrency=4).sum() == 15
+        assert [each.item["n"] for each in rule.decisions(frame, concurrency=4)] == list(range(40))
+
+    async def cell():
+        use()
+
+    asyncio.run(cell()) if in_notebook else use()
+    assert 1 < max(most) <= 4

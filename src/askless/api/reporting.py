@@ -15,6 +15,7 @@ from askless.runtime.state import Counted
 
 
 def report_on(engine: Engine) -> Report:
+    max_spend = engine.accounts.max_spend
     program, estimator, auditor = engine.program, engine.accounts.estimator, engine.policy.auditor
     tally, order, ledgers = engine.summary()
     checks, resources = {}, {}
@@ -41,15 +42,23 @@ def report_on(engine: Engine) -> Report:
                 fetched=counted.asked, failed=counted.failed, cost=cost
             )
 
+    retired = estimator.value(tally.retired.money, tally.retired.seconds)
+    units = tally.units.values()
     return Report(
         items=tally.items,
         answers={kind: tally.answers[kind] for kind in ("true", "false", "unknown", "failed")},
         strategy=engine.policy.strategy_name,
         order=[program.names[check] for check in order],
         unit="price" if estimator.priced else "seconds",
-        spent=spent,
+        spent=spent + retired,
         estimated_written_cost=written,
         estimated_saving=written / spent if spent else None,
+        spent_on_earlier_versions=retired,
+        assumed_for_failures=sum(each.assumed for each in units),
+        max_spend=max_spend,
+        undecided=tally.capped,
+        cache_hits=sum(each.hits for each in units),
+        cache_saved=sum(each.saved for each in units),
         checks=checks,
         resources=resources,
         budget=_budget_report(auditor.budget, ledgers, program.formula) if auditor else None,

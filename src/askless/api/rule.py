@@ -20,6 +20,7 @@ from askless.logic.expression import Expression
 from askless.options import amount
 from askless.options import whole as whole_number
 from askless.reports.report import Report
+from askless.runtime.cache.results import ResultCache
 from askless.runtime.calls.limited import require_sync
 from askless.runtime.checks import Check
 from askless.runtime.costs.counters import archived, total
@@ -63,6 +64,7 @@ class Rule:
         min_recall: The least share of truly true items that must be answered true.
         confidence: The probability that those limits hold, at every point of the stream.
         seed: With a price on everything, runs with one seed are identical.
+        cache: A file in which to keep paid results, so that none is bought twice.
 
     >>> from askless import check
     >>> short = check(lambda word: len(word) < 6, name="short", cost=1)
@@ -87,6 +89,7 @@ class Rule:
         min_recall: float | None = None,
         confidence: float = 0.95,
         seed: int | None = None,
+        cache: str | os.PathLike[str] | None = None,
     ) -> None:
         if not isinstance(expression, Expression):
             raise TypeError(
@@ -99,6 +102,8 @@ class Rule:
             price_per_second = amount(price_per_second, "price_per_second")
         if max_spend is not None:
             max_spend = amount(max_spend, "max_spend")
+        if not (cache is None or (isinstance(cache, str | os.PathLike) and os.fspath(cache))):
+            raise TypeError(f'cache is the name of a file, such as "paid.db", not {cache!r}.')
         if seed is not None:
             whole_number(seed, "seed", least=0)
         self._budget = Budget(max_error, min_precision, min_recall, confidence)
@@ -110,8 +115,10 @@ class Rule:
             "max_spend": max_spend,
             **asdict(self._budget),
             "seed": seed,
+            "cache": None if cache is None else Path(cache).expanduser().absolute(),
         }
         self._program = Program(expression, self._options["features"])
+        self._cache = ResultCache(self._options["cache"], self._program) if cache else None
         self._start(coins_from(seed, 0))
 
     @property
@@ -304,6 +311,8 @@ class Rule:
         return self.__copy__()
 
     def __reduce__(self) -> tuple[Callable[..., "Rule"], tuple[Any, ...]]:
+        if self.max_spend is not None:
+            self._program.alerts.copied_with_cap()
         options = self._options | {"features": ()}  # They travel with the expression.
         return _unpickle, (dump_functions(self._program), options, self._engine.state())
 
@@ -333,6 +342,7 @@ class Rule:
             max_spend=self.max_spend,
             auditor=auditor,
             seed=seed,
+            cache=self._cache,
         )
         if state:
             engine.absorb(state)

@@ -104,7 +104,7 @@ def _with_declared(formula: Formula, rows: dict[str, CostRow]) -> dict[str, Cost
         return rows
     joined = dict(rows)
     for unit in Program(formula.expression).units:
-        if unit.name not in rows and unit.cost is None:
+        if unit.name not in rows and (unit.cost is None or unit.price_of):
             raise InputError(
                 f'"{unit.name}" declares no cost. Give it one in costs=, '
                 "or measure it with askless record and plan from the trace."

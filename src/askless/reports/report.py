@@ -50,16 +50,28 @@ class Report(View):
     checks: dict[str, CheckReport]
     resources: dict[str, ResourceReport]
     budget: BudgetReport | None = None
+    max_spend: float | None = None
+    undecided: int = 0
+    """How many of the unknown items the spending cap left undecided."""
+    assumed_for_failures: float = 0.0
+    """The part of `spent` that failed calls were assumed to cost. They may have cost nothing."""
+    spent_on_earlier_versions: float = 0.0
+    """The part of `spent` that went on checks which have since been changed or removed."""
+    cache_hits: int = 0
+    cache_saved: float = 0.0
+    """What the results that came from the cache had cost to buy."""
     feature_failures: int = 0
     """How many times a feature failed. Each cost its item the chance of a shortcut."""
 
     def blocks(self) -> Iterator[Block]:
+        yield from self._cap()
         answers = ", ".join(f"{count:,} {kind}" for kind, count in self.answers.items() if count)
         yield f"{self.items:,} item{'s' * (self.items != 1)}{': ' * bool(answers)}{answers}"
         yield from self._tables()
         yield f"Order ({self.strategy}): {abridged(self.order)}"
         each = f", {self._cost(self.spent / self.items)} an item" if self.items else ""
         yield f"Spent {self._cost(self.spent)}{each}."
+        yield from self._bill()
         if self.estimated_saving is not None:
             yield (
                 f"Estimated saving over the written order: {self.estimated_saving:.2f}× "
@@ -75,12 +87,17 @@ class Report(View):
             )
 
     def headlines(self) -> dict[str, str]:
-        return {
-            "Items": f"{self.items:,}",
-            "True": f"{self.answers['true']:,}",
-            "Spent": self._cost(self.spent),
-            "Estimated saving": times(self.estimated_saving),
-        }
+        cap = {} if self.max_spend is None else {"Spending cap": self._cost(self.max_spend)}
+        return (
+            cap
+            | ({"Undecided at the cap": f"{self.undecided:,}"} if self.undecided else {})
+            | {
+                "Items": f"{self.items:,}",
+                "True": f"{self.answers['true']:,}",
+                "Spent": self._cost(self.spent),
+                "Estimated saving": times(self.estimated_saving),
+            }
+        )
 
     def pictures(self) -> Iterator[Picture]:
         units: dict[str, CheckReport | ResourceReport] = {**self.checks, **self.resources}
@@ -90,6 +107,30 @@ class Report(View):
         yield funnel(self.order, asked, caption)
         if self.budget and self.budget.shortcuts:
             yield self.budget.figure()
+
+    def _cap(self) -> Iterator[str]:
+        cap = "" if self.max_spend is None else f" (max_spend={self.max_spend:g})"
+        if self.undecided:
+            yield (
+                f"The spending cap{cap} was reached, and left {self.undecided:,} of "
+                f"{self.items:,} items undecided."
+            )
+        elif self.max_spend is not None:
+            left = max(self.max_spend - self.spent, 0)
+            yield f"The spending cap{cap} has {self._cost(left)} left."
+
+    def _bill(self) -> Iterator[str]:
+        if self.assumed_for_failures:
+            yield (
+                f"Of that, {self._cost(self.assumed_for_failures)} is only assumed: it is the "
+                "price of calls that failed, which may not have been billed."
+            )
+        if self.spent_on_earlier_versions:
+            earlier = self._cost(self.spent_on_earlier_versions)
+            yield f"Of that, {earlier} went on checks that have since been changed or removed."
+        if self.cache_hits:
+            saved = self._cost(self.cache_saved)
+            yield f"The cache gave {self.cache_hits:,} results, which saved {saved}."
 
     def _tables(self) -> Iterator[Block]:
         counts = ["asked", "true", "false", "unknown", "failed", "skipped", "decided"]

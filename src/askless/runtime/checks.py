@@ -10,6 +10,7 @@ from askless.errors import InputError
 from askless.logic.expression import MAX_DEPTH, Atom, Expression
 from askless.logic.outcomes import Unknown
 from askless.options import amount, whole
+from askless.runtime.fingerprint import fingerprint
 from askless.runtime.limit import Limit
 
 Function = Callable[..., Any]
@@ -17,12 +18,14 @@ Function = Callable[..., Any]
 
 class ResourceOptions(TypedDict, total=False):
     name: str | None
-    cost: float | None
+    cost: float | Callable[[Any], float] | None
     needs: "Iterable[Resource]"
     batch: int | None
     isolate: bool
     limit: Limit | None
     version: str | int | None
+    key: Callable[[Any], object] | None
+    cache: bool | None
 
 
 class CheckOptions(ResourceOptions, total=False):
@@ -35,17 +38,24 @@ class CheckOptions(ResourceOptions, total=False):
 class Unit:
     """Work that is done at most once for an item: a check or a resource."""
 
+    # Pickles made with release 0.1 lack these.
+    price_of: Callable[[Any], float] | None = None
+    key: Callable[[Any], object] | None = None
+    cache: bool | None = None
+
     def __init__(
         self,
         function: Function,
         *,
         name: str | None = None,
-        cost: float | None = None,
+        cost: float | Callable[[Any], float] | None = None,
         needs: "Iterable[Resource]" = (),
         batch: int | None = None,
         isolate: bool = True,
         limit: Limit | None = None,
         version: str | int | None = None,
+        key: Callable[[Any], object] | None = None,
+        cache: bool | None = None,
     ) -> None:
         if not callable(function):
             raise TypeError(f"Expected a function, not {function!r}. Options go by keyword.")
@@ -56,6 +66,8 @@ class Unit:
             raise InputError(
                 f"A name must be text, not blank and with no spaces around it, but got {name!r}."
             )
+        if callable(cost):  # It is then charged for each item, and its mean is learned.
+            self.price_of, cost = cost, 0.0
         self.cost = None if cost is None else amount(cost, f'The cost of "{self.name}"')
         self.needs = _resources(self.name, needs)
         self.chain: int = 1 + max((resource.chain for resource in self.needs), default=0)
@@ -68,6 +80,28 @@ class Unit:
         self.limit = limit
         self.is_async = any(map(iscoroutinefunction, (function, type(function).__call__)))
         self.version = None if version is None else str(version)
+        if not (key is None or callable(key)):
+            raise TypeError(
+                f'The key of "{self.name}" must be a function of the item, not {key!r}.'
+            )
+        if not isinstance(cache, bool | None):
+            raise TypeError(
+                f'The cache option of "{self.name}" is True or False, not {cache!r}. '
+                "Name the file on the rule: Rule(..., cache=PATH)."
+            )
+        self.key, self.cache = key, cache
+
+    @functools.cached_property
+    def is_paid(self) -> bool:
+        return bool(self.cost or self.price_of)
+
+    @functools.cached_property
+    def is_cached(self) -> bool:
+        return self.is_paid if self.cache is None else self.cache
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(self.function)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **kwargs)
@@ -118,7 +152,8 @@ def check(
 
     Args:
         name: How rules, reports and saved state know it. The function's name by default.
-        cost: The price for one item. With none, its time is measured.
+        cost: The price for one item, or a function of the item that gives it. With none,
+            its time is measured.
         needs: Resources, which arrive as arguments after the item.
         when: A guard. The check is never called unless this expression is true.
         otherwise: The outcome where the guard is false. Required under `~`.
@@ -127,7 +162,9 @@ def check(
         limit: A `Limit` on concurrency, rate and time, which several checks may share.
         always: Ask it on every item, because its value is wanted.
         exact: Never assume its outcome under an error budget.
-        version: A new value discards what was learned about it.
+        version: A new value discards what was learned about it, and its cached results.
+        key: A function that gives the part of the item that its result depends on, for the cache.
+        cache: Whether a rule's cache keeps its results. By default, if it has a price.
 
     Returns:
         A `Check`, which can still be called like the function.

@@ -24,6 +24,8 @@ class Decision:
     """False for a shortcut, or where there is a `reason`. `because` is then what was seen."""
     reason: str | None = None
     """Why the rule stopped short with an unknown answer: a deadline, or `max_spend`."""
+    cached: tuple[str, ...] = ()
+    """The checks and resources whose results came from the cache."""
 
     def __bool__(self) -> bool:
         return self.value is True

@@ -15,6 +15,8 @@ from askless.budget.table_ledger import Flags
 from askless.logic.formula import Formula
 from askless.planning.costs import Costs
 from askless.runtime import persistence
+from askless.runtime.alerts import SpendingCapWarning
+from askless.runtime.cache.results import ResultCache
 from askless.runtime.calls.invoke import UNTIMED, Result
 from askless.runtime.costs.accounts import Accounts
 from askless.runtime.costs.counters import total
@@ -65,15 +67,18 @@ class Engine:
         max_spend: float | None = None,
         auditor: Auditor | None = None,
         seed: int | None = None,
+        cache: ResultCache | None = None,
     ) -> None:
-        self.program = program
+        self.program, self.cache = program, cache
         self._raises = raises
         self.accounts = Accounts(program, price_per_second, max_spend)
         strategy = make_strategy(program.formula, self.accounts.costs())
         self.policy = Policy(program, self.accounts, strategy, strategy_name, auditor, seed)
-        self.plain = auditor is None and self.policy.stand_in is None and max_spend is None
+        extras = (auditor, self.policy.stand_in, max_spend, cache, program.priced_by_item or None)
+        self.plain = all(extra is None for extra in extras)
         """Whether it uses none of the extras, so that the fast paths can run it."""
         self._lock = threading.RLock()
+        self._is_forked_with_cap = False
         self._compiled: list[CompiledCounts] = []
         _ENGINES.add(self)
 
@@ -81,10 +86,13 @@ class Engine:
         if self.program.reader:
             self.program.reader.check_fields(item)
         evaluation = Evaluation(self.program, item, self.policy.tree.root)
-        if known:
-            evaluation.start_from(known)
+        if known or self.cache:
+            evaluation.start_from(known or {}, self.cache)
         if not self.plain:
-            self.policy.start(evaluation)
+            if self.program.priced_by_item:
+                evaluation.work_out_prices()
+            with self._lock:
+                self.policy.start(evaluation)
         return evaluation
 
     def reopen(self, evaluation: Evaluation) -> None:
@@ -107,8 +115,11 @@ class Engine:
                 return
             if not self.plain:
                 self.policy.close(evaluation)
+                self.accounts.counters.count_extras(evaluation.hits, evaluation.capped)
             self._count(evaluation.step, 1, typical=not evaluation.has_own_order)
             self.policy.review()
+        if evaluation.capped or self._is_forked_with_cap:
+            self._warn_of_cap(evaluation)
 
     def checked(self, evaluation: Evaluation) -> Evaluation:
         """The item as it is, unless its answer depends on a failure that should be raised."""
@@ -121,18 +132,26 @@ class Engine:
         with self._lock:
             self.policy.abandon(evaluation)
 
-    def reserve(self, unit: int, items: int) -> tuple[int, float]:
+    def reserve(self, unit: int, items: int, prices: Sequence[float] | None) -> tuple[int, float]:
         """Set aside a call's cost for as many items as the cap allows: how many, and how much."""
         with self._lock:
-            return self.accounts.reserve(unit, items)
+            return self.accounts.reserve(unit, items, prices)
 
-    def record(self, unit: int, result: Result | None, items: int, reserved: float = 0.0) -> float:
+    def record(
+        self,
+        unit: int,
+        result: Result | None,
+        items: int,
+        reserved: float = 0.0,
+        price: float | None = None,
+    ) -> float:
         """Account for a call that served some items, and return its cost for each.
 
         This frees what was `reserved` for the call. With no result, the call never started.
+        `price` is that of these items together, where it depends on them.
         """
         with self._lock:
-            return self.accounts.record(unit, result, items, reserved)
+            return self.accounts.record(unit, result, items, reserved, price)
 
     def count(self, ended: Iterable[tuple[Step, int]]) -> None:
         """Count items that were decided together, by the step where they ended."""
@@ -207,9 +226,21 @@ class Engine:
         if typical:  # The outcomes of the others would mislead the strategy.
             self.policy.count(step.outcomes, items)
 
+    def _warn_of_cap(self, evaluation: Evaluation) -> None:
+        if self._is_forked_with_cap:
+            self.program.alerts.copied_with_cap()
+        if evaluation.capped:
+            self.program.alerts.once(
+                "cap",
+                "The rule has reached its max_spend. Items that need more calls are left "
+                "undecided: map gives None for them, and filter and mask leave them out.",
+                SpendingCapWarning,
+            )
+
     def _become_copy(self) -> None:
         """A forked process counts under a name of its own, and needs a ledger of its own."""
         self._lock = threading.RLock()
+        self._is_forked_with_cap = self.accounts.max_spend is not None
         self.collect()
         self.accounts.counters.branch()
         if self.policy.auditor:

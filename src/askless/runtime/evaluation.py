@@ -2,11 +2,14 @@
 
 import enum
 from collections.abc import Mapping, Sized
+from types import MappingProxyType
 from typing import Any
 
 from askless.errors import InputError, suggest
 from askless.logic.outcomes import ANSWERS, FAILED, Outcomes, members
+from askless.options import amount
 from askless.planning.plans import Order
+from askless.runtime.cache.results import ResultCache
 from askless.runtime.calls.invoke import REFUSED, Result
 from askless.runtime.calls.values import outcome_of
 from askless.runtime.decision import Decision
@@ -28,6 +31,10 @@ class Purpose(enum.Enum):
 class Evaluation:
     """Keeps each result, so that nothing runs twice, and moves along the plan's steps."""
 
+    # Only rules with a cache, or with prices that depend on the item, fill these in.
+    keys: Mapping[int, bytes | Exception] = MappingProxyType({})
+    prices: Mapping[int, float | Exception] = MappingProxyType({})
+
     def __init__(self, program: Program, item: Any, step: Step) -> None:
         self.program = program
         self.item = item
@@ -35,6 +42,8 @@ class Evaluation:
         self.values: dict[int, Any] = {}
         self.errors: dict[int, Exception] = {}
         self.asked: list[str] = []
+        self.hits: dict[int, float] = {}
+        """The results that came from the cache, with what each had cost."""
         self.cost = 0.0
         self.rule_cost = 0.0
         """The same without the features."""
@@ -46,18 +55,38 @@ class Evaluation:
         self.lacks_features = False
         """Whether a feature has failed, which costs the item its shortcut."""
         self.reason: str | None = None
+        self.capped = False
 
-    def start_from(self, known: Mapping[str, Any]) -> None:
-        """Take results that were already paid for."""
-        outcomes = Outcomes()
+    def start_from(self, known: Mapping[str, Any], cache: ResultCache | None = None) -> None:
+        """Take results that were already paid for: from the caller, and then from the cache."""
+        program = self.program
         for name, value in known.items():
-            if (unit := self.program.index.get(name)) is None:
-                hint = suggest(str(name), self.program.names)
+            if (unit := program.index.get(name)) is None:
+                hint = suggest(str(name), program.names)
                 raise InputError(f'known= names "{name}", which the rule does not use. {hint}')
             self.values[unit] = value
-            if self.program.is_check(unit):
-                outcomes = outcomes.after(unit, outcome_of(value, name))
+        if cache:
+            self.keys = cache.keys(self.item)
+            for unit, key in self.keys.items():
+                if unit not in self.values and isinstance(key, bytes) and (hit := cache.get(key)):
+                    self.values[unit], self.hits[unit] = hit
+        outcomes = Outcomes()
+        for check in filter(program.is_check, self.values):
+            outcomes = outcomes.after(check, outcome_of(self.values[check], program, check))
         self.step = self.step.tree.at(outcomes, outcomes.asked)
+
+    def work_out_prices(self) -> None:
+        """For the units whose price depends on the item. An error matters only if one is called."""
+        prices: dict[int, float | Exception] = {}
+        for unit in self.program.priced_by_item:
+            function = self.program.units[unit]
+            try:
+                assert function.price_of is not None
+                price = 0 if unit in self.values else function.price_of(self.item)
+                prices[unit] = amount(price, f'The cost of "{function.name}"')
+            except Exception as error:
+                prices[unit] = error
+        self.prices = prices
 
     def unit_for(self, check: int) -> int | None:
         """What to call next for a check. If a resource has failed, so has the check."""
@@ -101,6 +130,7 @@ class Evaluation:
             reason = f"Calling the {self.program.describe(unit)} would pass max_spend."
             if unit < self.program.rule_units:
                 self.give_up(reason)
+                self.capped = self.reason is not None
             else:  # The item can do without its features.
                 self.errors[unit] = InputError(reason)
             return
@@ -108,14 +138,17 @@ class Evaluation:
         is_check = self.program.is_check(unit)
         if error is None and is_check:
             try:
-                outcome = outcome_of(result.value, self.program.names[unit])
+                outcome = outcome_of(result.value, self.program, unit)
             except Exception as raised:
                 error = raised
         if error is None:
             self.values[unit] = result.value
         else:
             self.errors[unit] = error
-        if is_check:
+        if is_check and unit in self.hits:  # It was bought meanwhile, so it too comes free.
+            step = self.step
+            self.step = step.tree.at(step.outcomes.after(unit, outcome), step.known | 1 << unit)
+        elif is_check:
             self._advance(unit, outcome)
 
     def follow(self, tree: StepTree) -> None:
@@ -168,6 +201,7 @@ class Evaluation:
             cost=self.cost,
             exact=self.step.exact,
             reason=self.reason,
+            cached=tuple(names[unit] for unit in self.hits) if self.hits else (),
         )
 
     def _advance(self, check: int, outcome: int) -> None:

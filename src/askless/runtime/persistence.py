@@ -38,10 +38,11 @@ def snapshot(program: Program, accounts: Accounts, policy: Policy) -> State:
 def absorb(program: Program, accounts: Accounts, policy: Policy, state: State) -> None:
     """Add what is new in a state, for the checks and resources that it has in common."""
     valid = _unchanged(program, state.versions)
-    if not (new_items := accounts.absorb(state.tallies, valid)):
+    new_items = accounts.absorb(state.tallies, valid)
+    accounts.estimator.priced |= accounts.counters.inherited_cost()[0] > 0
+    if not new_items:
         return
     combined, estimator = total(state.tallies.values()), accounts.estimator
-    estimator.priced |= any(combined.units[name].money for name in valid & combined.units.keys())
     for name in valid & state.gauges.keys():
         estimator.absorb(program.index[name], replace(state.gauges[name]))
     # Patterns do not say whose they are, so they count by the share of items that are new.

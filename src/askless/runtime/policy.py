@@ -1,18 +1,22 @@
 """Chooses, for each item, the next check to ask or the answer to give."""
 
 from collections import Counter, OrderedDict
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from time import perf_counter
 
 from askless.budget.auditor import Auditor
 from askless.logic.outcomes import Outcomes
+from askless.logic.status import Status
 from askless.planning.plans import Plan
 from askless.runtime.calls.invoke import Result
 from askless.runtime.costs.accounts import Accounts
 from askless.runtime.evaluation import Evaluation, Purpose
 from askless.runtime.program import Program
 from askless.runtime.steps import StepTree
-from askless.stand_ins.stand_in import StandIn
+from askless.stand_ins.stand_in import StandIn, Visit
+from askless.stats.rates import OutcomeRates
 from askless.strategies.item_order import ItemOrdering
 from askless.strategies.strategy import Strategy
 
@@ -36,6 +40,8 @@ class Policy:
         self._program, self._accounts = program, accounts
         orders_items = program.reader is not None and auditor is None and strategy.flexible
         self._ordering = ItemOrdering(seed) if orders_items else None
+        by_price = program.priced_by_item and auditor is None and strategy.flexible
+        self._rates = OutcomeRates(len(program.checks)) if by_price else None
         self.stand_in = None
         if program.reader and (auditor or orders_items):
             self.stand_in = StandIn(program.formula)
@@ -56,10 +62,20 @@ class Policy:
 
     def start(self, evaluation: Evaluation) -> None:
         evaluation.has_own_order = self._ordering is not None and self._ordering.assign()
+        if self._rates and evaluation.step.check is not None:
+            self._give_own_order(evaluation, self._rates)
+        if self.stand_in and evaluation.step.check is None and self._can_learn_free(evaluation):
+            evaluation.visit = Visit(1.0)
 
     def next_unit(self, evaluation: Evaluation) -> int | None:
         """The check or resource to call. None if the item has its answer, or must wait."""
         auditor = self.auditor if evaluation.purpose is Purpose.ANSWER else None
+        if (
+            self.stand_in
+            and evaluation.hits
+            and (unit := self._consult(self.stand_in, evaluation)) is not None
+        ):
+            return unit
         while evaluation.step.check is not None:
             if self.stand_in and (unit := self._consult(self.stand_in, evaluation)) is not None:
                 return unit
@@ -81,6 +97,8 @@ class Policy:
     def close(self, evaluation: Evaluation) -> None:
         """Settle a finished item with the auditor, and learn from it."""
         step, visit, start = evaluation.step, evaluation.visit, perf_counter()
+        if self._rates:
+            self._rates.add(step.outcomes)
         if evaluation.reason:
             self.abandon(evaluation)
         elif self.auditor and evaluation.purpose is Purpose.ANSWER:
@@ -122,9 +140,10 @@ class Policy:
     def update_plan(self) -> None:
         choice = self.auditor.controller.choice if self.auditor else None
         plan = choice.option.plan(self.strategy) if choice else self.strategy.plan
+        if self.stand_in or self._rates:
+            self._costs = self._accounts.costs()
         if self.stand_in:
             feature_cost = self._accounts.estimator.feature_cost()
-            self._costs = self._accounts.costs()
             if self.auditor and self.strategy.flexible and plan is self.strategy.plan:
                 plan = self.stand_in.rearranged(plan, self._costs)
             self.stand_in.prepare(plan, self._costs, feature_cost)
@@ -135,7 +154,11 @@ class Policy:
         """Let the stand-in look at an item. Returns what to call first for its features, if any."""
         if evaluation.purpose is Purpose.EXACT:
             return None
-        if evaluation.visit is None and self._is_time_to_look(stand_in, evaluation):
+        if (
+            evaluation.visit is None
+            and evaluation.step.check is not None
+            and self._is_time_to_look(stand_in, evaluation)
+        ):
             leads = self.auditor is not None and self.auditor.controller.leader is stand_in
             in_use = leads or evaluation.has_own_order or evaluation.purpose is Purpose.FEATURES
             evaluation.visit = stand_in.visit(evaluation.outcomes, in_use=in_use)
@@ -146,7 +169,11 @@ class Policy:
             if (unit := evaluation.unit_for_features()) is not None:
                 return unit
             self._show_features(stand_in, evaluation)
-        if self.auditor and evaluation.purpose is Purpose.ANSWER:
+        if (
+            self.auditor
+            and evaluation.purpose is Purpose.ANSWER
+            and evaluation.step.check is not None
+        ):
             stand_in.consider(visit, evaluation.outcomes)
         self._model_seconds += (perf_counter() - start) * (visit.prediction is not None)
         return None
@@ -168,16 +195,33 @@ class Policy:
             return
         in_turn = evaluation.purpose is Purpose.ANSWER
         stand_in.see(visit, features, evaluation.outcomes, in_turn=in_turn)
-        if self._ordering and evaluation.has_own_order and visit.prediction:
-            status = stand_in.branches(evaluation.outcomes).status
-            chance = partial(stand_in.predictor.chance, visit.prediction)
-            plan = self._ordering.plan(status, chance, self._costs, self.tree.plan)
-            evaluation.follow(self._tree_for(plan))
+        if evaluation.has_own_order and visit.prediction and evaluation.step.check is not None:
+            self._give_own_order(evaluation, partial(stand_in.predictor.chance, visit.prediction))
+
+    def _give_own_order(self, evaluation: Evaluation, chance: Callable[[int], float]) -> None:
+        """By the item's own chances, its own prices, or both."""
+        own = {unit: price for unit, price in evaluation.prices.items() if isinstance(price, float)}
+        own |= dict.fromkeys(evaluation.values, 0.0)
+        prices = [own.get(unit, usual) for unit, usual in enumerate(self._costs.prices)]
+        status = Status(self._program.formula, evaluation.outcomes)
+        plan = ItemOrdering.plan(
+            status, chance, replace(self._costs, prices=prices), self.tree.plan
+        )
+        evaluation.follow(self._tree_for(plan))
+
+    def _can_learn_free(self, evaluation: Evaluation) -> bool:
+        """Whether the cache has settled an item, and its features would cost no money."""
+        program = self._program
+        features = range(program.rule_units, len(program.units))
+        unpaid = (unit for unit in features if unit not in evaluation.values)
+        return bool(evaluation.hits) and not any(program.units[unit].is_paid for unit in unpaid)
 
     def _tree_for(self, plan: Plan) -> StepTree:
         if plan not in self._trees:
             self._trees[plan] = StepTree(self.tree.formula, plan)
-            if len(self._trees) > (_CACHED_ITEM_PLANS if self._ordering else _CACHED_PLANS):
+            if len(self._trees) > (
+                _CACHED_ITEM_PLANS if self._ordering or self._rates else _CACHED_PLANS
+            ):
                 self._trees.popitem(last=False)
         self._trees.move_to_end(plan)
         return self._trees[plan]

@@ -6,6 +6,7 @@ from askless.errors import InputError
 from askless.logic.expression import Expression
 from askless.logic.formula import Formula
 from askless.logic.outcomes import members
+from askless.runtime.alerts import Alerts
 from askless.runtime.checks import Check, Unit
 from askless.runtime.features import Feature, FeatureReader
 
@@ -35,6 +36,8 @@ class Program:
         self._number_resources()
         self.largest_batch = max((unit.batch or 0 for unit in self.units), default=0)
         self.largest_check_batch = max((check.batch or 0 for check in self.checks), default=0)
+        self.priced_by_item = [at for at, unit in enumerate(self.units) if unit.price_of]
+        self.alerts = Alerts()
         self.async_unit = next((unit for unit in self.units if unit.is_async), None)
         self.names = [unit.name for unit in self.units]
 

@@ -25,17 +25,26 @@ class Counted(Struct, omit_defaults=True):
     """Time in calls that had no price."""
     written_calls: Amount = 0.0
     """An estimate of how often the written order would have called it."""
+    assumed: Amount = 0.0
+    """The part of `money` that is for calls which failed or were cut off, and charged nothing."""
+    hits: Count = 0
+    saved: Amount = 0.0
+    """What the results that came from the cache had cost to buy."""
 
     @property
     def asked(self) -> int:
         return self.false + self.unknown + self.true + self.failed
 
 
-class Tally(Struct):
+class Tally(Struct, omit_defaults=True):
     """What one copy of a rule has counted by itself."""
 
     answers: dict[Kind, Count] = field(default_factory=dict)
     units: dict[str, Counted] = field(default_factory=dict)
+    capped: Count = 0
+    """The items that the spending cap left undecided."""
+    retired: Counted = field(default_factory=Counted)
+    """What was spent on checks and resources that have since been changed or removed."""
 
     @property
     def items(self) -> int:

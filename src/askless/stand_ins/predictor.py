@@ -13,13 +13,13 @@ from askless.stand_ins.encoding import EncodedItem, Encoder
 from askless.stand_ins.features import Features, slot
 from askless.stand_ins.model import CheckModel
 from askless.stand_ins.saved import SavedStandIn
+from askless.stats.rates import OutcomeRates
 from askless.stats.sample import Floats
 
 _MAX_MODELS = 12
 _MAX_OUTCOMES = 32  # that a model is told of
 _WORTH_A_MODEL = 0.02  # of the cost of the most expensive check
 _CHUNK = 128  # items scored together, which fit in the processor's cache
-_RATE_MEMORY = 5000.0
 
 
 @dataclass(eq=False)
@@ -39,7 +39,7 @@ class Predictor:
         self._formula = formula
         self._encoder = Encoder()
         self._models: dict[int, CheckModel] = {}
-        self._counts = [[0.5, 0.5] for _ in formula.checks]
+        self.rate = OutcomeRates(len(formula.checks))
 
     def choose_checks(self, costs: Costs) -> None:
         """Model the most expensive checks. A model is kept once it has been made."""
@@ -68,18 +68,12 @@ class Predictor:
         chunks = (items[start : start + _CHUNK] for start in range(0, len(items), _CHUNK))
         return np.concatenate([model.chances(model.scores(each, in_turn=False)) for each in chunks])
 
-    def rate(self, check: int) -> float:
-        false, true = self._counts[check]
-        return true / (false + true)
-
     def learn(self, prediction: Prediction | None, outcomes: Outcomes, weight: float) -> None:
         """Learn from the outcomes that were really seen. A guess is never among them."""
-        for check in members(outcomes.true | outcomes.false):
-            outcome, counts = outcomes.of(check) == TRUE, self._counts[check]
-            counts[outcome] += 1
-            if sum(counts) > _RATE_MEMORY:
-                counts[:] = [count / 2 for count in counts]
-            if prediction and (model := self._models.get(check)):
+        self.rate.add(outcomes)
+        for check in members((outcomes.true | outcomes.false) & self.modelled):
+            if prediction:
+                model, outcome = self._models[check], outcomes.of(check) == TRUE
                 scores = self._scores(prediction, check)
                 model.learn(prediction.item, scores, outcome, weight, in_turn=prediction.in_turn)
 

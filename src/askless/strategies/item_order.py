@@ -34,9 +34,8 @@ class ItemOrdering:
         """Whether the next item gets its own order."""
         return self._random.random() < self.share
 
-    def plan(
-        self, status: Status, chance: Callable[[int], float], costs: Costs, fixed: Plan
-    ) -> Plan:
+    @staticmethod
+    def plan(status: Status, chance: Callable[[int], float], costs: Costs, fixed: Plan) -> Plan:
         formula, paid = status.formula, costs.needed_by(status.outcomes.asked)
         checks = range(len(formula.checks))
         alone = order_by_chances(status, chance, [costs.alone(check, paid) for check in checks])

@@ -19,51 +19,128 @@ _MAX_CREDIT = 4.0  # in batches
 class Call:
     """Invoke the function with `next_arguments()` and `accept` the result, until there are none.
 
-    `results` then has each item's result. Always end with `close`.
+    Then `close` it. `results` has a result for each item but those that are still `waiting`,
+    because somebody else is buying theirs. For those, pause and do the same again.
     """
 
-    __slots__ = ("_engine", "_group", "_reserved", "function", "results", "unit")
+    __slots__ = (
+        "_claims",
+        "_engine",
+        "_group",
+        "_reserved",
+        "function",
+        "results",
+        "unit",
+        "waiting",
+    )
 
     def __init__(self, engine: Engine, unit: int, evaluations: Sequence[Evaluation]) -> None:
-        self._engine, self.unit, self._group = engine, unit, evaluations
+        self._engine, self.unit, self.waiting = engine, unit, evaluations
         self.function = engine.program.units[unit]
-        self._reserved = 0.0
         self.results: dict[Evaluation, Result] = {}
+        self._group: Sequence[Evaluation] = ()
+        self._claims: Sequence[bytes] = ()
+        self._reserved = 0.0
 
-    def next_arguments(self) -> list[Any] | None:
-        if self.results or not self._admit(self._group, REFUSED):
+    def next_arguments(self, *, blocks: bool = False) -> list[Any] | None:
+        """`blocks` says that this thread does nothing else until the call ends."""
+        if self.results or not self._admit(self._uncached(blocks), REFUSED):
             return None
         return self._group[0].arguments(self.unit)
 
     def accept(self, result: Result) -> None:
-        self.account(result)
-        self.results[self._group[0]] = result
+        self._finish(result, [result.value], self.account(result))
 
-    def account(self, result: Result | None) -> None:
+    def account(self, result: Result | None) -> Sequence[float]:
         """Record what the call cost, and share that among its items."""
-        each = self._engine.record(self.unit, result, len(self._group), self._reserved)
-        self._reserved = 0.0
-        for evaluation in self._group:
-            evaluation.cost += each
-            if self.unit < evaluation.program.rule_units:
-                evaluation.rule_cost += each
+        group, unit, reserved, self._reserved = self._group, self.unit, self._reserved, 0.0
+        prices = self._prices(group)
+        each = self._engine.record(
+            unit, result, len(group), reserved, sum(prices) if prices else None
+        )
+        shares = [each] * len(group)
+        if prices and (total := sum(prices)):
+            shares = [each * len(group) * price / total for price in prices]
+        for evaluation, share in zip(group, shares, strict=True):
+            evaluation.cost += share
+            if unit < evaluation.program.rule_units:
+                evaluation.rule_cost += share
+        return shares
 
     def close(self) -> None:
-        """Give back what is reserved, if the call was interrupted before it started."""
+        """Give back the claims, and what is reserved if the call never started."""
         if self._reserved:
             self.account(None)
+        if self._claims and self._engine.cache:
+            claims, self._claims = self._claims, ()
+            for key in claims:
+                self._engine.cache.store.claims.release(key)
+
+    def _uncached(self, blocks: bool) -> Sequence[Evaluation]:
+        """The first stage: of the waiting items, those that this call must buy results for."""
+        evaluations, self.waiting = self.waiting, ()
+        cache, unit = self._engine.cache, self.unit
+        if not (self.function.price_of or (cache and self.function.is_cached)):
+            return evaluations
+        to_buy, waiting, claims = [], [], [*self._claims]
+        self._claims = claims
+        for evaluation in evaluations:
+            key = evaluation.keys.get(unit)
+            if errors := [
+                e for e in (key, evaluation.prices.get(unit)) if isinstance(e, Exception)
+            ]:
+                self.results[evaluation] = Result(error=errors[0])
+                continue
+            if cache and isinstance(key, bytes):
+                held = cache.store.claims
+                if claimed := held.take(key):
+                    claims.append(key)
+                if hit := cache.get(key):  # Only now is it sure that nobody has just bought it.
+                    evaluation.hits[unit] = hit.cost
+                    self.results[evaluation] = Result(hit.value)
+                    continue
+                # A thread that blocked to wait for a task on its own event loop would never wake.
+                if not claimed and (
+                    key in claims or not (blocks and held.is_held_by_this_thread(key))
+                ):
+                    waiting.append(evaluation)
+                    continue
+            to_buy.append(evaluation)
+        self.waiting = waiting
+        return to_buy
 
     def _admit(self, group: Sequence[Evaluation], otherwise: Result) -> bool:
-        """Take as many items as the spending cap allows. The others get another result."""
+        """The second: take as many items as the spending cap allows. The rest get `otherwise`."""
         self._group = group
-        if self._engine.accounts.max_spend is not None:
-            admitted, self._reserved = self._engine.reserve(self.unit, len(group))
+        if group and self._engine.accounts.max_spend is not None:
+            admitted, self._reserved = self._engine.reserve(
+                self.unit, len(group), self._prices(group)
+            )
             if otherwise.error and admitted < len(group):  # Part of a retry may find nothing.
-                self.close()
+                self.account(None)
                 admitted = 0
             self._group = group[:admitted]
             self.results.update(dict.fromkeys(group[admitted:], otherwise))
         return bool(self._group)
+
+    def _prices(self, group: Sequence[Evaluation]) -> list[Any] | None:
+        return [each.prices[self.unit] for each in group] if self.function.price_of else None
+
+    def _finish(self, result: Result, values: Sequence[Any], costs: Sequence[float]) -> None:
+        """Hand out the values or the failure, and keep what was bought."""
+        group, function, engine = self._group, self.function, self._engine
+        if result.error is not None:
+            self.results.update(dict.fromkeys(group, result))
+            if function.is_paid:
+                engine.program.alerts.note_failure(function.name, result.error)
+            return
+        for evaluation, value in zip(group, values, strict=True):
+            self.results[evaluation] = result if value is result.value else Result(value)
+        if function.is_paid:
+            engine.program.alerts.note_success(function.name)
+        if engine.cache and function.is_cached:
+            keys: list[Any] = [evaluation.keys[self.unit] for evaluation in group]
+            engine.cache.put(self.unit, zip(keys, values, costs, strict=True))
 
 
 class BatchCall(Call):
@@ -78,43 +155,47 @@ class BatchCall(Call):
     ) -> None:
         super().__init__(engine, unit, evaluations)
         self._gather = gather
-        self._waiting: list[tuple[Sequence[Evaluation], Result]] = [(evaluations, REFUSED)]
-        """Groups still to be called, each with the result that it gets if it cannot be."""
-        self._is_retry = False
+        self._retries: list[tuple[Sequence[Evaluation], Result]] = []
+        """Groups to call again, each with the failure that it keeps if that cannot be done."""
+        self._is_retry = self._has_started = False
         self._most_credit = _MAX_CREDIT * len(evaluations) + 64
 
-    def next_arguments(self) -> list[Any] | None:
-        while self._waiting:
-            group, otherwise = self._waiting.pop()
-            self._is_retry = otherwise is not REFUSED
-            if self._is_retry and self._credit() < len(group):
-                self.results.update(dict.fromkeys(group, otherwise))
-            elif self._admit(group, otherwise):
-                rows = (evaluation.arguments(self.unit) for evaluation in self._group)
-                items, *resources = map(list, zip(*rows, strict=True))
-                return [self._gather(items), *resources]
+    def next_arguments(self, *, blocks: bool = False) -> list[Any] | None:
+        if not self._has_started:
+            self._has_started, self._is_retry = True, False
+            if self._admit(self._uncached(blocks), REFUSED):
+                return self._arguments()
+        while self._retries:
+            (group, failure), self._is_retry = self._retries.pop(), True
+            if self._credit() < len(group):
+                self.results.update(dict.fromkeys(group, failure))
+            elif self._admit(group, failure):
+                return self._arguments()
+        self._has_started = False
         return None
 
     def accept(self, result: Result) -> None:
-        group, program = self._group, self._engine.program
-        result = listed(result, len(group), program, self.unit)
-        self.account(result)
+        group = self._group
+        result = listed(result, len(group), self._engine.program, self.unit)
+        costs = self.account(result)
+        can_isolate = self.function.isolate and not isinstance(result.error, WrongShape)
         if result.error is None:
             self._earn(_EARNED_BY_SUCCESS * len(group))
-            for evaluation, value in zip(group, result.value, strict=True):
-                self.results[evaluation] = Result(value)
-            return
-        can_isolate = self.function.isolate and not isinstance(result.error, WrongShape)
-        if len(group) > 1 and can_isolate:
+        elif len(group) > 1 and can_isolate:
             self._earn(len(group) * (-1 if self._is_retry else _EARNED_BY_FAILURE))
             # A search that could not reach a single item would be paid for and find nothing.
             if self._is_retry or self._credit() >= len(group):
                 middle = len(group) // 2
-                self._waiting += [(group[middle:], result), (group[:middle], result)]
+                self._retries += [(group[middle:], result), (group[:middle], result)]
                 return
         elif self._is_retry:
             self._earn(-1)
-        self.results.update(dict.fromkeys(group, result))
+        self._finish(result, result.value, costs)
+
+    def _arguments(self) -> list[Any]:
+        rows = (evaluation.arguments(self.unit) for evaluation in self._group)
+        items, *resources = map(list, zip(*rows, strict=True))
+        return [self._gather(items), *resources]
 
     def _credit(self) -> float:
         initial = min(2 * (self.function.batch or 1), self._most_credit) + 32
@@ -125,3 +206,8 @@ class BatchCall(Call):
         present = self._credit()
         most = max(self._most_credit, present)
         self._engine.accounts.retry_credit[self.unit] = min(present + credit, most)
+
+
+def next_pause(seconds: float) -> float:
+    """How long to wait before looking again for a result that somebody else is buying."""
+    return min(2 * seconds + 0.001, 0.1)

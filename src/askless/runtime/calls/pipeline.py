@@ -1,6 +1,8 @@
-"""Calls a user's function from ordinary code: cap, limit, invoke and account, in that order."""
+"""Calls a user's function from ordinary code: cache, cap, limit, retry, invoke and account."""
 
-from askless.runtime.calls.call import Call
+import time
+
+from askless.runtime.calls.call import Call, next_pause
 from askless.runtime.calls.limited import invoke_limited
 
 
@@ -13,8 +15,14 @@ def complete(call: Call) -> None:
 
 def make(call: Call) -> None:
     """Make a call, and leave its items' results in `call.results`."""
-    try:
-        while (arguments := call.next_arguments()) is not None:
-            call.accept(invoke_limited(call.function, arguments))
-    finally:
-        call.close()
+    pause = 0.0
+    while True:
+        try:
+            while (arguments := call.next_arguments(blocks=True)) is not None:
+                call.accept(invoke_limited(call.function, arguments))
+        finally:
+            call.close()
+        if not call.waiting:
+            return
+        time.sleep(pause)
+        pause = next_pause(pause)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from askless.errors import InputError
 from askless.logic.outcomes import FALSE, MAYBE, TRUE, UNKNOWN, truth
+from askless.runtime.alerts import looks_false
 from askless.runtime.calls.invoke import Result
 from askless.runtime.program import Program
 
@@ -17,14 +18,24 @@ class WrongShape(InputError, TypeError):
     """A fault of the function and not of an item, so no retry would help."""
 
 
-def outcome_of(value: object, check: str) -> int:
+def outcome_of(value: object, program: Program, check: int) -> int:
     """The outcome of a check that returned a value. An awaitable would always seem true."""
     if value is True or value is False:
         return TRUE if value else FALSE
     if isawaitable(value):
         _discard([value])
-        raise WrongShape(f'The check "{check}" returned an awaitable. Await it first.')
+        raise WrongShape(f"The {program.describe(check)} returned an awaitable. Await it first.")
+    program.alerts.note_value(program.names[check], value)
     return truth(value)
+
+
+def is_outcome(value: object) -> bool:
+    """Whether a check's value is a sound outcome, and not a failure in disguise."""
+    try:
+        truth(value)
+    except Exception:
+        return False
+    return not (isawaitable(value) or (looks_false(value) and not isinstance(value, str)))
 
 
 def listed(result: Result, wanted: int, program: Program, unit: int) -> Result:
@@ -53,9 +64,11 @@ def _values_of(returned: Any, *, nulls_unknown: bool) -> list[Any] | None:
         if nulls_unknown:
             for position in np.flatnonzero(column.is_null().to_numpy()).tolist():
                 values[position] = UNKNOWN
-        return list(values)
+        return _nan_as_unknown(values) if nulls_unknown else list(values)
     if isinstance(returned, np.ndarray) and returned.ndim <= 1:
-        return returned.tolist() if returned.ndim else None
+        if not returned.ndim:
+            return None
+        return _nan_as_unknown(returned.tolist()) if nulls_unknown else list(returned.tolist())
     if isinstance(returned, str | bytes | Mapping | Set) or hasattr(returned, "columns"):
         return None
     return list(returned) if isinstance(returned, Iterable) else None
@@ -74,12 +87,17 @@ def outcomes_of(returned: Any) -> NDArray[np.uint8] | None:
     if column is None and not isinstance(returned, list | tuple | np.ndarray):
         return None
     values = _values_of(returned, nulls_unknown=True)
-    if values is None or _has_awaitable(values):
+    if values is None or _has_awaitable(values) or any(map(looks_false, values)):
         return None
     try:
         return np.fromiter(map(truth, values), np.uint8, len(values))
     except Exception:  # Some value has no truth value. Item by item, that is its failure.
         return None
+
+
+def _nan_as_unknown(values: list[Any]) -> list[Any]:
+    """In an array or a column, NaN is the usual way to write a null."""
+    return [UNKNOWN if isinstance(each, float) and each != each else each for each in values]
 
 
 def _has_awaitable(values: list[Any]) -> bool:

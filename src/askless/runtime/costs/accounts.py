@@ -1,7 +1,9 @@
 """What a rule has spent, and what it may still spend."""
 
 import math
-from collections.abc import Collection, Mapping
+from bisect import bisect_right
+from collections.abc import Collection, Mapping, Sequence
+from itertools import accumulate
 
 from askless.planning.costs import Costs
 from askless.runtime.calls.invoke import Result
@@ -40,13 +42,11 @@ class Accounts:
     def costs(self) -> Costs:
         return self.estimator.costs(self.items, self.spent)
 
-    def reserve(self, unit: int, items: int) -> tuple[int, float]:
-        price = self.estimator.ceiling(unit)
-        left = self.left - self._reserved
-        if price * items > left:
-            items = max(int(left / price), 0) if price else 0
-        self._reserved += price * items
-        return items, price * items
+    def reserve(self, unit: int, items: int, prices: Sequence[float] | None) -> tuple[int, float]:
+        totals = [0.0, *accumulate(prices or [self.estimator.ceiling(unit)] * items)]
+        admitted = max(bisect_right(totals, self.left - self._reserved) - 1, 0)
+        self._reserved += totals[admitted]
+        return admitted, totals[admitted]
 
     def affordable_items(self) -> float:
         """How many more items could each make all of the calls that still fit under the cap."""
@@ -54,11 +54,23 @@ class Accounts:
         each = sum(price for price in map(self.estimator.ceiling, self._units) if price <= left)
         return left / each if each else math.inf
 
-    def record(self, unit: int, result: Result | None, items: int, reserved: float = 0.0) -> float:
+    def record(
+        self,
+        unit: int,
+        result: Result | None,
+        items: int,
+        reserved: float = 0.0,
+        price: float | None = None,
+    ) -> float:
         self._reserved -= reserved
         if result is None:
             return 0.0
+        is_assumed = result.charged is None and (result.error is not None or result.cut_short)
+        if price is not None and result.charged is None:
+            result = result._replace(charged=price, cut_short=False)
         money, seconds = self.estimator.observe(unit, result, items)
+        if is_assumed and money:
+            self.counters.assume(unit, money)
         self.counters.spend(unit, items, money, seconds, result.error is not None)
         self._money += money
         self._seconds += seconds

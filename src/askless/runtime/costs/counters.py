@@ -55,6 +55,17 @@ class Counters:
         else:
             counted.true += calls
 
+    def assume(self, unit: int, money: float) -> None:
+        """Note that some of what was spent is only what a failed call is taken to have cost."""
+        self._units[unit].assumed += money
+
+    def count_extras(self, hits: Mapping[int, float], capped: bool) -> None:
+        """Add an item's cache hits, and whether the spending cap left it undecided."""
+        self._capped += capped
+        for unit, cost in hits.items():
+            self._units[unit].hits += 1
+            self._units[unit].saved += cost
+
     def note_change(self) -> None:
         """Mark a change in the stream, so that no estimate mixes items from both sides of it."""
         self._flush()
@@ -64,7 +75,7 @@ class Counters:
         """Every copy's totals, this one's included."""
         self._flush()
         units = zip(self._program.names, self._with_written_calls(), strict=True)
-        own = Tally(dict(self._answers), dict(units))
+        own = Tally(dict(self._answers), dict(units), self._capped)
         return {**self._others, self._name: own} if any(_extent(own)) else dict(self._others)
 
     def absorb(self, tallies: Mapping[str, Tally], valid: Collection[str]) -> int:
@@ -73,15 +84,18 @@ class Counters:
         for name, tally in tallies.items():
             if name != self._name and _extent(tally) > _extent(self._others.get(name, Tally())):
                 units = {unit: counted for unit, counted in tally.units.items() if unit in valid}
-                self._others[name] = Tally(tally.answers, units)
+                gone = [counted for unit, counted in tally.units.items() if unit not in valid]
+                retired = _cost_of([tally.retired, *gone])
+                self._others[name] = replace(tally, units=units, retired=retired)
         archive = max((name for name in self._others if name.endswith(_ARCHIVE)), default="")
         self._others = {name: tally for name, tally in self._others.items() if name >= archive}
         return sum(tally.items for tally in self._others.values()) - before
 
     def inherited_cost(self) -> tuple[float, float]:
         """The money and the seconds that other copies have spent."""
-        units = total(self._others.values()).units.values()
-        return sum(unit.money for unit in units), sum(unit.seconds for unit in units)
+        tally = total(self._others.values())
+        cost = _cost_of([tally.retired, *tally.units.values()])
+        return cost.money, cost.seconds
 
     def branch(self) -> None:
         """Go on under a new name, as a forked process must."""
@@ -91,7 +105,7 @@ class Counters:
     def _open(self) -> None:
         self._name = f"{time.time_ns():016x}{secrets.token_hex(6)}"
         self._exits: Counter[tuple[Step, bool]] = Counter()
-        self._untypical = 0
+        self._untypical = self._capped = 0
         # The items since the stream last changed, by the checks whose outcomes came free.
         self._recent: defaultdict[int, Evidence] = defaultdict(Evidence)
         self._answers = dict.fromkeys(KINDS, 0)
@@ -143,6 +157,8 @@ def total(tallies: Iterable[Tally]) -> Tally:
     """The sum of some tallies."""
     result = Tally(dict.fromkeys(KINDS, 0))
     for tally in tallies:
+        result.capped += tally.capped
+        result.retired = _cost_of([result.retired, tally.retired])
         for kind, items in tally.answers.items():
             result.answers[kind] += items
         for name, counted in tally.units.items():
@@ -163,4 +179,11 @@ def archived(tallies: Mapping[str, Tally]) -> dict[str, Tally]:
 
 def _extent(tally: Tally) -> tuple[int, float]:
     """How far a copy had got. Cancelled calls are paid for without finishing any item."""
-    return tally.items, sum(unit.money + unit.seconds for unit in tally.units.values())
+    cost = _cost_of([tally.retired, *tally.units.values()])
+    return tally.items, cost.money + cost.seconds
+
+
+def _cost_of(units: Collection[Counted]) -> Counted:
+    return Counted(
+        money=sum(each.money for each in units), seconds=sum(each.seconds for each in units)
+    )

@@ -31,7 +31,7 @@ answer = resume(locals())
 v = None
 """
 
-_ASK = "if (v := {}) and (v is True or type(v) in vetted or vet(v)):"
+_ASK = "if (v := {}) and (v is True or type(v) in vetted or vet(v, at)):"
 
 _CALL = """\
 def run(item):

@@ -7,6 +7,8 @@ from inspect import isawaitable
 from types import CodeType, GeneratorType
 from typing import Any
 
+import numpy as np
+
 from askless.logic.outcomes import UNKNOWN
 from askless.runtime.calls.invoke import OWN_BILLING, UNTIMED, Result
 from askless.runtime.calls.limited import refuse_awaitable
@@ -14,6 +16,9 @@ from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 from askless.runtime.executors.codegen import GeneratedCode, Mode, Place
 from askless.runtime.steps import Step
+
+# Whether these are sound outcomes depends on the value, and not only on its type.
+_VARYING = (GeneratorType, str, float, np.floating)
 
 
 class CompiledPlan:
@@ -35,10 +40,11 @@ class CompiledPlan:
         last_charged = (0, -1)
         vetted: set[type] = set()
 
-        def vet(value: object) -> bool:
+        def vet(value: object, at: int) -> bool:
             if isawaitable(value):
                 raise TypeError
-            if not isinstance(value, GeneratorType):  # Some generators are awaitable.
+            program.alerts.note_value(program.names[places[at].unit or 0], value)
+            if not isinstance(value, _VARYING):
                 vetted.add(type(value))
             return True
 

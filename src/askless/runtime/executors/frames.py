@@ -193,7 +193,9 @@ class _Pass:
 
     def _rows(self, with_cells: bool = False) -> Iterator[Row]:
         positions = range(len(self._frame))
-        if not with_cells and all(unit.batch for unit in self._engine.program.units):
+        engine = self._engine
+        with_cells |= bool(engine.cache or engine.program.priced_by_item)
+        if not with_cells and all(unit.batch for unit in engine.program.units):
             return (_row(position, {}) for position in positions)
         cells = self._frame.iter_rows(named=True, buffer_size=_ROWS_AT_A_TIME)
         return map(_row, positions, cells)

@@ -1,0 +1,68 @@
+"""Warnings about a running rule, each given once."""
+
+import math
+import warnings
+from collections import Counter
+from collections.abc import Hashable
+
+import numpy as np
+
+from askless.errors import caller_level, describe
+
+_FAILURES_AT_FIRST = 5
+_FAILURES_IN_A_ROW = 50
+_FALSE_WORDS = {"no", "false", "n", "0", "fail", "failed", "none", "null"}
+
+
+class SpendingCapWarning(UserWarning):
+    """`max_spend` has left items undecided, or cannot hold as it was meant to."""
+
+
+class FailureWarning(UserWarning):
+    """Every call of a paid check or resource is failing, as with a revoked key."""
+
+
+class Alerts:
+    def __init__(self) -> None:
+        self._given: dict[Hashable, object] = {}
+        self._failures: Counter[str] = Counter()
+        self._has_worked: set[str] = set()
+
+    def once(self, subject: Hashable, message: str, category: type[Warning] = UserWarning) -> None:
+        if self._given.setdefault(subject, token := object()) is token:
+            warnings.warn(message, category, stacklevel=caller_level())
+
+    def copied_with_cap(self) -> None:
+        self.once(
+            "copy",
+            "A rule with max_spend is being copied, and each copy has the whole cap to itself. "
+            "Divide max_spend among the copies, or use askless run --workers, which shares it.",
+            SpendingCapWarning,
+        )
+
+    def note_success(self, name: str) -> None:
+        self._has_worked.add(name)
+        self._failures.pop(name, None)
+
+    def note_failure(self, name: str, error: Exception) -> None:
+        self._failures[name] += 1
+        most = _FAILURES_IN_A_ROW if name in self._has_worked else _FAILURES_AT_FIRST
+        if self._failures[name] == most:
+            message = f'The last {most} calls of "{name}" have all failed: {describe(error)}'
+            self.once(("failing", name), message, FailureWarning)
+
+    def note_value(self, check: str, value: object) -> None:
+        """Warn of a value that is true in Python, but was hardly meant to be."""
+        if looks_false(value):
+            fix = "Return askless.UNKNOWN if it cannot tell"
+            if isinstance(value, str):
+                fix = "Return True or False, as in reply.lower() == 'yes'"
+            message = f'The check "{check}" returned {value!r}, which counts as true. {fix}.'
+            self.once(("outcome", check), message)
+
+
+def looks_false(value: object) -> bool:
+    """Whether a value is NaN, or text such as "No."."""
+    if isinstance(value, str):
+        return len(value) < 16 and value.strip(" \t\r\n.!*\"'").lower() in _FALSE_WORDS
+    return isinstance(value, float | np.floating) and math.isnan(value)

@@ -1,0 +1,1 @@
+"""Keeps paid results on disk, so that none is bought twice."""

@@ -1,0 +1,142 @@
+"""The cache's file: an SQLite database that threads and processes can use at once."""
+
+import os
+import sqlite3
+import threading
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from askless.errors import InputError
+from askless.runtime.cache.claims import claims_for
+
+VERSION = 1
+
+_APPLICATION_ID = int.from_bytes(b"askl")
+_BUSY_SECONDS = 60
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS functions (
+    id INTEGER PRIMARY KEY, name TEXT NOT NULL, version TEXT, identity BLOB UNIQUE, code TEXT
+);
+CREATE TABLE IF NOT EXISTS results (
+    key BLOB PRIMARY KEY, function INTEGER NOT NULL, value TEXT NOT NULL, cost REAL NOT NULL
+) WITHOUT ROWID;
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+
+
+class Holding(NamedTuple):
+    """What the cache has for one version of a check or resource."""
+
+    name: str
+    version: str | None
+    results: int
+    cost: float
+
+
+class Store:
+    """Each result is committed at once, so a kill loses none. A power cut may lose the latest."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._connect()
+
+    def register(
+        self, name: str, version: str | None, identity: bytes, code: str
+    ) -> tuple[int, str]:
+        """A function's number in this file, and the fingerprint of its code when last seen."""
+        find = "SELECT id, code FROM functions WHERE identity = ?"
+        if not (found := self._execute(find, [identity])):
+            add = "INSERT OR IGNORE INTO functions VALUES (NULL, ?, ?, ?, ?)"
+            self._execute(add, [name, version, identity, code])
+            found = self._execute(find, [identity])
+        [(number, earlier_code)] = found
+        if earlier_code != code:
+            self._execute("UPDATE functions SET code = ? WHERE id = ?", [code, number])
+        return number, earlier_code
+
+    def get(self, key: bytes) -> tuple[str, float] | None:
+        """A result, and what it cost to buy."""
+        found = self._execute("SELECT value, cost FROM results WHERE key = ?", [key])
+        return found[0] if found else None
+
+    def put(self, rows: Iterable[tuple[bytes, int, str, float]]) -> None:
+        with self._using() as database, database:
+            database.execute("BEGIN IMMEDIATE")
+            database.executemany("INSERT OR IGNORE INTO results VALUES (?, ?, ?, ?)", rows)
+
+    def holdings(self) -> list[Holding]:
+        rows = self._execute(
+            "SELECT name, version, count(*), total(cost) FROM results "
+            "JOIN functions ON function = id GROUP BY id ORDER BY name, id"
+        )
+        return list(map(Holding._make, rows))
+
+    def drop(self, name: str) -> int:
+        """Delete the results of every version of a check or resource. Returns how many."""
+        delete = "DELETE FROM results WHERE function IN (SELECT id FROM functions WHERE name = ?)"
+        with self._using() as database:
+            return database.execute(delete, [name]).rowcount
+
+    def damaged(self, cause: object) -> InputError:
+        return InputError(
+            f"{self.path} is not a whole askless cache ({cause}). Restore it, or name another."
+        )
+
+    def _connect(self) -> None:
+        self._process, self._lock = os.getpid(), threading.Lock()
+        with self._naming_the_file():
+            self._database = database = sqlite3.connect(
+                self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            weakref.finalize(self, _close, database, self._process)
+            [(application, version, tables)] = database.execute(
+                "SELECT * FROM pragma_application_id, pragma_user_version, "
+                "(SELECT count(*) FROM sqlite_master)"
+            )
+            if tables and application != _APPLICATION_ID:
+                raise self.damaged("it is another program's database")
+            if version > VERSION:
+                raise InputError(
+                    f"{self.path} has format version {version}. Upgrade askless to read it."
+                )
+            self.claims = claims_for(self.path, self._process)
+            if not tables:
+                with self.claims.whole_file():  # SQLite does not wait for a change of journal mode.
+                    database.execute("PRAGMA journal_mode = WAL")
+                    database.executescript(_SCHEMA)
+            database.execute("PRAGMA synchronous = NORMAL")
+
+    def _execute(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
+        with self._using() as database:
+            return database.execute(statement, values).fetchall()
+
+    @contextmanager
+    def _using(self) -> Iterator[sqlite3.Connection]:
+        if self._process != os.getpid():  # A connection must not be used after a fork.
+            self._connect()
+        with self._lock, self._naming_the_file():
+            yield self._database
+
+    @contextmanager
+    def _naming_the_file(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.OperationalError as error:
+            raise InputError(
+                f"{self.path}: the cache cannot be used ({error}). "
+                "Check that its folder exists, can be written to and has room."
+            ) from None
+        except sqlite3.DatabaseError as error:
+            raise self.damaged(error) from None
+
+
+def _close(database: sqlite3.Connection, process: int) -> None:
+    """The last connection to close folds the write-ahead log into the file."""
+    if process == os.getpid():
+        database.close()

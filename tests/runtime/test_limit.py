@@ -2,6 +2,7 @@
 
 import asyncio
 import pickle
+import random
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -115,8 +116,7 @@ def test_ten_calls_a_second_are_never_exceeded_by_checks_threads_and_loops_toget
 
 def test_a_pause_earns_no_burst(monkeypatch):
     now, starts = [0.0], []
-    monkeypatch.setattr("askless.runtime.limit.time", Clock(now))
-    monkeypatch.setattr("askless.runtime.calls.limited.time", Clock(now))
+    monkeypatch.setattr("askless.runtime.calls.waiting.time", Clock(now))
     rule = Rule(askless.check(lambda item: starts.append(now[0]), limit=Limit(rate=10)))
     for item in range(100):
         now[0] += 5 * (item % 30 == 0)
@@ -125,15 +125,74 @@ def test_a_pause_earns_no_burst(monkeypatch):
     assert starts[29] - starts[0] < 3.2
 
 
+@pytest.mark.parametrize("rate", [10, 200, 1000, 5000])
+def test_sleeps_that_run_over_neither_lower_the_rate_nor_pass_it(monkeypatch, rate):
+    now, starts, rng = [0.0], [], random.Random(0)
+    clock = Clock(now, overrun=lambda: rng.uniform(0.001, 0.015))
+    monkeypatch.setattr("askless.runtime.calls.waiting.time", clock)
+    rule = Rule(askless.check(lambda item: starts.append(now[0]), limit=Limit(rate=rate)))
+    for item in range(2 * rate):
+        rule(item)
+    assert all(late - early > 1 for early, late in zip(starts, starts[rate:], strict=False))
+    assert len(starts) / starts[-1] > 0.9 * rate
+
+
+def test_waiters_start_in_order_and_only_the_first_sleeps(monkeypatch):
+    now, starts, sleeps, sleep = [0.0], [], [], asyncio.sleep
+
+    async def pretend(seconds):
+        sleeps.append(seconds)
+        await sleep(0)
+        now[0] += seconds + 1e-9
+
+    async def note(item):
+        starts.append(item)
+
+    async def main():
+        rule = Rule(askless.check(note, limit=Limit(rate=10)))
+        await asyncio.gather(*map(rule.adecide, range(300)))
+
+    monkeypatch.setattr("askless.runtime.calls.waiting.time", Clock(now))
+    monkeypatch.setattr("asyncio.sleep", pretend)
+    run(main())
+    assert starts == [*range(300)]
+    assert len([seconds for seconds in sleeps if seconds]) == 299
+
+
+def test_cancelled_waiters_give_up_their_places():
+    async def main():
+        rule = Rule(askless.check(bool, limit=Limit(rate=20)))
+        waiters = [asyncio.create_task(rule.adecide(1)) for _ in range(1000)]
+        await waiters[0]
+        for waiter in waiters:
+            waiter.cancel()
+        return await rule.adecide(1)
+
+    assert run(main()).value is True
+
+
+def test_a_blocking_call_on_an_event_loop_does_not_wait_for_that_loops_tasks():
+    rule, answers = Rule(askless.check(bool, limit=Limit(rate=50))), []
+
+    async def main():
+        async for answer in rule.amap([1] * 5):
+            answers.append(answer and rule(1))
+
+    thread = threading.Thread(target=lambda: run(main()), daemon=True)
+    thread.start()
+    thread.join(PATIENCE)
+    assert answers == [True] * 5
+
+
 class Clock:
-    def __init__(self, now):
-        self.now = now
+    def __init__(self, now, overrun=lambda: 1e-9):
+        self.now, self.overrun = now, overrun
 
     def monotonic(self):
         return self.now[0]
 
     def sleep(self, seconds):
-        self.now[0] += seconds + 1e-9
+        self.now[0] += seconds + self.overrun()
 
 
 def test_concurrency_is_shared_among_checks_resources_threads_and_loops():
@@ -187,18 +246,25 @@ def test_waiting_is_neither_charged_as_time_nor_timed_out(way):
 
 
 def test_a_pickled_rule_keeps_one_limit_for_its_checks():
-    limit = Limit(concurrency=2, rate=1000, timeout=30)
+    limit = Limit(concurrency=2, rate=1000, timeout=30, retries=4)
     rule = Rule(askless.check(bool, limit=limit) & askless.check(abs, limit=limit))
     assert rule(1)
     copy = pickle.loads(pickle.dumps(rule))
     first, second = (check.limit for check in copy.checks)
     assert first is second
-    assert (first.concurrency, first.rate, first.timeout) == (2, 1000, 30)
+    assert (first.concurrency, first.rate, first.timeout, first.retries) == (2, 1000, 30, 4)
     assert copy(1)
 
 
 @pytest.mark.parametrize(
-    "options", [{"concurrency": 0}, {"concurrency": 1.5}, {"rate": -1}, {"timeout": float("nan")}]
+    "options",
+    [
+        {"concurrency": 0},
+        {"concurrency": 1.5},
+        {"rate": -1},
+        {"retries": -1},
+        {"timeout": float("nan")},
+    ],
 )
 def test_a_senseless_limit_is_refused(options):
     with pytest.raises(InputError, match=next(iter(options))):

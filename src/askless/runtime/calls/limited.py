@@ -8,15 +8,18 @@ from concurrent.futures import Future
 from inspect import isawaitable, iscoroutine
 from typing import Any
 
+from askless.runtime.calls.attempts import Attempts
 from askless.runtime.calls.invoke import Result, invoke
+from askless.runtime.calls.waiting import Slot
 from askless.runtime.checks import Check, Unit
-from askless.runtime.limit import Limit, request_slot, return_slot, try_start
+from askless.runtime.limit import Limit
 from askless.runtime.program import Program
 
 
 def invoke_limited(unit: Unit, arguments: Sequence[Any]) -> Result:
-    """Invoke a function once its `Limit` allows."""
-    result = _invoke(unit, arguments) if unit.limit is None else _limited(unit, arguments)
+    """Invoke a function once its `Limit` allows, and again if that retries its failure."""
+    limit = unit.limit
+    result = _invoke(unit, arguments) if limit is None else _limited(unit, arguments, limit)
     if type(result.value) is not bool:
         refuse_awaitable(unit, result.value)
     return result
@@ -56,12 +59,12 @@ def in_thread(unit: Unit, arguments: Sequence[Any]) -> Future[Result]:
     return future
 
 
-def release(limit: Limit, slot: Future[None], thread: Future[Result] | None) -> None:
+def release(limit: Limit, slot: Slot, thread: Future[Result] | None) -> None:
     """Give back a slot. A thread cannot be stopped, so it keeps its slot until it really ends."""
     if thread is None:
-        return_slot(limit, slot)
+        limit._slots.release(slot)
     else:
-        thread.add_done_callback(lambda _: return_slot(limit, slot))
+        thread.add_done_callback(lambda _: limit._slots.release(slot))
 
 
 def _needs_async(unit: Unit) -> TypeError:
@@ -84,20 +87,27 @@ def _invoke(unit: Unit, arguments: Sequence[Any]) -> Result:
     return invoke(eagerly, arguments)
 
 
-def _limited(unit: Unit, arguments: Sequence[Any]) -> Result:
-    limit = unit.limit
-    assert limit is not None
-    slot, thread = request_slot(limit), None
-    try:
-        slot.result()
-        while delay := try_start(limit):
-            time.sleep(delay)
-        if limit.timeout is None:
-            return _invoke(unit, arguments)
-        thread = in_thread(unit, arguments)
+def _limited(unit: Unit, arguments: Sequence[Any], limit: Limit) -> Result:
+    attempts = Attempts(limit)
+    while True:
+        slot, thread = limit._slots.request(), None
         try:
-            return thread.result(limit.timeout)
-        except TimeoutError:
-            return timed_out(unit, limit.timeout)
-    finally:
-        release(limit, slot, thread)
+            slot.result()
+            limit._pace.wait()
+            if limit.timeout is None:
+                attempts.add(_invoke(unit, arguments))
+            else:
+                thread = in_thread(unit, arguments)
+                attempts.add(_result_within(unit, thread, limit.timeout))
+        finally:
+            release(limit, slot, thread)
+        if attempts.backoff is None:
+            return attempts.total()
+        time.sleep(attempts.backoff)
+
+
+def _result_within(unit: Unit, thread: Future[Result], seconds: float) -> Result:
+    try:
+        return thread.result(seconds)
+    except TimeoutError:
+        return timed_out(unit, seconds)

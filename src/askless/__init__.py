@@ -8,7 +8,7 @@ from askless.api.rule import Rule
 from askless.budget.controller import RareAnswerWarning
 from askless.errors import InputError
 from askless.logic.expression import Expression, all_of, any_of, at_least
-from askless.logic.outcomes import UNKNOWN
+from askless.logic.outcomes import UNKNOWN, Unknown
 from askless.logic.parsing import parse
 from askless.reports.report import Report
 from askless.runtime.alerts import FailureWarning, SpendingCapWarning
@@ -47,6 +47,7 @@ __all__ = [
     "Resource",
     "Rule",
     "SpendingCapWarning",
+    "Unknown",
     "adversary",
     "all_of",
     "any_of",

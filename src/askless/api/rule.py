@@ -1,11 +1,19 @@
 """`Rule`: an expression, with what has been learned about it."""
 
 import os
-from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Mapping
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterable,
+    AsyncIterator,
+    Callable,
+    Iterable,
+    Iterator,
+    Mapping,
+)
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, Self, TypeVar, cast, overload
 
 from askless.api.pickling import dump_functions, load_functions
 from askless.api.reporting import report_on
@@ -17,6 +25,7 @@ from askless.budget.terms import Budget
 from askless.errors import InputError
 from askless.files.saved import read_saved, write_saved
 from askless.logic.expression import Expression
+from askless.logic.generics import Item
 from askless.options import amount
 from askless.options import whole as whole_number
 from askless.reports.report import Report
@@ -44,11 +53,29 @@ class _HasColumns(Protocol):
     def columns(self) -> Any: ...
 
 
-Item = TypeVar("Item")
+Given = TypeVar("Given", covariant=True)
+Taken = TypeVar("Taken", covariant=True)
+T = TypeVar("T")
 Frame = TypeVar("Frame", bound=_HasColumns)
 
 
-class Rule:
+class _Fitting(Protocol[Given, Taken]):
+    """Items of a type that is `Given`, which must also be of the type that a rule takes."""
+
+    @overload
+    def __iter__(self) -> Iterator[Given]: ...
+    @overload
+    def __iter__(self) -> Iterator[Taken]: ...  # type: ignore[overload-cannot-match]
+
+
+class _AsyncFitting(Protocol[Given, Taken]):
+    @overload
+    def __aiter__(self) -> AsyncIterator[Given]: ...
+    @overload
+    def __aiter__(self) -> AsyncIterator[Taken]: ...  # type: ignore[overload-cannot-match]
+
+
+class Rule(Generic[Item]):
     """Gives an expression's answers, and learns the cheapest way to get them as it runs.
 
     Args:
@@ -77,7 +104,7 @@ class Rule:
 
     def __init__(
         self,
-        expression: Expression,
+        expression: Expression[Item],
         *,
         features: Feature | Iterable[Feature] | None = None,
         strategy: str | Recipe = "adaptive",
@@ -122,7 +149,7 @@ class Rule:
         self._start(coins_from(seed, 0))
 
     @property
-    def expression(self) -> Expression:
+    def expression(self) -> Expression[Item]:
         return self._program.formula.expression
 
     @property
@@ -153,11 +180,11 @@ class Rule:
         """Whether some check or resource is async, so that only the async twins can run it."""
         return self._program.async_unit is not None
 
-    def __call__(self, item: Any) -> bool:
+    def __call__(self, item: Item) -> bool:
         """Whether the answer is true. An unknown answer is not, as in SQL's `WHERE`."""
         return self._rows.is_true(item)
 
-    def decide(self, item: Any, known: Mapping[str, Any] | None = None) -> Decision:
+    def decide(self, item: Item, known: Mapping[str, Any] | None = None) -> Decision:
         """Decide one item.
 
         Args:
@@ -174,7 +201,11 @@ class Rule:
         return self._rows.finish(self._engine.open(item, known)).decision()
 
     def decisions(
-        self, items: Iterable[Any], *, whole: bool = False, concurrency: int | None = None
+        self,
+        items: Iterable[Item] | _HasColumns,
+        *,
+        whole: bool = False,
+        concurrency: int | None = None,
     ) -> Iterator[Decision]:
         """A decision for each item or row of a dataframe, in order. See `map` for the options."""
         decide = partial(self._runner.closed, whole=whole, concurrency=concurrency)
@@ -182,10 +213,10 @@ class Rule:
             from askless.runtime.executors import frames
 
             return Results(self._engine, frames.evaluations(self._engine, items, decide), _decision)
-        return Results(self._engine, decide(items), _decision)
+        return Results(self._engine, decide(cast(Iterable[Item], items)), _decision)
 
     def map(
-        self, items: Iterable[Any], *, whole: bool = False, concurrency: int | None = None
+        self, items: Iterable[Item], *, whole: bool = False, concurrency: int | None = None
     ) -> Iterator[bool | None]:
         """Each item's answer, lazily and in order, with `None` for unknown.
 
@@ -211,8 +242,8 @@ class Rule:
     ) -> Frame: ...
     @overload
     def filter(
-        self, items: Iterable[Item], *, whole: bool = ..., concurrency: int | None = ...
-    ) -> Iterator[Item]: ...
+        self, items: _Fitting[T, Item], *, whole: bool = ..., concurrency: int | None = ...
+    ) -> Iterator[T]: ...
     def filter(self, items: Any, *, whole: bool = False, concurrency: int | None = None) -> Any:
         """The items whose answer is true, lazily and in order, or such rows of a dataframe.
 
@@ -234,7 +265,7 @@ class Rule:
         return frames.mask(self._engine, frame, self._unusual_way(whole, concurrency))
 
     async def adecide(
-        self, item: Any, known: Mapping[str, Any] | None = None, *, deadline: float | None = None
+        self, item: Item, known: Mapping[str, Any] | None = None, *, deadline: float | None = None
     ) -> Decision:
         """`decide` on an event loop. Concurrent calls share batches.
 
@@ -249,20 +280,32 @@ class Rule:
         return (await self._runner.tasks.finish(evaluation, seconds)).decision()
 
     def adecisions(
-        self, items: "Items", *, concurrency: int = 16, whole: bool = False
+        self,
+        items: Iterable[Item] | AsyncIterable[Item],
+        *,
+        concurrency: int = 16,
+        whole: bool = False,
     ) -> AsyncGenerator[Decision]:
         """`decisions` for any iterable or async iterable, with `concurrency` calls at most."""
         return self._async_results(items, _decision, whole, concurrency)
 
     def amap(
-        self, items: "Items", *, concurrency: int = 16, whole: bool = False
+        self,
+        items: Iterable[Item] | AsyncIterable[Item],
+        *,
+        concurrency: int = 16,
+        whole: bool = False,
     ) -> AsyncGenerator[bool | None]:
         """The async twin of `map`."""
         return self._async_results(items, _answer, whole, concurrency)
 
     def afilter(
-        self, items: "Items", *, concurrency: int = 16, whole: bool = False
-    ) -> AsyncGenerator[Any]:
+        self,
+        items: _Fitting[T, Item] | _AsyncFitting[T, Item],
+        *,
+        concurrency: int = 16,
+        whole: bool = False,
+    ) -> AsyncGenerator[T]:
         """The async twin of `filter`."""
         return self._async_results(items, _item_if_true, whole, concurrency)
 
@@ -294,7 +337,7 @@ class Rule:
         self._engine.absorb(other._engine.state())
         return self
 
-    def replace(self, **options: Any) -> "Rule":
+    def replace(self, **options: Any) -> "Rule[Item]":
         """A rule for the same expression with some options changed, and nothing learned yet."""
         return Rule(self.expression, **self._options | options)
 
@@ -358,10 +401,10 @@ class Rule:
         self,
         items: Iterable[Any],
         mode: Mode,
-        give: Give[Item],
+        give: Give[T],
         whole: bool,
         concurrency: int | None,
-    ) -> Iterator[Item]:
+    ) -> Iterator[T]:
         if self._program.largest_batch or self._unusual_way(whole, concurrency):
             closed = self._runner.closed(items, whole=whole, concurrency=concurrency)
             return Results(self._engine, closed, give)
@@ -369,8 +412,8 @@ class Rule:
         return self._rows.stream(items, mode)
 
     def _async_results(
-        self, items: "Items", give: Give[Item], whole: bool, concurrency: int
-    ) -> AsyncGenerator[Item]:
+        self, items: "Items", give: Give[T], whole: bool, concurrency: int
+    ) -> AsyncGenerator[T]:
         if _is_frame(items):
             raise TypeError(
                 "The async twins take items, not a dataframe. "

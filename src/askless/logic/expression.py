@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 from numbers import Integral
-from typing import Any, NoReturn
+from typing import Any, Generic, NoReturn, overload
 
 from askless.errors import InputError
+from askless.logic.generics import Item
 from askless.logic.outcomes import UNKNOWN, Unknown
 
 MAX_DEPTH = 100
@@ -17,7 +18,7 @@ KEYWORDS = frozenset({"and", "or", "not", "at_least", "true", "false"})
 BARE_NAME = r"""[^\s(),"'&|~!#<>=]+"""
 
 
-class Expression:
+class Expression(Generic[Item]):
     """Checks combined with `&`, `|`, `~`, `all_of`, `any_of` and `at_least`.
 
     >>> from askless import check
@@ -39,13 +40,22 @@ class Expression:
         if self.size > MAX_SIZE:
             raise too_large()
 
+    # One item may be of two unrelated types, and Python has no way to write that but `Any`.
+    @overload
+    def __and__(self, other: "Expression[Item]") -> "Expression[Item]": ...
+    @overload
+    def __and__(self, other: "Expression") -> "Expression": ...
     def __and__(self, other: "Expression") -> "Expression":
         return all_of(self, other)
 
+    @overload
+    def __or__(self, other: "Expression[Item]") -> "Expression[Item]": ...
+    @overload
+    def __or__(self, other: "Expression") -> "Expression": ...
     def __or__(self, other: "Expression") -> "Expression":
         return any_of(self, other)
 
-    def __invert__(self) -> "Expression":
+    def __invert__(self) -> "Expression[Item]":
         return Not(self)
 
     def __bool__(self) -> NoReturn:
@@ -57,7 +67,7 @@ class Expression:
         return f"<{type(self).__name__} {self}>"
 
 
-class Atom(Expression):
+class Atom(Expression[Item]):
     """A check as logic sees it: a name, and perhaps a guard."""
 
     def __init__(
@@ -166,7 +176,11 @@ class Chain(AtLeast):
         return part if isinstance(part, AtLeast) and part.connective == self._connective else None
 
 
-def all_of(*operands: Expression | Iterable[Expression]) -> Expression:
+Operands = Expression | Iterable[object]
+"""To mypy, a list of checks that take different types of item is a list of objects."""
+
+
+def all_of(*operands: Operands) -> Expression:
     """An expression that is true where every operand is true.
 
     Args:
@@ -178,7 +192,7 @@ def all_of(*operands: Expression | Iterable[Expression]) -> Expression:
     return _join("and", operands)
 
 
-def any_of(*operands: Expression | Iterable[Expression]) -> Expression:
+def any_of(*operands: Operands) -> Expression:
     """An expression that is true where some operand is true.
 
     Args:
@@ -190,7 +204,7 @@ def any_of(*operands: Expression | Iterable[Expression]) -> Expression:
     return _join("or", operands)
 
 
-def at_least(k: int, *operands: Expression | Iterable[Expression]) -> Expression:
+def at_least(k: int, *operands: Operands) -> Expression:
     """An expression that is true where `k` or more operands are true.
 
     Args:

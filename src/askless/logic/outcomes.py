@@ -6,7 +6,13 @@ from typing import Final, NamedTuple, NoReturn
 
 
 class Unknown(enum.Enum):
-    """The type of `UNKNOWN`, which a check returns when it cannot tell."""
+    """The type of `UNKNOWN`, which a check returns when it cannot tell.
+
+    >>> def adult(age: int | None) -> bool | Unknown:
+    ...     return UNKNOWN if age is None else age >= 18
+    >>> adult(None)
+    askless.UNKNOWN
+    """
 
     UNKNOWN = "unknown"
 

@@ -4,23 +4,49 @@ import functools
 import sys
 from collections.abc import Callable, Iterable
 from inspect import iscoroutinefunction
-from typing import Any, SupportsIndex, TypedDict, Unpack, overload
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Generic,
+    ParamSpec,
+    Protocol,
+    SupportsIndex,
+    TypedDict,
+    TypeVar,
+    Unpack,
+    overload,
+)
 
 from askless.errors import InputError
 from askless.logic.expression import MAX_DEPTH, Atom, Expression
+from askless.logic.generics import Item, Signature
 from askless.logic.outcomes import Unknown
 from askless.options import amount, whole
 from askless.runtime.fingerprint import fingerprint
 from askless.runtime.limit import Limit
 
 Function = Callable[..., Any]
+First = TypeVar("First", contravariant=True)
+P = ParamSpec("P")
+R = TypeVar("R", covariant=True)
+
+
+class _Takes(Protocol[First, P, R]):
+    """A function seen twice: by its first argument, and whole.
+
+    `Concatenate` would do, but that it forbids passing the first argument by name.
+    """
+
+    @overload
+    def __call__(self, first: First, /, *args: Any, **kwargs: Any) -> Any: ...
+    @overload
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
 
 
 class ResourceOptions(TypedDict, total=False):
     name: str | None
     cost: float | Callable[[Any], float] | None
     needs: "Iterable[Resource]"
-    batch: int | None
     isolate: bool
     limit: Limit | None
     version: str | int | None
@@ -35,7 +61,7 @@ class CheckOptions(ResourceOptions, total=False):
     exact: bool
 
 
-class Unit:
+class Unit(Generic[Signature]):
     """Work that is done at most once for an item: a check or a resource."""
 
     # Pickles made with release 0.1 lack these.
@@ -59,7 +85,7 @@ class Unit:
     ) -> None:
         if not callable(function):
             raise TypeError(f"Expected a function, not {function!r}. Options go by keyword.")
-        functools.update_wrapper(self, function, updated=())
+        functools.update_wrapper(self, function, updated=())  # type: ignore[arg-type]
         self.function = function
         self.name: str = _name_of(function) if name is None else name
         if not isinstance(self.name, str) or not _is_tidy(self.name):
@@ -103,8 +129,15 @@ class Unit:
     def fingerprint(self) -> str:
         return fingerprint(self.function)
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.function(*args, **kwargs)
+    if TYPE_CHECKING:
+
+        @property
+        def __call__(self) -> Signature: ...
+
+    else:
+
+        def __call__(self, *args: Any, **kwargs: Any) -> Any:
+            return self.function(*args, **kwargs)
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
         # As a decorator this takes its function's place in the module, so it pickles as one would.
@@ -117,14 +150,14 @@ class Unit:
         return super().__reduce_ex__(protocol)
 
 
-class Resource(Unit):
+class Resource(Unit[Signature]):
     """Work that checks share. Make one with `askless.resource`."""
 
     def __repr__(self) -> str:
         return f"<Resource {self.name}>"
 
 
-class Check(Unit, Atom):
+class Check(Unit[Signature], Atom[Item], Generic[Item, Signature]):
     """A question about an item. Make one with `askless.check`."""
 
     def __init__(
@@ -135,18 +168,31 @@ class Check(Unit, Atom):
         otherwise: bool | Unknown | None = None,
         always: bool = False,
         exact: bool = False,
+        batch: int | None = None,
         **options: Unpack[ResourceOptions],
     ) -> None:
-        Unit.__init__(self, function, **options)
+        Unit.__init__(self, function, batch=batch, **options)
         Atom.__init__(self, self.name, when, otherwise, always, exact)
 
 
 @overload
-def check(fn: Function, **options: Unpack[CheckOptions]) -> Check: ...
-@overload
-def check(fn: None = None, **options: Unpack[CheckOptions]) -> Callable[[Function], Check]: ...
 def check(
-    fn: Function | None = None, **options: Unpack[CheckOptions]
+    fn: _Takes[Item, P, R], *, batch: None = None, **options: Unpack[CheckOptions]
+) -> Check[Item, Callable[P, R]]: ...
+@overload
+def check(
+    fn: _Takes[list[Item], P, R], *, batch: int | None, **options: Unpack[CheckOptions]
+) -> Check[Item, Callable[P, R]]: ...
+@overload
+def check(
+    fn: None = None, **options: Unpack[CheckOptions]
+) -> Callable[[_Takes[Item, P, R]], Check[Item, Callable[P, R]]]: ...
+@overload
+def check(
+    fn: None = None, *, batch: int | None, **options: Unpack[CheckOptions]
+) -> Callable[[_Takes[list[Item], P, R]], Check[Item, Callable[P, R]]]: ...
+def check(
+    fn: Function | None = None, *, batch: int | None = None, **options: Unpack[CheckOptions]
 ) -> Check | Callable[[Function], Check]:
     """Make a check from a function of an item. Works as a call and as a decorator.
 
@@ -175,17 +221,20 @@ def check(
     >>> rude("hello"), ~rude
     (False, <Not not rude>)
     """
-    return functools.partial(Check, **options) if fn is None else Check(fn, **options)
+    make: Callable[[Function], Check] = functools.partial(Check, batch=batch, **options)
+    return make if fn is None else make(fn)
 
 
 @overload
-def resource(fn: Function, **options: Unpack[ResourceOptions]) -> Resource: ...
+def resource(
+    fn: Callable[P, R], *, batch: int | None = None, **options: Unpack[ResourceOptions]
+) -> Resource[Callable[P, R]]: ...
 @overload
 def resource(
-    fn: None = None, **options: Unpack[ResourceOptions]
-) -> Callable[[Function], Resource]: ...
+    fn: None = None, *, batch: int | None = None, **options: Unpack[ResourceOptions]
+) -> Callable[[Callable[P, R]], Resource[Callable[P, R]]]: ...
 def resource(
-    fn: Function | None = None, **options: Unpack[ResourceOptions]
+    fn: Function | None = None, *, batch: int | None = None, **options: Unpack[ResourceOptions]
 ) -> Resource | Callable[[Function], Resource]:
     """Make a resource: work done once for an item, and only if a check that is asked needs it.
 
@@ -197,7 +246,8 @@ def resource(
     >>> Rule(long).decide("one two three").values
     {'words': ['one', 'two', 'three'], 'long': True}
     """
-    return functools.partial(Resource, **options) if fn is None else Resource(fn, **options)
+    make: Callable[[Function], Resource] = functools.partial(Resource, batch=batch, **options)
+    return make if fn is None else make(fn)
 
 
 def _is_tidy(name: str) -> bool:

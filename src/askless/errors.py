@@ -11,6 +11,10 @@ class InputError(ValueError):
     """A rule, file or option that askless cannot use."""
 
 
+class InputWarning(UserWarning):
+    """askless can go on with a rule or a file, but perhaps not as its owner expects."""
+
+
 def suggest(name: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest choice, or lists a few.
 

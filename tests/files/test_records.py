@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from askless.errors import InputError
-from askless.files.records import Format, format_of, read_items, read_records
+from askless.files.records import Format, ReadOptions, format_of, read_items, read_records
 
 LINES = '{"id": "007", "text": "é\u2028"}\n\n{"id": 8}'
 ITEMS = [{"id": "007", "text": "é\u2028"}, {"id": 8}]
@@ -42,7 +42,7 @@ def test_a_bad_line_is_named(tmp_path, line, message):
 def test_a_format_can_be_given(tmp_path):
     path = tmp_path / "in.txt"
     path.write_text("id;n\n007;1\n")
-    assert list(read_items(path, Format.CSV)) == [{"id": "007", "n": "1"}]
+    assert list(read_items(path, ReadOptions(Format.CSV))) == [{"id": "007", "n": "1"}]
     with pytest.raises(InputError, match="Give --format"):
         read_items(path)
 

@@ -8,7 +8,7 @@ import pytest
 from askless.errors import InputError
 from askless.files.records import read_items, read_records
 from askless.files.streams import open_output
-from askless.files.writers import output_format, write_records
+from askless.files.writers import layout_for, output_format, write_records
 
 
 @pytest.fixture
@@ -21,10 +21,12 @@ def copy(tmp_path):
         else:
             pq.write_table(content, tmp_path / name, row_group_size=1500)
         source, path = read_records(tmp_path / name), tmp_path / output
+        layout = layout_for(output_format(path, source), [source], scan=False)
         with (
             open_output(path) as stream,
-            write_records(stream, output_format(path, source), source, list(added)) as write,
+            write_records(stream, layout, list(added)) as writer_for,
         ):
+            write = writer_for(source)
             for record in source.records:
                 if keep(record.fields):
                     record.fields.clear()

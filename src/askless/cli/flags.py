@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from askless.api.strategies import STRATEGIES, Recipe
-from askless.files.records import Format
+from askless.files.options import Format, Quotes
 from askless.offline.planned import Plan, WarmStart
 
 RuleReference = Annotated[
@@ -17,6 +17,12 @@ InputPath = Annotated[
 ]
 InputFormat = Annotated[
     Format | None, Option(help="The input's format, where its suffix does not say.")
+]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="The encoding of text files, such as utf-8 or cp1252.")
+]
+Quoting = Annotated[
+    Quotes | None, Option(help="Whether quotes enclose a table's cells, as in CSV, or are text.")
 ]
 Categorical = Annotated[
     list[str] | None,

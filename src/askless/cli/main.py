@@ -4,7 +4,9 @@ import io
 import signal
 import sys
 import warnings
-from typing import Annotated, NoReturn
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -17,6 +19,7 @@ from askless.cli.run import run
 from askless.cli.terminal import say
 from askless.cli.tradeoff import tradeoff
 from askless.errors import InputError
+from askless.reports.views import visible
 
 app = typer.Typer(
     add_completion=False,
@@ -58,6 +61,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Results are UTF-8 in any locale, like files.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     warnings.simplefilter("ignore", RareAnswerWarning)  # The report carries it.
+    warnings.formatwarning = partial(_format_warning, warnings.formatwarning)
     try:
         app(prog_name="askless")
     except (InputError, ModuleNotFoundError) as error:
@@ -65,6 +69,15 @@ def main() -> None:
     except OSError as error:
         cause = error.strerror or str(error)
         _fail(f"{error.filename}: {cause}." if error.filename else f"{cause}.")
+
+
+def _format_warning(
+    usual: Callable[..., str], message: Warning | str, category: type[Warning], *place: Any
+) -> str:
+    """askless's own warnings are for the user, who has no use for the line that gave them."""
+    if category.__module__.startswith("askless."):
+        return f"askless: {visible(str(message))}\n"
+    return usual(message, category, *place)
 
 
 def _fail(message: str) -> NoReturn:

@@ -9,15 +9,17 @@ from rich.console import Console
 from typer import Argument, Option
 
 from askless.cli.flags import (
+    Encoding,
     Features,
     InputFormat,
     InputPath,
     JsonReport,
+    Quoting,
     RuleReference,
 )
 from askless.cli.terminal import claim_stdout, say
 from askless.errors import InputError
-from askless.files.records import read_items
+from askless.files.records import ReadOptions, read_items
 from askless.files.traces import OUTCOMES, prepare_folder, write_trace
 from askless.files.values import to_json
 from askless.jobs.loading import load_rule
@@ -38,6 +40,8 @@ def record(
     format: InputFormat = None,
     as_json: JsonReport = False,
     features: Features = None,
+    encoding: Encoding = None,
+    quoting: Quoting = None,
 ) -> None:
     """Ask every check on a sample, and write the outcomes and costs as a trace."""
     if (folder and output) or not (folder := folder or output):
@@ -47,7 +51,7 @@ def record(
         fields = features or [each for each in rule.features if isinstance(each, str)]
         if not features and len(fields) < len(rule.features):
             say("A trace keeps only the features that are fields, not functions or resources.")
-        sample = islice(read_items(input, format), items)
+        sample = islice(read_items(input, ReadOptions(format, encoding, quoting)), items)
         prepare_folder(folder)
         with live_status(f"Asking every check on {input}"):
             trace, report = traces.record(

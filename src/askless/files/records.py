@@ -1,14 +1,18 @@
 """Stream the records of a file, a folder or standard input, each as a mapping."""
 
-import enum
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
+
 from askless.errors import InputError
 from askless.files import parquet
+from askless.files.options import DEFAULTS
+from askless.files.options import Format as Format
+from askless.files.options import ReadOptions as ReadOptions
 from askless.files.streams import (
     STANDARD_STREAM,
     detect_encoding,
@@ -16,19 +20,13 @@ from askless.files.streams import (
     input_name,
     line_error,
     open_input,
-    read_lines,
+    open_utf8,
 )
 from askless.files.tables import Table, TextRow, read_table, read_workbook
 
 Fields = dict[str, Any]
 
-
-class Format(enum.StrEnum):
-    JSONL = "jsonl"
-    CSV = "csv"
-    TSV = "tsv"
-    PARQUET = "parquet"
-    XLSX = "xlsx"
+_decode_object = msgspec.json.Decoder(Fields).decode
 
 
 _SUFFIXES = {f".{each}": each for each in Format} | {
@@ -45,15 +43,20 @@ class Unread(NamedTuple):
     text: str
 
 
-class Record(NamedTuple):
-    position: str
-    """Where to find it in the input, such as "line 3"."""
+class Record(msgspec.Struct, gc=False):
+    unit: str
+    number: int | str
     fields: Fields
     """What checks see, and are free to change."""
     original: Any
     """What was read, in its format's own terms, out of the checks' reach."""
     unread: Unread | None = None
     """If set, the record is a blank that holds the place of what could not be read."""
+
+    @property
+    def position(self) -> str:
+        """Where to find it in the input, such as "line 3"."""
+        return f"{self.unit} {self.number}"
 
 
 @dataclass(frozen=True)
@@ -75,9 +78,9 @@ def format_of(path: Path) -> Format | None:
     return _SUFFIXES.get(format_suffix(path))
 
 
-def read_items(path: Path, format: Format | None = None) -> Iterator[Fields]:
+def read_items(path: Path, options: ReadOptions = DEFAULTS) -> Iterator[Fields]:
     """An input's records as checks see them."""
-    return map(_fields, read_records(path, format).records)
+    return map(_fields, read_records(path, options).records)
 
 
 def _fields(record: Record) -> Fields:
@@ -86,11 +89,12 @@ def _fields(record: Record) -> Fields:
     return record.fields
 
 
-def read_records(path: Path, format: Format | None = None) -> Source:
+def read_records(path: Path, options: ReadOptions = DEFAULTS) -> Source:
     """Open a file, a folder of text files, or standard input for `-`.
 
     Without a `format`, a file's suffix gives it, and standard input is JSON Lines.
     """
+    format = options.format
     if path == STANDARD_STREAM:
         format = format or Format.JSONL
     elif path.is_dir():
@@ -102,9 +106,9 @@ def read_records(path: Path, format: Format | None = None) -> Source:
 
     match format := format or format_of(path):
         case Format.JSONL:
-            return Source(input_name(path), format, _json_lines(path), json.loads)
+            return Source(input_name(path), format, _json_lines(path, options.encoding), _parse)
         case Format.CSV | Format.TSV:
-            return _table_source(read_table(path), format)
+            return _table_source(read_table(path, options=options), format)
         case Format.XLSX:
             return _table_source(read_workbook(path), format)
         case Format.PARQUET:
@@ -115,21 +119,38 @@ def read_records(path: Path, format: Format | None = None) -> Source:
             )
 
 
-def _json_lines(path: Path) -> Iterator[Record]:
-    for number, line in enumerate(read_lines(path, is_json=True), start=1):
-        if line.isspace():
-            continue
-        try:
-            # Faster parsers refuse the NaN and the lone surrogates that Python itself writes.
-            fields, fault = json.loads(line), "a record"
-        except (ValueError, RecursionError) as error:
-            fields, fault = None, f"JSON ({getattr(error, 'msg', error)})"
-        if isinstance(fields, dict):
-            yield Record(f"line {number}", fields, line)
-        else:
-            message = f"this is not {fault}. Each line must hold one JSON object, in braces."
-            unread = Unread(line_error(path, number, message), line.rstrip("\r\n"))
-            yield Record(f"line {number}", {}, "{}", unread)
+def _json_lines(path: Path, encoding: str | None) -> Iterator[Record]:
+    with open_utf8(path, encoding) as lines:
+        for number, line in enumerate(lines, start=1):
+            try:
+                record = Record("line", number, _decode_object(line), line)
+            except (ValueError, RecursionError):
+                if not line.decode(errors="replace").strip():
+                    continue
+                record = _unusual_line(path, number, line)
+            yield record
+
+
+def _unusual_line(path: Path, number: int, line: bytes) -> Record:
+    fix = "Each line must hold one JSON object, in braces."
+    try:
+        if isinstance(fields := json.loads(line.decode()), dict):
+            return Record("line", number, fields, line)
+        fault = "a record"
+    except UnicodeDecodeError:
+        fault, fix = "utf-8 text", "The line may be cut short. If not, give --encoding."
+    except (ValueError, RecursionError) as error:
+        fault = f"JSON ({getattr(error, 'msg', error)})"
+    text = line.decode(errors="backslashreplace").rstrip("\r\n")
+    unread = Unread(line_error(path, number, f"this is not {fault}. {fix}"), text)
+    return Record("line", number, {}, b"{}", unread)
+
+
+def _parse(line: bytes) -> Fields:
+    try:
+        return _decode_object(line)
+    except ValueError:  # msgspec refuses the NaN and the lone surrogates that Python writes.
+        return dict(json.loads(line))
 
 
 def _table_source(table: Table, format: Format) -> Source:
@@ -142,7 +163,7 @@ def _table_source(table: Table, format: Format) -> Source:
         except InputError as error:
             cells = [""] * len(table.columns)
             unread = Unread(error, (table.separator or ",").join(row.cells))
-        return Record(f"line {row.line}", fields(cells), cells, unread)
+        return Record("line", row.line, fields(cells), cells, unread)
 
     records = map(record, table.unfitted())
     return Source(input_name(table.path), format, records, fields, table.columns, table.separator)
@@ -151,7 +172,7 @@ def _table_source(table: Table, format: Format) -> Source:
 def _parquet_source(path: Path) -> Source:
     schema, rows = parquet.read_rows(path)
     records = (
-        Record(f"row {number}", fields, row) for number, (fields, row) in enumerate(rows, start=1)
+        Record("row", number, fields, row) for number, (fields, row) in enumerate(rows, start=1)
     )
     return Source(
         input_name(path),
@@ -176,7 +197,7 @@ def _text_files(folder: Path) -> Iterator[Record]:
             fix = "Move it out of the folder, or save it as UTF-8."
             text, unread = "", Unread(InputError(f"{path} is not text. {fix}"), "")
         fields = {"path": path.relative_to(folder).as_posix(), "text": text}
-        yield Record(f"file {fields['path']}", dict(fields), fields, unread)
+        yield Record("file", fields["path"], dict(fields), fields, unread)
 
 
 def _visible_files(folder: Path) -> Iterator[Path]:

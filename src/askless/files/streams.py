@@ -1,9 +1,10 @@
 """From a path to bytes or lines of text, and back: compression, encodings and `-`."""
 
+import codecs
 import io
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -16,6 +17,7 @@ from askless.files.atomic import atomic_path
 STANDARD_STREAM = Path("-")
 _COMPRESSIONS = {".gz", ".bz2", ".xz", ".zst"}
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+_BUFFER_BYTES = 1 << 16
 _SAMPLE_BYTES = 1 << 20
 
 
@@ -52,12 +54,12 @@ def detect_encoding(sample: bytes) -> str:
 
 
 @contextmanager
-def open_input(path: Path) -> Iterator[BinaryIO]:
+def open_input(path: Path) -> Iterator[io.BufferedReader]:
     """The decompressed bytes of a file, or of standard input for `-`."""
     with _open_raw(path) as raw:
         try:
             with xopen(raw, "rb", threads=0) as stream:
-                yield stream
+                yield _buffered(stream)
         except InputError:
             raise
         except Exception as error:  # Each decompressor and parser has error types of its own.
@@ -66,26 +68,37 @@ def open_input(path: Path) -> Iterator[BinaryIO]:
             ) from error
 
 
-def read_lines(path: Path, *, is_json: bool = False) -> Iterator[str]:
+def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
     """The lines of a text file, each with the ending that it came with."""
     with open_input(path) as stream:
-        encoding: str
-        if is_json:  # Four bytes tell its encoding, so a slow pipe is not held up.
-            buffered = cast(io.BufferedReader, stream)
-            encoding = json.detect_encoding(buffered.peek(4))
+        buffered = io.BufferedReader(cast(io.RawIOBase, stream), _SAMPLE_BYTES)
+        yield from _decode(path, buffered, encoding or detect_encoding(buffered.peek()))
+
+
+@contextmanager
+def open_utf8(path: Path, encoding: str | None) -> Iterator[Iterable[bytes]]:
+    """The lines of a JSON file in UTF-8. If it is in UTF-8 already, they are not checked."""
+    with open_input(path) as stream:
+        start = stream.peek(4)  # Four bytes tell its encoding, so a slow pipe is not held up.
+        encoding = codecs.lookup(encoding or json.detect_encoding(start)).name
+        if encoding in ("utf-8", "utf-8-sig") and (b"\n" in start or b"\r" not in start):
+            stream.read(len(codecs.BOM_UTF8) if start.startswith(codecs.BOM_UTF8) else 0)
+            yield stream
         else:
-            buffered = io.BufferedReader(cast(io.RawIOBase, stream), _SAMPLE_BYTES)
-            encoding = detect_encoding(buffered.peek())
-        lines_read = 0
-        with io.TextIOWrapper(buffered, encoding, newline="") as text:
-            try:
-                for line in text:
-                    lines_read += 1
-                    yield line
-            except UnicodeDecodeError as error:
-                bad_line = lines_read + error.object.count(b"\n", 0, error.start) + 1
-                message = f"this is not {encoding} text. Save the file as UTF-8."
-                raise line_error(path, bad_line, message) from error
+            yield map(str.encode, _decode(path, stream, encoding))
+
+
+def _decode(path: Path, stream: io.BufferedReader, encoding: str) -> Iterator[str]:
+    lines_read = 0
+    with io.TextIOWrapper(stream, encoding, newline="") as text:
+        try:
+            for line in text:
+                lines_read += 1
+                yield line
+        except UnicodeDecodeError as error:
+            bad_line = lines_read + error.object.count(b"\n", 0, error.start) + 1
+            message = f"this is not {encoding} text. Save the file as UTF-8."
+            raise line_error(path, bad_line, message) from error
 
 
 @contextmanager
@@ -98,6 +111,13 @@ def open_output(path: Path) -> Iterator[BinaryIO]:
         xopen(raw, "wb", threads=0, format=compression) as stream,
     ):
         yield stream
+
+
+def _buffered(stream: BinaryIO) -> io.BufferedReader:
+    """Decompressors and remote files split lines slowly, and not all of them can peek."""
+    if isinstance(stream, io.BufferedReader):
+        return stream
+    return io.BufferedReader(cast(io.RawIOBase, stream), _BUFFER_BYTES)
 
 
 def _open_raw(path: Path) -> BinaryIO:

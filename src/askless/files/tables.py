@@ -10,6 +10,7 @@ from typing import NamedTuple
 from askless.errors import InputError
 from askless.files.headers import Header, filled_width, find_header, name_columns
 from askless.files.numerals import parse_numeral
+from askless.files.options import DEFAULTS, ReadOptions
 from askless.files.streams import format_suffix, input_name, line_error, read_lines
 from askless.files.workbooks import read_sheets
 
@@ -88,7 +89,9 @@ class Table:
         return TextRow(row.line, (row.cells + [""] * width)[:width])
 
 
-def read_table(path: Path, expected: Collection[str] = ()) -> Table:
+def read_table(
+    path: Path, expected: Collection[str] = (), options: ReadOptions = DEFAULTS
+) -> Table:
     """Open a table. Cells stay the text that they were.
 
     `expected` names the columns that the caller looks for. They find the header under a
@@ -97,7 +100,7 @@ def read_table(path: Path, expected: Collection[str] = ()) -> Table:
     if format_suffix(path) == ".xlsx":
         return read_workbook(path, expected)
     csv.field_size_limit(_LONGEST_CELL)
-    lines, *trials = tee(read_lines(path), 1 + len(_SEPARATORS))
+    lines, *trials = tee(read_lines(path, options.encoding), 1 + len(_SEPARATORS))
     headers: dict[str, Header] = {}
     for separator, trial in zip(_SEPARATORS, trials, strict=True):
         head = list(islice(csv.reader(trial, delimiter=separator), _HEAD_ROWS))

@@ -1,16 +1,20 @@
 """Write records again as they came, with any fields that askless adds after their own."""
 
 import csv
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from askless.errors import InputError
 from askless.files import parquet
 from askless.files.records import Format, Record, Source, format_of
 from askless.files.values import to_cell, to_json
+
+_NEWLINE = ord("\n")
 
 Write = Callable[[Record, Sequence[object]], None]
 """Takes a record, and a value for each added field."""
@@ -24,57 +28,86 @@ def output_format(path: Path, source: Source) -> Format:
     return format_of(path) or nearest or Format.JSONL
 
 
-def write_records(
-    stream: BinaryIO, format: Format, source: Source, added: Sequence[str] = ()
-) -> AbstractContextManager[Write]:
-    """A writer of `source`'s records. An `added` name that a record has already gets a number."""
+@dataclass(frozen=True)
+class Layout:
+    """What an output's format needs to know before its first record."""
+
+    format: Format
+    columns: list[str] | None = None
+    """None if only the records will tell."""
+    separator: str = ","
+    schema: Any = None
+    text_columns: Sequence[str] = ()
+
+
+def layout_for(format: Format, sources: Iterable[Source], *, scan: bool) -> Layout:
+    """The layout that holds the records of all the `sources`. Only `scan` lets it read them."""
     if format is Format.JSONL:
-        return nullcontext(_JsonLines(stream, source, added))
-    if format is Format.PARQUET:
-        return _parquet(stream, source, added)
-    return nullcontext(_Delimited(stream, format, source, added))
+        return Layout(format)
+    columns: dict[str, None] = {}
+    separators, schemas, texts = set(), [], {}
+    for source in sources:
+        if source.columns is not None:
+            columns |= dict.fromkeys(source.columns)
+            texts |= dict.fromkeys(source.columns if source.schema is None else ())
+        elif scan:
+            columns |= dict.fromkeys(name for each in source.records for name in each.fields)
+        if format is source.format and source.separator and len(source.columns or ()) > 1:
+            separators.add(source.separator)
+        if source.schema not in schemas:
+            schemas.append(source.schema)
+    usual = "\t" if format is Format.TSV else ","
+    separator = separators.pop() if len(separators) == 1 else usual
+    schema = schemas[0] if len(schemas) == 1 else None
+    return Layout(format, [*columns] or None, separator, schema, [*texts])
 
 
-class _JsonLines:
-    def __init__(self, stream: BinaryIO, source: Source, added: Sequence[str]) -> None:
-        self._stream = stream
-        self._source = source
-        self._added = added
+def write_records(
+    stream: BinaryIO, layout: Layout, added: Sequence[str] = ()
+) -> AbstractContextManager[Callable[[Source], Write]]:
+    """Gives a writer for each source in turn. An `added` name that is taken gets a number."""
+    if layout.format is Format.JSONL:
+        return nullcontext(partial(_json_lines, stream, added))
+    if layout.format is Format.PARQUET:
+        return _parquet(stream, layout, added)
+    table = _Delimited(stream, layout, added)
+    return nullcontext(lambda source: partial(table.append, source))
 
-    def __call__(self, record: Record, values: Sequence[object]) -> None:
-        if self._source.format is Format.JSONL:
-            line = record.original
-        else:
-            line = to_json(self._source.restore(record.original))
-        if self._added:
+
+def _json_lines(stream: BinaryIO, added: Sequence[str], source: Source) -> Write:
+    write = stream.write
+
+    def copy(record: Record, values: Sequence[object]) -> None:
+        line = record.original
+        write(line if line[-1] == _NEWLINE else line + b"\n")
+
+    def extend(record: Record, values: Sequence[object]) -> None:
+        own = source.restore(record.original)
+        line = record.original if source.format is Format.JSONL else to_json(own).encode()
+        if added:
             # Splicing leaves the record's own spacing, escapes and digits alone.
-            own = self._source.restore(record.original)
-            added = to_json(dict(zip(_free_names(self._added, own), values, strict=True)))
-            line = f"{line.rstrip()[:-1]}{',' if own else ''}{added[1:]}"
-        self._stream.write((line if line.endswith("\n") else f"{line}\n").encode())
+            more = to_json(dict(zip(_free_names(added, own), values, strict=True)))
+            line = line.rstrip()[:-1] + f"{',' if own else ''}{more[1:]}".encode()
+        write(line + b"\n")
+
+    return copy if source.format is Format.JSONL and not added else extend
 
 
 class _Delimited:
-    def __init__(
-        self, stream: BinaryIO, format: Format, source: Source, added: Sequence[str]
-    ) -> None:
+    def __init__(self, stream: BinaryIO, layout: Layout, added: Sequence[str]) -> None:
         self._stream = stream
-        self._source = source
         self._added = added
         self._columns: dict[str, None] | None = None
-        separator = "\t" if format is Format.TSV else ","
-        if format is source.format and source.separator and len(source.columns or ()) > 1:
-            separator = source.separator
-        self._rows = csv.writer(self, delimiter=separator)
-        if source.columns is not None:
-            self._write_header(source.columns)
+        self._rows = csv.writer(self, delimiter=layout.separator)
+        if layout.columns is not None:
+            self._write_header(layout.columns)
 
-    def __call__(self, record: Record, values: Sequence[object]) -> None:
-        fields = self._source.restore(record.original)
+    def append(self, source: Source, record: Record, values: Sequence[object]) -> None:
+        fields = source.restore(record.original)
         columns = self._write_header(list(fields)) if self._columns is None else self._columns
         if new := fields.keys() - columns.keys():
             raise InputError(
-                f"{self._source.name}, {record.position}: the field {min(new)!r} has no column, "
+                f"{source.name}, {record.position}: the field {min(new)!r} has no column, "
                 "because the first record written lacks it. Write .jsonl or .parquet."
             )
         self._rows.writerow(map(to_cell, [*map(fields.get, columns), *values]))
@@ -90,19 +123,21 @@ class _Delimited:
 
 
 @contextmanager
-def _parquet(stream: BinaryIO, source: Source, added: Sequence[str]) -> Iterator[Write]:
-    if source.format is Format.PARQUET:
-        names = _free_names(added, source.schema.names)
-        with parquet.copy_rows(stream, source.schema, names) as copy:
-            yield lambda record, values: copy(record.original, list(map(to_cell, values)))
+def _parquet(
+    stream: BinaryIO, layout: Layout, added: Sequence[str]
+) -> Iterator[Callable[[Source], Write]]:
+    if layout.schema is not None:
+        names = _free_names(added, layout.schema.names)
+        with parquet.copy_rows(stream, layout.schema, names) as copy:
+            yield lambda _: lambda record, values: copy(record.original, [*map(to_cell, values)])
         return
 
-    def write(record: Record, values: Sequence[object]) -> None:
+    def write(source: Source, record: Record, values: Sequence[object]) -> None:
         own = source.restore(record.original)
         convert(own | dict(zip(_free_names(added, own), map(to_cell, values), strict=True)))
 
-    with parquet.convert_rows(stream, source.name, source.columns or []) as convert:
-        yield write
+    with parquet.convert_rows(stream, "The output", [*layout.text_columns]) as convert:
+        yield lambda source: partial(write, source)
 
 
 def _free_names(names: Sequence[str], taken: Container[str]) -> list[str]:

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, NamedTuple
 from askless.api.rule import Rule
 from askless.errors import InputError
 from askless.files.atomic import remove_drafts
-from askless.files.records import Format, read_records
+from askless.files.records import Format, ReadOptions, read_records
 from askless.files.streams import STANDARD_STREAM
 from askless.jobs.decisions import RecordDecider
 from askless.jobs.driving import concurrency_for
@@ -80,7 +80,7 @@ class Job:
         """Decide and write every record. An output of `-` goes to `stdout`, if that is given."""
         observer = observer or JobObserver()
         rule = self._load_rule()
-        source = read_records(self.input, self.format)
+        source = read_records(self.input, ReadOptions(self.format))
         _load_state(rule, self.state)
         decider = RecordDecider(
             self.reference, concurrency_for(rule, self.concurrency), self.values

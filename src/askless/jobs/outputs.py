@@ -12,7 +12,7 @@ from askless.errors import InputError
 from askless.files.atomic import is_special
 from askless.files.records import Format, Record, Source
 from askless.files.streams import STANDARD_STREAM, open_output
-from askless.files.writers import output_format, write_records
+from askless.files.writers import layout_for, output_format, write_records
 from askless.jobs.decisions import PlainDecision
 from askless.jobs.observer import JobObserver, RecordCounts
 
@@ -99,10 +99,12 @@ class OutputWriter:
         pipe = (self._stdout or sys.stdout.buffer) if path == STANDARD_STREAM else None
         if pipe and format is Format.PARQUET and pipe.isatty():
             raise InputError("Parquet is not for a terminal. Give --output FILE.")
+        layout = layout_for(format, [self._source], scan=False)
         with (
             nullcontext(pipe) if pipe else open_output(path) as stream,
-            write_records(stream, format, self._source, [f"askless_{a}" for a in added]) as append,
+            write_records(stream, layout, [f"askless_{a}" for a in added]) as writer_for,
         ):
+            append = writer_for(self._source)
 
             def write(record: Record, decision: PlainDecision) -> None:
                 cells = [getattr(record if a == "position" else decision, a) for a in added]

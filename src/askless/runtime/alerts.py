@@ -7,7 +7,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from askless.errors import caller_level, describe
+from askless.errors import InputWarning, caller_level, describe
 
 _FAILURES_AT_FIRST = 5
 _FAILURES_IN_A_ROW = 50
@@ -28,7 +28,7 @@ class Alerts:
         self._failures: Counter[str] = Counter()
         self._has_worked: set[str] = set()
 
-    def once(self, subject: Hashable, message: str, category: type[Warning] = UserWarning) -> None:
+    def once(self, subject: Hashable, message: str, category: type[Warning] = InputWarning) -> None:
         if self._given.setdefault(subject, token := object()) is token:
             warnings.warn(message, category, stacklevel=caller_level())
 

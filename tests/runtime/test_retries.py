@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import aiohttp
 import httpx2
 import openai
+import pandas as pd
 import pytest
 import requests
 
@@ -112,10 +113,52 @@ def test_an_overloaded_server_pauses_all_who_share_the_limit(decide, status, pau
     assert (other - failed >= 0.5) is pauses
 
 
-@pytest.mark.parametrize(("charges", "cost"), [([1, 2, 4], 7), ([0, 0, 0], 0), ([0], 9), ([], 9)])
+@pytest.mark.parametrize(
+    ("charges", "cost"), [([1, 2, 4], 7), ([0, 0, 0], 0), ([0], 9), ([], 9), ([1], 10)]
+)
 def test_the_charges_of_all_attempts_add_up(decide, charges, cost):
-    decision, _ = decide([TimeoutError()] * 2, Limit(retries=2), charges, cost=9)
+    decision, _ = decide([Refused(500)] * 2, Limit(retries=2), charges, cost=9)
     assert decision.cost == cost
+
+
+@pytest.mark.parametrize(("cap", "attempts"), [(None, 4), (2.5, 2), (1, 1)])
+@pytest.mark.parametrize("options", [{}, {"concurrency": 2}])
+def test_attempts_that_time_out_are_paid_for_within_the_cap(clock, cap, attempts, options):
+    def slow(item):
+        calls.append(item)
+        raise TimeoutError
+
+    calls, check = [], askless.check(slow, cost=1, limit=Limit(retries=3))
+    rule = Rule(check, max_spend=cap, on_error="unknown")
+    assert list(rule.map([1], **options)) == [None]
+    assert len(calls) == rule.report().spent == rule.report().assumed_for_failures == attempts
+
+
+def test_a_batch_of_a_frame_pays_for_its_attempts_too(clock):
+    def slow_once(rows):
+        if errors:
+            raise errors.pop()
+        return rows["n"] > 1
+
+    errors = [TimeoutError()]
+    rule = Rule(askless.check(slow_once, cost=1, batch=8, limit=Limit(retries=1)))
+    assert rule.mask(pd.DataFrame({"n": [1, 2, 3]})).tolist() == [False, True, True]
+    assert rule.report().spent == 6
+
+
+def test_a_retried_result_is_bought_once_and_a_hit_does_not_wait_for_the_limit(clock, tmp_path):
+    def busy_once(item):
+        calls.append(item)
+        if len(calls) == 1:
+            raise Refused(429)
+        return True
+
+    calls, limit = [], Limit(rate=1, retries=1)
+    rule = Rule(askless.check(busy_once, cost=1, limit=limit), cache=tmp_path / "db", max_spend=1)
+    assert rule(7)
+    bought_at = clock.now
+    assert all(rule.map([7] * 5))
+    assert (calls, rule.report().spent, clock.now) == ([7, 7], 1, bought_at)
 
 
 def test_the_limits_own_timeout_is_retried(clock):

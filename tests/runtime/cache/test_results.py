@@ -236,7 +236,7 @@ def test_a_rule_with_nothing_to_keep_says_so(path):
         ("CREATE TABLE notes (text)", "another program's database"),
         (
             "CREATE TABLE t (a); PRAGMA application_id = 1634954092; PRAGMA user_version = 2",
-            "newer",
+            "format version 2. Upgrade",
         ),
     ],
 )

@@ -22,7 +22,7 @@ _UNLIMITED = Limit()
 
 async def ainvoke_limited(call: Call, arguments: Sequence[Any], gate: Gate) -> Result:
     """Invoke a function once its `Limit` allows, and again if that retries its failure."""
-    attempts = Attempts(call.function.limit or _UNLIMITED)
+    attempts = Attempts(call.function.limit or _UNLIMITED, call.renew)
     try:
         while True:
             await _attempt(call.function, arguments, gate, attempts)

@@ -1,8 +1,15 @@
 """The attempts at one call: whether to make another, when, and what they took together."""
 
 import random
+from collections.abc import Callable
 
-from askless.runtime.calls.failures import client_retries, http_status, is_passing, retry_after
+from askless.runtime.calls.failures import (
+    client_retries,
+    http_status,
+    is_passing,
+    is_timeout,
+    retry_after,
+)
 from askless.runtime.calls.invoke import Result
 from askless.runtime.limit import Limit
 
@@ -12,15 +19,19 @@ _LONGEST_PAUSE = 300.0  # A run that slept for longer would seem to hang.
 _OVERLOADED = (429, 503)
 _JITTER = random.SystemRandom()  # It differs between forked workers, and uses up no user's seed.
 
+Renew = Callable[[Result], bool]
+"""Accounts for a failed attempt that cost money, if the spending cap has room for another."""
+
 
 class Attempts:
     """`add` each attempt's result, and try again for as long as `backoff` gives a time."""
 
-    def __init__(self, limit: Limit) -> None:
-        self._limit = limit
+    def __init__(self, limit: Limit, renew: Renew) -> None:
+        self._limit, self._renew = limit, renew
         self._retries_left = limit.retries
         self._longest = _FIRST_BACKOFF
         self.results: list[Result] = []
+        """Those that are still to be accounted for."""
         self.backoff: float | None = None
         """The seconds to wait before the next attempt. None if there is to be none."""
 
@@ -38,22 +49,21 @@ class Attempts:
         if asked or http_status(error) in _OVERLOADED:
             self._limit._pace.pause(delay)
         self._retries_left -= 1 + client_retries(error)
-        if self._retries_left >= 0:
-            self.backoff = delay
+        if self._retries_left < 0:
+            return
+        # A server does not bill a refusal, but it may well finish work that we stopped waiting for.
+        if result.charged or (result.charged is None and is_timeout(error)):
+            if not self._renew(self.total()):
+                return
+            self.results.clear()
+        self.backoff = delay
 
     def total(self) -> Result:
-        """The last attempt's value or error, with the time and the charges of them all."""
+        """The last attempt, with the time of the free ones before it."""
         last = self.results[-1]
         if len(self.results) == 1:
             return last
-        charged = sum(result.charged or 0.0 for result in self.results)
-        return last._replace(
-            seconds=sum(result.seconds or 0.0 for result in self.results),
-            # A refusal that was free does not make the next attempt free.
-            charged=charged or last.charged,
-            # A call that is cut short is counted at its usual cost, which would drop the charges.
-            cut_short=last.cut_short and not charged,
-        )
+        return last._replace(seconds=sum(result.seconds or 0.0 for result in self.results))
 
     def _next_backoff(self) -> float:
         longest, self._longest = self._longest, min(2 * self._longest, _LONGEST_BACKOFF)

@@ -67,6 +67,17 @@ class Call:
                 evaluation.rule_cost += share
         return shares
 
+    def renew(self, failure: Result) -> bool:
+        """Account for an attempt that cost money, if the spending cap has room for another."""
+        group, engine = self._group, self._engine
+        admitted, reserved = engine.reserve(self.unit, len(group), self._prices(group))
+        if admitted < len(group):
+            engine.record(self.unit, None, 0, reserved)
+            return False
+        self.account(failure)
+        self._reserved = reserved
+        return True
+
     def close(self) -> None:
         """Give back the claims, and what is reserved if the call never started."""
         if self._reserved:

@@ -30,6 +30,10 @@ def is_passing(error: BaseException) -> bool:
     return bool(names & _PASSING_CLASSES) and not names & _BAD_CERTIFICATES
 
 
+def is_timeout(error: BaseException) -> bool:
+    return any("Timeout" in kind.__name__ for kind in type(error).__mro__)
+
+
 def http_status(error: BaseException) -> int | None:
     """The status with which a server refused a call, if one did."""
     for holder in (error, getattr(error, "response", None)):

@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from inspect import isawaitable, iscoroutine
 from typing import Any
 
-from askless.runtime.calls.attempts import Attempts
+from askless.runtime.calls.attempts import Attempts, Renew
 from askless.runtime.calls.invoke import Result, invoke
 from askless.runtime.calls.waiting import Slot
 from askless.runtime.checks import Check, Unit
@@ -16,10 +16,10 @@ from askless.runtime.limit import Limit
 from askless.runtime.program import Program
 
 
-def invoke_limited(unit: Unit, arguments: Sequence[Any]) -> Result:
+def invoke_limited(unit: Unit, arguments: Sequence[Any], renew: Renew) -> Result:
     """Invoke a function once its `Limit` allows, and again if that retries its failure."""
     limit = unit.limit
-    result = _invoke(unit, arguments) if limit is None else _limited(unit, arguments, limit)
+    result = _invoke(unit, arguments) if limit is None else _limited(unit, arguments, limit, renew)
     if type(result.value) is not bool:
         refuse_awaitable(unit, result.value)
     return result
@@ -87,8 +87,8 @@ def _invoke(unit: Unit, arguments: Sequence[Any]) -> Result:
     return invoke(eagerly, arguments)
 
 
-def _limited(unit: Unit, arguments: Sequence[Any], limit: Limit) -> Result:
-    attempts = Attempts(limit)
+def _limited(unit: Unit, arguments: Sequence[Any], limit: Limit, renew: Renew) -> Result:
+    attempts = Attempts(limit, renew)
     while True:
         slot, thread = limit._slots.request(), None
         try:

@@ -19,7 +19,7 @@ def make(call: Call) -> None:
     while True:
         try:
             while (arguments := call.next_arguments(blocks=True)) is not None:
-                call.accept(invoke_limited(call.function, arguments))
+                call.accept(invoke_limited(call.function, arguments, call.renew))
         finally:
             call.close()
         if not call.waiting:

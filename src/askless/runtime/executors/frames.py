@@ -6,6 +6,7 @@ each. Other rules, and rows that meet a failure, go through the batch executor.
 
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
+from functools import partial
 from typing import Any, NamedTuple
 
 import narwhals
@@ -161,7 +162,8 @@ class _Pass:
         size, parts = unit.batch or 1, []
         for start in range(0, len(rows), size):
             batch = rows if len(rows) <= size else rows[start : start + size]
-            result = invoke_limited(unit, [batch.to_native()])
+            renew = partial(self._renew, step.check, len(batch))
+            result = invoke_limited(unit, [batch.to_native()], renew)
             outcomes = None if result.error else outcomes_of(result.value)
             if outcomes is not None and len(outcomes) == len(batch):
                 engine.record(step.check, result, len(batch))
@@ -171,6 +173,10 @@ class _Pass:
                 outcomes = np.full(len(batch), FAILED, np.uint8)
             parts.append(outcomes)
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def _renew(self, check: int, rows: int, failure: Result) -> bool:
+        self._engine.record(check, failure, rows)
+        return True  # A rule with a spending cap does not come this way.
 
     def _set_aside(self, step: Step, check: int, positions: Positions, result: Result) -> None:
         evaluations = [

@@ -35,7 +35,7 @@ STRANGERS = {
     ("files", "runtime"),
 }
 EXTRAS = {"sklearn", "scipy", "numba", "matplotlib", "jinja2", "pyarrow", "openpyxl"}
-EXTRAS |= {"ray", "datatrove", "pandas", "polars"}
+EXTRAS |= {"ray", "datatrove", "openai", "pandas", "polars"}
 PARTS = sorted({path.relative_to(ROOT).parts[0].removesuffix(".py") for path in ROOT.rglob("*.py")})
 
 

@@ -1,0 +1,47 @@
+import json
+from collections import namedtuple
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from askless import InputError
+from askless.integrations.prompts import Prompt
+
+FIELDS = {"name": "{size} {0} {{", "size": 3}
+ITEMS = [FIELDS, SimpleNamespace(**FIELDS), namedtuple("Row", FIELDS)(**FIELDS), pd.Series(FIELDS)]
+
+
+@pytest.mark.parametrize("item", ITEMS, ids=lambda item: type(item).__name__)
+def test_fields_are_filled_once_and_a_missing_one_is_named(item):
+    assert Prompt("{{{size}}} {name}")(item) == "{3} {size} {0} {{"
+    with pytest.raises(InputError, match=r'no field "nam". Did you mean "name"\?'):
+        Prompt("{nam}")(item)
+
+
+def test_the_whole_item_is_written_in_full():
+    fill, long = Prompt("{item}"), {"text": "é" * 500, "numbers": np.arange(2000)}
+    assert (fill("{a}"), fill(7), fill({"item": "pear", "price": 2})) == ("{a}", "7", "pear")
+    assert json.loads(fill(pd.Series(long))) == {"text": "é" * 500, "numbers": [*range(2000)]}
+    with pytest.raises(InputError, match="has no text"):
+        fill(object())
+
+
+@pytest.mark.parametrize("null", [None, float("nan"), np.float32("nan"), pd.NA, pd.NaT])
+def test_a_null_is_blank(null):
+    assert Prompt("<{first name}>")({"first name": null}) == "<>"
+
+
+@pytest.mark.parametrize("field", ["title", "__doc__"])
+def test_methods_and_private_attributes_are_not_fields(field):
+    with pytest.raises(InputError, match=r"Write \{item\}"):
+        Prompt(f"{{{field}}}")("some text")
+
+
+@pytest.mark.parametrize(
+    "template", ["{a.b}", "{a[0]}", "{a!r}", "{a:{b}}", "{}", "{a", "a}", '{a} {"b": 1}', "none"]
+)
+def test_anything_but_a_fields_name_is_refused_at_once(template):
+    with pytest.raises(InputError, match=r"Write \{field\}"):
+        Prompt(template)

@@ -10,14 +10,23 @@ from typer.main import get_command
 
 import askless.learn
 from askless.cli.main import app
+from tests.integrations.chat_server import chat_server
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
+@pytest.fixture(scope="module")
+def model_server():
+    with chat_server() as server:
+        yield server
+
+
 @each_page
-def test_the_examples_run(page, tmp_path, monkeypatch):
+def test_the_examples_run(page, tmp_path, monkeypatch, model_server):
+    monkeypatch.setenv("OPENAI_BASE_URL", model_server.url)
+    monkeypatch.setenv("OPENAI_API_KEY", "-")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, "__main__", script := ModuleType("__main__"))
     for block in re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.M | re.S):

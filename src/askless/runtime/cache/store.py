@@ -16,6 +16,7 @@ VERSION = 1
 
 _APPLICATION_ID = int.from_bytes(b"askl")
 _BUSY_SECONDS = 60
+_FIND = "SELECT value, cost FROM results WHERE key = ?"
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS functions (
@@ -62,7 +63,13 @@ class Store:
 
     def get(self, key: bytes) -> tuple[str, float] | None:
         """A result, and what it cost to buy."""
-        found = self._execute("SELECT value, cost FROM results WHERE key = ?", [key])
+        if self._process != os.getpid():
+            self._connect()
+        try:  # Every item comes this way, and `_using` would take longer than the query.
+            with self._lock:
+                found = self._database.execute(_FIND, [key]).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error) from None
         return found[0] if found else None
 
     def put(self, rows: Iterable[tuple[bytes, int, str, float]]) -> None:
@@ -127,13 +134,16 @@ class Store:
     def _naming_the_file(self) -> Iterator[None]:
         try:
             yield
-        except sqlite3.OperationalError as error:
-            raise InputError(
-                f"{self.path}: the cache cannot be used ({error}). "
-                "Check that its folder exists, can be written to and has room."
-            ) from None
         except sqlite3.DatabaseError as error:
-            raise self.damaged(error) from None
+            raise self._explained(error) from None
+
+    def _explained(self, error: sqlite3.DatabaseError) -> InputError:
+        if not isinstance(error, sqlite3.OperationalError):
+            return self.damaged(error)
+        return InputError(
+            f"{self.path}: the cache cannot be used ({error}). "
+            "Check that its folder exists, can be written to and has room."
+        )
 
 
 def _close(database: sqlite3.Connection, process: int) -> None:

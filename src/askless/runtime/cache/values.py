@@ -95,10 +95,11 @@ def _content(value: Any) -> Any:
     kind = type(value)
     if kind in _SCALARS:
         return value
-    if isinstance(value, Mapping):
+    if kind is dict or isinstance(value, Mapping):
+        if {*map(type, value)} <= {str}:
+            return {"dict": [[key, _content(value[key])] for key in sorted(value)]}
         pairs = [[_content(key), _content(each)] for key, each in value.items()]
-        by_text = all(type(key) is str for key in value)
-        return {"dict": sorted(pairs, key=None if by_text else _ENCODE)}
+        return {"dict": sorted(pairs, key=_ENCODE)}
     if isinstance(value, list):
         return list(map(_content, value))
     if isinstance(value, tuple | Set):

@@ -1,7 +1,8 @@
 """The default strategy: model the items seen so far, and plan for the model.
 
-It never asks a check that cannot matter. It explores by order alone: now and then it plans by
-Thompson sampling, and follows that plan while a small allowance lasts.
+It never asks a check that cannot matter, and it leaves an order only for one whose savings so far
+would cover what it could lose. It explores by order alone: now and then it plans by Thompson
+sampling, and follows that plan while a small allowance lasts.
 """
 
 import math
@@ -9,6 +10,7 @@ import math
 import numpy as np
 
 from askless.logic.formula import Formula
+from askless.logic.outcomes import FALSE, TRUE
 from askless.planning.costs import Costs, cheapest_first
 from askless.planning.methods.depth_first import depth_first
 from askless.planning.methods.search import local_search
@@ -17,6 +19,7 @@ from askless.planning.problem import Problem
 from askless.stats.drift import DriftDetector
 from askless.stats.evidence import Counts, Evidence
 from askless.stats.mixture import Mixture
+from askless.stats.sample import Floats, Sample, Table, flags
 from askless.strategies.strategy import Strategy, StrategyState
 
 _GROWTH = 0.1  # replan when the evidence has grown by this share
@@ -24,6 +27,9 @@ _SLOWEST_GROWTH = 7.0  # and at this share at the latest, however cheap the chec
 _MEMORY = 50_000.0  # items of evidence to keep
 _KEPT_AFTER_CHANGE = 4.0
 _EXPLORATION = 0.004  # the share of spending that trials may waste
+_RESERVE = 1.0  # items' worth of allowance that is kept back: a burst can overrun a trial
+_MARGIN = 2.0  # how many times a new order's savings must cover its worst loss on one item
+_COIN_ROWS = 256
 _OVERHEAD = 0.01  # the share of spending that planning aims to stay under
 _REVIEW_SECONDS = 3e-4
 _REPLAN_SECONDS = 3e-3
@@ -48,7 +54,7 @@ class Adaptive(Strategy):
         self._age = 0  # items since the stream last changed
         self._until_replan = 1
         self._until_trial_ends = 0
-        self._allowance = 0.0  # what trials may still waste, in items' worth of cost
+        self._allowance = -_RESERVE  # what trials may still waste, in items' worth of cost
         self._items_a_second = 0.0  # how many items cost as much as a second of planning
 
     @property
@@ -107,15 +113,19 @@ class Adaptive(Strategy):
         trivial = self._items_a_second * _REPLAN_SECONDS > 1024
         rows = max(min(4 * self._age, 1024 if trivial else 8192, (1 << 19) // checks), 256)
 
-        problem = Problem(self._formula, costs, model.sample(rows, self._random))
+        # One imaginary item of coin tosses keeps what was never seen from seeming impossible.
+        table = model.complete(rows, self._random)
+        coins = self._random.choice(np.array([FALSE, TRUE], np.uint8), (_COIN_ROWS, checks))
+        imagined = coins[: round(rows / self._evidence.total)]
+        problem = Problem(self._formula, costs, Sample.of(np.vstack([table, imagined])))
         if (
             self._formula.clause is None
             and checks * self._formula.expression.size > _TOO_LARGE_TO_SEARCH
         ):
-            self.plan = self._best = Order(arrange(self._formula, depth_first(problem)))
+            self._consider(Order(arrange(self._formula, depth_first(problem))), problem, coins)
             self._until_replan = min(self._age, int(_GROWTH * _MEMORY))
             return
-        self.plan = self._best = self._search(problem)
+        self._consider(self._search(problem), problem, coins)
         cost = problem.cost(self._best)
         self._items_a_second = min(costs.second / cost, 1e8) if cost else 1e8
         affordable = self._items_a_second * _REPLAN_SECONDS / _OVERHEAD
@@ -132,6 +142,21 @@ class Adaptive(Strategy):
         effort = _SEARCH_EFFORT if problem.settles is None or self._formula.guards else 0
         return local_search(problem, effort, [self._best.order])
 
+    def _consider(self, rival: Plan, problem: Problem, coins: Table) -> None:
+        """Change to a plan if its savings on the items so far cover what it could lose.
+
+        So a cheap check moves ahead of a dear one at once, and the reverse takes much evidence.
+        What the written order would lose as well does not count, since the user chose it.
+        """
+        if rival != self._best:
+            saved = (problem.cost(self._best) - problem.cost(rival)) * self._evidence.total
+            tossed = Problem(self._formula, problem.costs, Sample.of(coins))
+            as_written = Order(arrange(self._formula, ()))
+            new, *old = (_row_costs(tossed, plan) for plan in (rival, self._best, as_written))
+            if saved > _MARGIN * max(min((new - each).max() for each in old), 0):
+                self._best = rival
+        self.plan = self._best
+
     def _try(self, trial: Plan, waste: float) -> None:
         """Follow a plan for as many items as the allowance covers its expected waste."""
         waste = max(waste, _EXPLORATION)
@@ -146,3 +171,9 @@ class Adaptive(Strategy):
         affordable = self._items_a_second * _REVIEW_SECONDS / _OVERHEAD
         deadline = self._until_trial_ends if self._until_trial_ends > 0 else self._until_replan
         self.patience = int(min(max(8, min(self._age / 512, 4096), affordable), deadline))
+
+
+def _row_costs(problem: Problem, plan: Plan) -> Floats:
+    calls = flags(problem.calls(plan), problem.sample.size)
+    costs: Floats = np.array(problem.costs.prices) @ calls
+    return costs

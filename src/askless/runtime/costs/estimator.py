@@ -1,5 +1,9 @@
 """What calls cost: declared prices, charges and measured time, in one unit."""
 
+import math
+from itertools import accumulate
+
+from askless.logic.outcomes import members
 from askless.planning.costs import Costs
 from askless.runtime.calls.invoke import Result
 from askless.runtime.program import Program
@@ -11,6 +15,7 @@ PRICE_PER_SECOND = 1e-5
 _MEMORY = 256  # items
 _OUTLIER = 8.0
 _TRUSTED_CALLS = 3
+_PATIENCE = 256  # items, and calls' worth of spending, before a barely timed unit is tried early
 _QUICK_SECONDS = 1e-5
 
 
@@ -25,6 +30,7 @@ class CostEstimator:
         self.latencies = [0.0] * len(program.units)
         """How long a call may take: quick to rise, and slow to fall. Zero before the first."""
         self._items = [0] * len(program.units)
+        self._written = _in_written_order(program)
         self.warm_up = [0.0] * len(program.units)
         """The seconds by which each unit's first call took longer than its second."""
         self.priced = any(price is not None for price in self._prices)
@@ -116,20 +122,28 @@ class CostEstimator:
         )
 
     def costs(self, items: int, spent: float) -> Costs:
-        """Costs to plan with. An untried unit is priced ever lower, so that it gets tried."""
+        """Costs to plan with. A unit that is barely timed is priced to stay where it is written.
+
+        As the stream goes on it is priced ever lower, so that it gets tried.
+        """
         gauges = self.gauges[: self._program.rule_units]
         prices = [self.value(*self.expected(unit)) for unit in range(len(gauges))]
-        barely_known = [
-            unit
-            for unit, gauge in enumerate(gauges)
-            if self._prices[unit] is None and gauge.calls < _TRUSTED_CALLS
-        ]
-        timed = [self.value(0, gauge.seconds) for gauge in gauges if gauge.seconds]
-        optimistic = min(timed, default=self.value(0, 1e-3)) * min(1, 128 / (items + 1))
-        for unit in barely_known:
-            calls = self.gauges[unit].calls
-            if not calls or (spent > 50 * calls * prices[unit] and items > 128):
-                prices[unit] = optimistic
+        timed = [self.value(0, gauges[unit].seconds) for unit in self._written]
+        least = min(filter(None, timed), default=self.value(0, 1e-3))
+        most_before = accumulate(timed, max)
+        backward = (prices[unit] or math.inf for unit in reversed(self._written))
+        least_after = reversed([*accumulate(backward, min)])
+        discount = min(1, _PATIENCE / (items + 1))
+        for unit, before, after in zip(self._written, most_before, least_after, strict=True):
+            calls = gauges[unit].calls
+            if self._prices[unit] is not None or calls >= _TRUSTED_CALLS:
+                continue
+            if not calls:
+                prices[unit] = max(before, least) * discount
+            elif discount < 1 and spent > _PATIENCE * calls * prices[unit]:
+                prices[unit] = least * discount
+            elif calls == 1 and not gauges[unit].charges:  # A first call may be slow by any amount.
+                prices[unit] = min(prices[unit], after)
         return Costs(prices, self._program.needs[: len(self._program.checks)], self.second)
 
     def feature_cost(self) -> float:
@@ -145,3 +159,9 @@ class CostEstimator:
             self.gauges[unit] = gauge
             self.priced |= gauge.charges
         self.gauges[unit].dearest = highest
+
+
+def _in_written_order(program: Program) -> list[int]:
+    """The rule's units, with each resource right after the first check that needs it."""
+    checks = range(len(program.checks))
+    return [*dict.fromkeys(unit for at in checks for unit in (at, *members(program.needs[at])))]

@@ -19,13 +19,18 @@ def report_on(engine: Engine) -> Report:
     program, estimator, auditor = engine.program, engine.accounts.estimator, engine.policy.auditor
     tally, order, ledgers = engine.summary()
     checks, resources = {}, {}
-    spent = written = 0.0
+    spent = written = least = most = 0.0
     for unit, name in enumerate(program.names):
         counted = tally.units.get(name, Counted())
         cost = estimator.value(counted.money, counted.seconds)
         spent += cost
         each = cost / counted.asked if counted.asked else estimator.value(*estimator.expected(unit))
-        written += counted.written_calls * each
+        fewest_calls, most_calls = counted.written_surely, tally.items - counted.written_surely_not
+        if not program.is_check(unit):  # The written order would have used the cache too.
+            fewest_calls = max(fewest_calls - counted.hits, 0)
+        written += min(max(counted.written_calls, fewest_calls), most_calls) * each
+        least += fewest_calls * each
+        most += most_calls * each
         if program.is_check(unit):
             checks[name] = CheckReport(
                 asked=counted.asked,
@@ -53,6 +58,8 @@ def report_on(engine: Engine) -> Report:
         spent=spent + retired,
         estimated_written_cost=written,
         estimated_saving=written / spent if spent else None,
+        least_saving=least / spent if spent else None,
+        most_saving=most / spent if spent else None,
         spent_on_earlier_versions=retired,
         assumed_for_failures=sum(each.assumed for each in units),
         max_spend=max_spend,

@@ -1,6 +1,6 @@
 """A formula, its costs and a sample: a planner's input, which also computes a plan's cost."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from askless.logic.formula import Formula, Gate, Literal, Node
@@ -97,23 +97,10 @@ class Problem:
         return asked
 
     def _ask_as_written(self) -> list[int]:
-        formula, sample = self.formula, self.sample
         asked = [0] * len(self.checks)
-
-        def visit(part: Literal | Node, above: tuple[Node, ...]) -> None:
-            if not isinstance(part, Literal):
-                inner = part.operands if isinstance(part, Gate) else [part.guard, part.literal]
-                for each in inner:
-                    visit(each, (*above, part))
-                return
-            ranges = Ranges(formula, sample, asked)
-            rows = ranges.allowed(part.check)
-            for node in above:
-                rows ^= rows & ranges[node].settled
-            asked[part.check] |= rows
-
-        for root in (*formula.always, formula.root):
-            visit(root, ())
+        for check, above in mentions(self.formula):
+            ranges = Ranges(self.formula, self.sample, asked)
+            asked[check] |= ranges.allowed(check) & ~ranges.any_settled(above)
         return asked
 
     def _follow(self, plan: Plan) -> list[int]:
@@ -128,3 +115,19 @@ class Problem:
                 parts = self.split(rows, check)
                 stack += [(outcomes.after(check, outcome), part) for outcome, part in parts]
         return asked
+
+
+def mentions(formula: Formula) -> Iterator[tuple[int, tuple[Node, ...]]]:
+    """Each mention of a check in written order, with the nodes that it lies within."""
+
+    def within(
+        part: Literal | Node, above: tuple[Node, ...]
+    ) -> Iterator[tuple[int, tuple[Node, ...]]]:
+        if isinstance(part, Literal):
+            yield part.check, above
+        else:
+            for each in part.operands if isinstance(part, Gate) else (part.guard, part.literal):
+                yield from within(each, (*above, part))
+
+    for root in (*formula.always, formula.root):
+        yield from within(root, ())

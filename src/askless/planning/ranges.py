@@ -1,6 +1,8 @@
 """`logic.status` for every row of a sample at once, in bitwise operations."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from askless.logic.formula import Formula, Gate, Guarded, Literal, Node
@@ -50,6 +52,10 @@ class Ranges:
         """The rows in which a check's guard is true."""
         guard = self._formula.guards.get(check)
         return self._sample.rows if guard is None else self._ranges[guard].true
+
+    def any_settled(self, nodes: Sequence[Node]) -> int:
+        """The rows in which one of some nodes is settled."""
+        return reduce(or_, (self._ranges[node].settled for node in nodes), 0)
 
     def relevant_rows(self) -> list[int]:
         """For each check, the rows in which it matters or is wanted."""

@@ -47,6 +47,9 @@ class Report(View):
     estimated_written_cost: float
     estimated_saving: float | None
     """The written order's cost over `spent`. None until something is spent."""
+    least_saving: float | None = None
+    most_saving: float | None = None
+    """The true saving lies between these two, whatever skipped checks would have said."""
     checks: dict[str, CheckReport]
     resources: dict[str, ResourceReport]
     budget: BudgetReport | None = None
@@ -72,12 +75,7 @@ class Report(View):
         each = f", {self._cost(self.spent / self.items)} an item" if self.items else ""
         yield f"Spent {self._cost(self.spent)}{each}."
         yield from self._bill()
-        if self.estimated_saving is not None:
-            yield (
-                f"Estimated saving over the written order: {self.estimated_saving:.2f}× "
-                f"(about {self._cost(self.estimated_written_cost)}, if skipped checks would have "
-                "behaved as they did when asked)."
-            )
+        yield from self._saving()
         if self.budget:
             yield from self.budget.blocks()
         if self.feature_failures:
@@ -131,6 +129,17 @@ class Report(View):
         if self.cache_hits:
             saved = self._cost(self.cache_saved)
             yield f"The cache gave {self.cache_hits:,} results, which saved {saved}."
+
+    def _saving(self) -> Iterator[str]:
+        if self.estimated_saving is not None:
+            yield (
+                f"Estimated saving over the written order: {self.estimated_saving:.2f}× "
+                f"(about {self._cost(self.estimated_written_cost)}, if skipped checks would have "
+                "behaved as they did when asked)."
+            )
+            least, most = f"{self.least_saving:.2f}×", f"{self.most_saving:.2f}×"
+            span = least if least == most else f"between {least} and {most}"
+            yield f"Whatever they would have said, the saving is {span}."
 
     def _tables(self) -> Iterator[Block]:
         counts = ["asked", "true", "false", "unknown", "failed", "skipped", "decided"]

@@ -25,6 +25,10 @@ class Counted(Struct, omit_defaults=True):
     """Time in calls that had no price."""
     written_calls: Amount = 0.0
     """An estimate of how often the written order would have called it."""
+    written_surely: Count = 0
+    """The items on which the written order would surely have called it."""
+    written_surely_not: Count = 0
+    """And those on which it would surely not. Both may fall short, as in an older file."""
     assumed: Amount = 0.0
     """The part of `money` that is for calls which failed or were cut off, and charged nothing."""
     hits: Count = 0

@@ -4,13 +4,14 @@ import secrets
 import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from operator import add
+from functools import reduce
+from operator import add, or_
 
 import numpy as np
 from msgspec.structs import astuple, replace
 
-from askless.logic.outcomes import FAILED, MAYBE, members
-from askless.planning.baseline import written_calls
+from askless.logic.outcomes import FAILED, MAYBE, Outcomes, members
+from askless.planning.baseline import written_call_bounds, written_calls
 from askless.runtime.program import Program
 from askless.runtime.state import Counted, Kind, Tally
 from askless.runtime.steps import Step
@@ -112,10 +113,11 @@ class Counters:
         self._units = [Counted() for _ in self._program.units]
 
     def _flush(self) -> None:
+        self._bound_written_calls()
         for (step, typical), items in self._exits.items():
             if not typical:
                 self._untypical += items
-            elif step.exact or step.value != MAYBE:
+            elif not _given_up(step):
                 self._recent[step.known].add({step.outcomes: items})
             else:  # Giving up on an item is no saving.
                 for check in members(step.outcomes.asked & ~step.known):
@@ -131,6 +133,27 @@ class Counters:
         self._exits.clear()
         if len(self._recent) > _MAX_KNOWN_SETS:
             self._estimate_written_calls()
+
+    def _bound_written_calls(self) -> None:
+        program = self._program
+        by_known: defaultdict[int, Counter[Outcomes]] = defaultdict(Counter)
+        for (step, _), items in self._exits.items():
+            if not _given_up(step):
+                by_known[step.known][step.outcomes] += items
+                continue
+            asked = step.outcomes.asked & ~step.known
+            called = reduce(or_, (program.needs[check] for check in members(asked)), asked)
+            for unit, counted in enumerate(self._units):
+                if called >> unit & 1:
+                    counted.written_surely += items
+                else:
+                    counted.written_surely_not += items
+        for known, counts in by_known.items():
+            bounds = written_call_bounds(program.formula, program.needs, counts, known)
+            items = counts.total()
+            for counted, fewest, most in zip(self._units, *bounds, strict=True):
+                counted.written_surely += fewest
+                counted.written_surely_not += items - most
 
     def _estimate_written_calls(self) -> None:
         self._units = self._with_written_calls()
@@ -175,6 +198,10 @@ def archived(tallies: Mapping[str, Tally]) -> dict[str, Tally]:
         {old[-1].rstrip(_ARCHIVE) + _ARCHIVE: total(map(tallies.__getitem__, old))} if old else {}
     )
     return archive | {name: tallies[name] for name in recent}
+
+
+def _given_up(step: Step) -> bool:
+    return not step.exact and step.value == MAYBE
 
 
 def _extent(tally: Tally) -> tuple[int, float]:

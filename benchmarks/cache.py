@@ -55,7 +55,7 @@ def microseconds(path, way):
         start = time.process_time()
         way(cached, items)
         times.append((time.process_time() - start) / LOOKUPS * 1e6)
-        assert cached.report().cache_hits == LOOKUPS
+        assert cached.report().cache_hits == (LOOKUPS if path else 0)
     return sorted(times)[REPEATS // 2]
 
 
@@ -69,13 +69,21 @@ def measure(size):
         sum(rule(path, judge, batch=250).map(map(paper, range(BOUGHT))))
         fill(path, size)
         times = [microseconds(path, way) for way in ways]
+        uncached = microseconds(None, ways[1])
         megabytes = path.stat().st_size / 1e6
-    cells = (f"{each:.0f} µs" for each in times)
+    cells = (f"{each:.0f} µs" for each in [uncached, *times])
     return f"{size:,}", f"{megabytes:.1f} MB", *cells, verdict(max(times) <= GOAL)
 
 
 def main():
-    header = ["Entries", "File", "A hit in `map`", "A hit in `decide`", f"At most {GOAL} µs"]
+    header = [
+        "Entries",
+        "File",
+        "`decide` with no cache",
+        "A hit in `map`",
+        "A hit in `decide`",
+        f"At most {GOAL} µs",
+    ]
     print_table(header, map(measure, SIZES))
 
 

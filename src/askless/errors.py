@@ -3,6 +3,7 @@
 import difflib
 import importlib
 import sys
+import warnings
 from collections.abc import Iterable
 from types import FrameType, ModuleType
 
@@ -44,6 +45,10 @@ def caller_level() -> int:
     while frame is not None and frame.f_globals.get("__name__", "").startswith("askless."):
         frame, level = frame.f_back, level + 1
     return level
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=caller_level())
 
 
 def require(module: str, extra: str) -> ModuleType:

@@ -6,7 +6,8 @@ import lzma
 import openpyxl
 import pytest
 
-from askless.errors import InputError
+from askless.errors import InputError, InputWarning
+from askless.files.options import Quotes, ReadOptions
 from askless.files.tables import read_table
 
 CLEAN = "check,cost\ncafé,007\nb,2\n"
@@ -15,10 +16,10 @@ CELLS = [["café", "007"], ["b", "2"]]
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, expected=(), name="t.csv"):
+    def read(content, expected=(), name="t.csv", **options):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, expected)
+        return read_table(path, expected, ReadOptions(**options))
 
     return read
 
@@ -27,6 +28,7 @@ def cells(table):
     return [row.cells for row in table]
 
 
+@pytest.mark.filterwarnings("ignore:.* is not valid UTF-8")
 @pytest.mark.parametrize("expected", [(), ("check", "cost")])
 @pytest.mark.parametrize(
     "content",
@@ -54,10 +56,14 @@ def test_a_saved_table_reads_as_the_clean_one(read, content, expected):
     assert cells(table) == CELLS
 
 
+def numbered(table):
+    return [(row.line, row.cells) for row in table]
+
+
 def test_expected_names_find_and_spell_the_header(read):
     table = read("Prices\nBy,me\nCHECK,Cost ,Note\na,1,\n", ["check", "cost", "needs"])
     assert table.columns == ["check", "cost", "Note"]
-    assert list(table) == [(4, ["a", "1", ""])]
+    assert numbered(table) == [(4, ["a", "1", ""])]
 
 
 def test_exact_names_come_first(read):
@@ -76,7 +82,7 @@ def test_commas_inside_a_semicolon_table(read):
 
 def test_long_cells_keep_their_text_and_lines(read):
     text = "word, word\r\n" * 20_000
-    assert list(read(f'a,b\n1,"{text}"\n2, x \n')) == [(2, ["1", text]), (20_003, ["2", " x "])]
+    assert numbered(read(f'a,b\n1,"{text}"\n2, x \n')) == [(2, ["1", text]), (20_003, ["2", " x "])]
 
 
 def test_prose_in_a_first_cell_does_not_pick_the_separator(read):
@@ -115,13 +121,87 @@ def test_a_missing_file(tmp_path):
 
 
 def test_numbers(read):
-    table = read("check;cost\na;1,5 €\nb;1,234\nc;1.234\n")
+    table = read("check;cost\na;1,5 €\nb;1,234\nc;1.25\n")
     plain, ambiguous, other_mark = table
     assert table.number(plain, 1) == 1.5
     with pytest.raises(InputError, match="line 3: in column 'cost', '1,234' is ambiguous"):
         table.number(ambiguous, 1)
     with pytest.raises(InputError, match=r"line 4: .* but ',' on line 2"):
         table.number(other_mark, 1)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a;b\n3.894;3,16\n",
+        "a;b\n3.894;1\n3,16;2\n",
+        "a;b\n3.894 €;1\n2;1.234,5\n",
+        "a\tb\n-3.894\t1\n2\t3,16%\n",
+        'a,b\n3.894,"3,16"\n',
+        "a;b\n3.894;1\n" + f"2;{'x' * 1000}\n" * 1100 + "2;3,16\n",
+    ],
+    ids=range(6),
+)
+def test_a_point_may_mean_thousands_beside_decimal_commas(read, content):
+    table = read(content)
+    with pytest.raises(InputError, match=r"line 2: .*3\.894.* is ambiguous.* -?3894 .* -?3,8940"):
+        table.number(next(iter(table)), 0)
+
+
+@pytest.mark.parametrize("content", ["a;b\n3.894;7\n", "a;b\n3.894;1,2\n0.5;3,4\n"])
+def test_a_point_is_otherwise_the_decimal_mark(read, content):
+    table = read(content)
+    assert table.number(next(iter(table)), 0) == 3.894
+
+
+@pytest.mark.parametrize("last", ["Total,3", ",Summe: ,3", "GRAND TOTAL,3", "Total (2),3\n,\n"])
+def test_a_closing_total_is_announced(read, last):
+    row = last if last.startswith(",") else last.replace(",", ",,", 1)
+    with pytest.warns(InputWarning, match="line 4: this last row looks like a total"):
+        assert len(cells(read(f"a,b,n\nx,y,1\nx,y,2\n{row}\n"))) == 3
+
+
+@pytest.mark.parametrize("rows", ["Total Recall,1990", "Total,1\nShell,2", "sum,add them up"])
+def test_other_rows_are_not_totals(read, rows, recwarn):
+    cells(read(f"a,b\n{rows}\n"))
+    assert not recwarn
+
+
+def test_an_encoding_is_announced_unless_it_is_given(read, recwarn):
+    assert cells(read("a\nЩи\n".encode("cp1251"), encoding="cp1251")) == [["Щи"]]
+    assert not recwarn
+    with pytest.warns(InputWarning, match="read as Windows-1252.*--encoding"):
+        read(CLEAN.encode("cp1252"))
+    with pytest.raises(InputError, match='no encoding "base64"'):
+        read(CLEAN, encoding="base64")
+
+
+def test_a_character_may_straddle_the_end_of_the_sample(read):
+    text = "é" * 600_000
+    assert cells(read(f"ab\n{text}\n")) == [[text]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ('1\t"Stop," she said.\n2\t"Yes"', ['"Stop," she said.', '"Yes"']),
+        ('1\t"Never closed\n2\tplain', ['"Never closed', "plain"]),
+        ('1\ta 5" nail\n2\t"Yes"', ['a 5" nail', '"Yes"']),
+        ('1\t"a 5"" nail"\n2\t"Yes"', ['a 5" nail', "Yes"]),
+        ('1\t"two\nlines"\n2\t"a\tb"', ["two\nlines", "a\tb"]),
+    ],
+)
+def test_quotes_in_tsv(read, rows, expected):
+    assert [text for _, text in cells(read(f"id\ttext\n{rows}\n", name="t.tsv"))] == expected
+
+
+@pytest.mark.parametrize("tab", ["1\t", ""])
+def test_quotes_that_could_join_rows_need_the_flag(read, tab):
+    content = f'{tab}text\n{tab}"We begin\n{tab}go on\n{tab}and end."\n'
+    with pytest.raises(InputError, match=r"line 2: quotes join 3 lines.*--quoting none"):
+        cells(read(content, name="t.tsv"))
+    assert len(cells(read(content, name="t.tsv", quoting=Quotes.NONE))) == 3
+    assert len(cells(read(content, name="t.tsv", quoting=Quotes.CSV))) == 1
 
 
 def save_workbook(path, **sheets):
@@ -138,7 +218,7 @@ def test_a_workbook_reads_as_text(tmp_path):
     rows = [["Title"], ["a", "b"], ["007", 7], [], [True, 1.5], [datetime.date(2024, 2, 1)]]
     table = read_table(save_workbook(tmp_path / "t.xlsx", data=[*rows, ["#DIV/0!", 0]]))
     assert table.columns == ["a", "b"]
-    assert list(table) == [
+    assert numbered(table) == [
         (3, ["007", "7"]),
         (5, ["TRUE", "1.5"]),
         (6, ["2024-02-01", ""]),

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from askless.cli.drawings import (
     Page,
@@ -15,15 +15,19 @@ from askless.cli.drawings import (
 )
 from askless.cli.flags import (
     Categorical,
+    Encoding,
     JsonResult,
+    Quoting,
 )
 from askless.cli.terminal import say, show
 from askless.errors import InputError
+from askless.files.options import reading_tables
 from askless.jobs.overwrites import refuse_overwrites
 from askless.learn.rules.from_table import learn_from_table
 
 
 def learn(
+    context: Context,
     table: Annotated[
         Path,
         Argument(metavar="TABLE", help="Labelled rows: CSV, TSV, xlsx, Parquet or JSON Lines."),
@@ -56,8 +60,11 @@ def learn(
     plot: Plot = None,
     report: Page = None,
     as_json: JsonResult = False,
+    encoding: Encoding = None,
+    quoting: Quoting = None,
 ) -> None:
     """Learn a rule from labels, for the least fees plus mistakes."""
+    context.with_resource(reading_tables(encoding, quoting))
     check_destination("--output", output, ".json")
     check_drawings(plot=plot, report=report)
     reads = {"TABLE": table} | ({"--costs": costs} if costs else {})

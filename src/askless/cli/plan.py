@@ -4,16 +4,19 @@ from pathlib import Path
 from textwrap import shorten
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 import askless
 from askless.cli.drawings import Page, Plot, check_drawings, write_page, write_plot
 from askless.cli.flags import (
     Confidence,
+    Encoding,
     JsonResult,
+    Quoting,
 )
 from askless.cli.terminal import show
 from askless.errors import InputError
+from askless.files.options import reading_tables
 from askless.files.streams import STANDARD_STREAM
 from askless.files.traces import read_trace
 from askless.files.values import to_json
@@ -27,6 +30,7 @@ from askless.reports.progress import live_status
 
 
 def plan(
+    context: Context,
     rule: Annotated[
         str,
         Argument(metavar="TRACE|RULE", help="A trace folder, or a rule's file or text."),
@@ -57,8 +61,11 @@ def plan(
     report: Page = None,
     confidence: Confidence = None,
     as_json: JsonResult = False,
+    encoding: Encoding = None,
+    quoting: Quoting = None,
 ) -> None:
     """Find the cheapest way to ask, what it costs, and what no method can beat."""
+    context.with_resource(reading_tables(encoding, quoting))
     check_drawings(plot=plot, report=report)
     if output == STANDARD_STREAM:
         raise InputError("--output must be a file. To print the plan, use --json.")

@@ -3,19 +3,22 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from askless.cli.drawings import Page, check_drawings, write_page
 from askless.cli.flags import (
     Confidence,
+    Encoding,
     Features,
     JsonResult,
     MaxError,
     MinPrecision,
     MinRecall,
+    Quoting,
     parse_strategy,
 )
 from askless.cli.terminal import say, show
+from askless.files.options import reading_tables
 from askless.files.traces import read_trace
 from askless.offline.replay import compare
 from askless.reports.progress import live_status
@@ -24,6 +27,7 @@ _DEFAULTS = ["written", "cheapest", "adaptive"]
 
 
 def replay(
+    context: Context,
     trace: Annotated[Path, Argument(metavar="TRACE", help="A folder made by askless record.")],
     strategy: Annotated[
         list[str] | None,
@@ -40,8 +44,11 @@ def replay(
     min_recall: MinRecall = None,
     confidence: Confidence = None,
     features: Features = None,
+    encoding: Encoding = None,
+    quoting: Quoting = None,
 ) -> None:
     """Run strategies over a trace from a cold start, and charge each for what it asks."""
+    context.with_resource(reading_tables(encoding, quoting))
     check_drawings(report=report)
     names = [parse_strategy(n.strip()) for given in strategy or _DEFAULTS for n in given.split(",")]
     with live_status(f"Replaying {trace}"):

@@ -3,15 +3,18 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from askless.cli.drawings import Page, Plot, check_drawings, write_page, write_plot
 from askless.cli.flags import (
     Categorical,
+    Encoding,
     JsonResult,
+    Quoting,
 )
 from askless.cli.terminal import show
 from askless.errors import InputError, require
+from askless.files.options import reading_tables
 from askless.jobs.loading import load_objects
 from askless.jobs.overwrites import refuse_overwrites
 from askless.learn.tradeoffs.table import read_examples
@@ -19,6 +22,7 @@ from askless.options import one_of
 
 
 def tradeoff(
+    context: Context,
     table: Annotated[
         Path | None,
         Argument(metavar="TABLE", help="Labelled rows: CSV, TSV, xlsx, Parquet or JSON Lines."),
@@ -51,8 +55,11 @@ def tradeoff(
     plot: Plot = None,
     report: Page = None,
     as_json: JsonResult = False,
+    encoding: Encoding = None,
+    quoting: Quoting = None,
 ) -> None:
     """Measure what more labels and more time would buy, for several learners."""
+    context.with_resource(reading_tables(encoding, quoting))
     check_drawings(plot=plot, report=report)
     if table and label and not talk:
         refuse_overwrites({"TABLE": table}, {"--plot": plot, "--report": report})

@@ -7,6 +7,7 @@ from numbers import Real
 
 from askless.errors import InputError
 from askless.files.numerals import parse_numeral
+from askless.files.spelling import unformatted
 
 _MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null"})
 _FEW_CODES = 5
@@ -14,7 +15,7 @@ _FEW_CODES = 5
 
 def is_missing(cell: object) -> bool:
     """Going by the text covers every library's null without importing one."""
-    return str(cell).strip().lower() in _MISSING
+    return unformatted(cell).strip().lower() in _MISSING
 
 
 def as_number(cell: object) -> float | None:
@@ -26,7 +27,7 @@ def as_number(cell: object) -> float | None:
         if math.isinf(number := float(cell)):
             raise InputError(f"{cell} is not a finite number.")
         return None if math.isnan(number) else number
-    return None if is_missing(cell) else parse_numeral(str(cell)).value
+    return None if is_missing(cell) else parse_numeral(unformatted(cell)).value
 
 
 def as_category(cell: object) -> str | None:
@@ -36,7 +37,7 @@ def as_category(cell: object) -> str | None:
     """
     if is_missing(cell):
         return None
-    text = str(cell).strip()
+    text = unformatted(cell).strip()
     if text.lower() in ("true", "false"):
         return text.lower()
     whole = text.removesuffix(".0")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from askless.errors import InputError, suggest
 from askless.files.features import as_category, holds_numbers, is_missing
+from askless.files.options import TABLE_OPTIONS
 from askless.files.records import Format, format_of, read_items
 from askless.files.streams import input_name
 from askless.files.tables import read_table
@@ -20,8 +21,8 @@ def read_labelled(
     path: Path, label: str, priced: Collection[str] = (), categorical: Collection[str] = ()
 ) -> Labelled:
     """The labels, and the other columns. If any are `priced`, only those are interpreted."""
-    if format_of(path) in (Format.JSONL, Format.PARQUET):
-        items = list(read_items(path))
+    if format_of(path) in (Format.JSONL, Format.JSON, Format.PARQUET):
+        items = list(read_items(path, TABLE_OPTIONS.get()))
         names = dict.fromkeys(name for item in items for name in item)
         columns: dict[str, list[object]] = {
             name: [item.get(name) for item in items] for name in names

@@ -14,6 +14,7 @@ import numpy as np
 from askless.errors import suggest
 from askless.files.cells import SPELLINGS, read_outcome
 from askless.files.features import holds_numbers, is_missing
+from askless.files.spelling import Ambiguous
 from askless.files.streams import open_output
 from askless.files.tables import Table, TextRow, read_table
 from askless.files.values import to_json
@@ -95,7 +96,8 @@ def _heading(field: str, names: Sequence[str]) -> str:
 def _values(table: Table, rows: Sequence[TextRow], column: int) -> list[object]:
     """A column as JSON, or else as numbers that people typed, or else as text."""
     cells = [row.cells[column] for row in rows]
-    if (values := _from_json(cells)) is not None:
+    is_ambiguous = any(isinstance(cell, Ambiguous) for cell in cells)
+    if not is_ambiguous and (values := _from_json(cells)) is not None:
         return values
     if holds_numbers(cells):
         return [

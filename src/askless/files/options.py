@@ -1,6 +1,9 @@
 """What a user can say about an input, where the file itself does not."""
 
 import enum
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from askless.errors import InputError
@@ -8,6 +11,7 @@ from askless.errors import InputError
 
 class Format(enum.StrEnum):
     JSONL = "jsonl"
+    JSON = "json"
     CSV = "csv"
     TSV = "tsv"
     PARQUET = "parquet"
@@ -39,3 +43,14 @@ class ReadOptions:
 
 
 DEFAULTS = ReadOptions()
+TABLE_OPTIONS = ContextVar("TABLE_OPTIONS", default=DEFAULTS)
+"""For cost tables, logs and labelled tables, which the library opens by itself."""
+
+
+@contextmanager
+def reading_tables(encoding: str | None, quoting: Quotes | None) -> Iterator[None]:
+    token = TABLE_OPTIONS.set(ReadOptions(encoding=encoding, quoting=quoting))
+    try:
+        yield
+    finally:
+        TABLE_OPTIONS.reset(token)

@@ -1,20 +1,23 @@
 """Stream the records of a file, a folder or standard input, each as a mapping."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
-from askless.errors import InputError
-from askless.files import parquet
-from askless.files.options import DEFAULTS
+from askless.errors import InputError, require
+from askless.files.options import DEFAULTS, Quotes
 from askless.files.options import Format as Format
 from askless.files.options import ReadOptions as ReadOptions
 from askless.files.streams import (
+    ENCODING_FIX,
     STANDARD_STREAM,
+    choose_encoding,
     detect_encoding,
     format_suffix,
     input_name,
@@ -22,16 +25,19 @@ from askless.files.streams import (
     open_input,
     open_utf8,
 )
-from askless.files.tables import Table, TextRow, read_table, read_workbook
+from askless.files.tables import EmptyTableError, Table, TextRow, read_table, read_workbook
+from askless.files.values import escaped
 
 Fields = dict[str, Any]
 
 _decode_object = msgspec.json.Decoder(Fields).decode
+_DECODER = json.JSONDecoder()
+_NEXT_VALUE = re.compile(r"[^\s,]")
+_LINE_BREAK = re.compile(r"[\r\n]\s*")
 
 
 _SUFFIXES = {f".{each}": each for each in Format} | {
     ".ndjson": Format.JSONL,
-    ".json": Format.JSONL,
     ".pq": Format.PARQUET,
 }
 
@@ -65,13 +71,14 @@ class Source:
 
     name: str
     format: Format | None
-    """None for a folder."""
+    """None for a folder. JSON is one array, and a .json file of lines is JSONL."""
     records: Iterator[Record]
     restore: Callable[[Any], Fields]
     """Gives the fields of a record's `original`, as they were before any check saw them."""
     columns: list[str] | None = None
     separator: str | None = None
     schema: Any = None
+    quoting: Quotes | None = None
 
 
 def format_of(path: Path) -> Format | None:
@@ -100,17 +107,26 @@ def read_records(path: Path, options: ReadOptions = DEFAULTS) -> Source:
     elif path.is_dir():
         if format:
             raise InputError(f"{path} is a folder, which is read as text files. Drop --format.")
-        return Source(str(path), None, _text_files(path), dict, columns=["path", "text"])
+        return Source(str(path), None, _text_files(path, options.encoding), dict, ["path", "text"])
     elif not path.exists():
         raise InputError(f"{path}: there is no such file or folder.")
 
     match format := format or format_of(path):
         case Format.JSONL:
-            return Source(input_name(path), format, _json_lines(path, options.encoding), _parse)
+            records = _json_records(path, options.encoding, format)
+            return Source(input_name(path), format, records, _parse)
+        case Format.JSON:
+            records = _json_records(path, options.encoding, format)
+            first = [*islice(records, 1)]
+            format = Format.JSONL if first and first[0].unit == "line" else format
+            return Source(input_name(path), format, chain(first, records), _parse)
         case Format.CSV | Format.TSV:
-            return _table_source(read_table(path, options=options), format)
+            try:
+                return _table_source(read_table(path, options=options), format)
+            except EmptyTableError:  # As askless writes where no record told it the columns.
+                return Source(input_name(path), format, iter(()), dict, [])
         case Format.XLSX:
-            return _table_source(read_workbook(path), format)
+            return _table_source(read_workbook(path, formatted=True), format)
         case Format.PARQUET:
             return _parquet_source(path)
         case _:
@@ -119,9 +135,17 @@ def read_records(path: Path, options: ReadOptions = DEFAULTS) -> Source:
             )
 
 
-def _json_lines(path: Path, encoding: str | None) -> Iterator[Record]:
+def _json_records(path: Path, encoding: str | None, format: Format) -> Iterator[Record]:
     with open_utf8(path, encoding) as lines:
-        for number, line in enumerate(lines, start=1):
+        start = [next(lines, b"")]
+        while start[-1].isspace():
+            start.append(next(lines, b""))
+        if start[-1].lstrip().startswith(b"["):
+            start += lines
+            if (text := _array_text(path, b"".join(start), format)) is not None:
+                yield from _array_records(path, text)
+                return
+        for number, line in enumerate(chain(start, lines), start=1):
             try:
                 record = Record("line", number, _decode_object(line), line)
             except (ValueError, RecursionError):
@@ -131,14 +155,47 @@ def _json_lines(path: Path, encoding: str | None) -> Iterator[Record]:
             yield record
 
 
+def _array_text(path: Path, content: bytes, format: Format) -> str | None:
+    """The text of one JSON array, or None if this is JSON Lines with a bad first line."""
+    try:
+        json.loads(text := content.decode(), object_pairs_hook=lambda _: None)
+        return text
+    except json.JSONDecodeError as error:
+        if error.msg == "Extra data":
+            return None
+        line, fault = error.lineno, f"this is not JSON ({error.msg}). Mend the array."
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        fault = f"this is not utf-8 text. {ENCODING_FIX}"
+    except (ValueError, RecursionError) as error:
+        line, fault = 1, f"this array cannot be read ({error})."
+    if format is Format.JSON:
+        raise line_error(path, line, fault)
+    return None
+
+
+def _array_records(path: Path, text: str) -> Iterator[Record]:
+    number, end = 0, text.index("[") + 1
+    while (start := _NEXT_VALUE.search(text, end)) and start[0] != "]":
+        number += 1
+        fields, end = _DECODER.raw_decode(text, start.start())
+        line = _LINE_BREAK.sub("", text[start.start() : end])
+        if isinstance(fields, dict):
+            yield Record("record", number, fields, line.encode())
+        else:
+            message = "this is not a record. The array must hold JSON objects, in braces."
+            error = InputError(f"{input_name(path)}, record {number}: {message}")
+            yield Record("record", number, {}, b"{}", Unread(error, line))
+
+
 def _unusual_line(path: Path, number: int, line: bytes) -> Record:
-    fix = "Each line must hold one JSON object, in braces."
+    fix = "Each line must hold one JSON object, in braces, or the file one array of them."
     try:
         if isinstance(fields := json.loads(line.decode()), dict):
             return Record("line", number, fields, line)
         fault = "a record"
     except UnicodeDecodeError:
-        fault, fix = "utf-8 text", "The line may be cut short. If not, give --encoding."
+        fault, fix = "utf-8 text", ENCODING_FIX
     except (ValueError, RecursionError) as error:
         fault = f"JSON ({getattr(error, 'msg', error)})"
     text = line.decode(errors="backslashreplace").rstrip("\r\n")
@@ -154,50 +211,51 @@ def _parse(line: bytes) -> Fields:
 
 
 def _table_source(table: Table, format: Format) -> Source:
-    def fields(cells: list[str]) -> Fields:
-        return dict(zip(table.columns, cells, strict=True))
+    def fields(row: TextRow) -> Fields:
+        return dict(zip(table.columns, row.cells, strict=True))
 
     def record(row: TextRow) -> Record:
         try:
-            cells, unread = table.fit(row).cells, None
+            row, unread = table.fit(row), None
         except InputError as error:
-            cells = [""] * len(table.columns)
-            unread = Unread(error, (table.separator or ",").join(row.cells))
-        return Record("line", row.line, fields(cells), cells, unread)
+            unread = Unread(error, escaped((table.separator or ",").join(row.cells)))
+            row = TextRow(row.line, [""] * len(table.columns))
+        return Record("line", row.line, fields(row), row, unread)
 
-    records = map(record, table.unfitted())
-    return Source(input_name(table.path), format, records, fields, table.columns, table.separator)
+    name, records = input_name(table.path), map(record, table.unfitted())
+    return Source(
+        name, format, records, fields, table.columns, table.separator, quoting=table.quoting
+    )
 
 
 def _parquet_source(path: Path) -> Source:
+    parquet = require("askless.files.parquet_reader", "files")
     schema, rows = parquet.read_rows(path)
-    records = (
-        Record("row", number, fields, row) for number, (fields, row) in enumerate(rows, start=1)
-    )
-    return Source(
-        input_name(path),
-        Format.PARQUET,
-        records,
-        parquet.ArrowRow.fields,
-        schema.names,
-        schema=schema,
-    )
+    records = (Record("row", number, *row) for number, row in enumerate(rows, start=1))
+    restore = parquet.ArrowRow.fields
+    return Source(input_name(path), Format.PARQUET, records, restore, schema.names, schema=schema)
 
 
-def _text_files(folder: Path) -> Iterator[Record]:
+def _text_files(folder: Path, encoding: str | None) -> Iterator[Record]:
     for path in _visible_files(folder):
         with open_input(path) as stream:
             content = stream.read()
-        try:
-            text = content.decode(detect_encoding(content))
-        except UnicodeDecodeError:
-            text = None
         unread = None
-        if text is None or "\0" in text:
+        if (text := _text_of(path, content, encoding)) is None:
             fix = "Move it out of the folder, or save it as UTF-8."
             text, unread = "", Unread(InputError(f"{path} is not text. {fix}"), "")
-        fields = {"path": path.relative_to(folder).as_posix(), "text": text}
+        fields = {"path": escaped(path.relative_to(folder).as_posix()), "text": text}
         yield Record("file", fields["path"], dict(fields), fields, unread)
+
+
+def _text_of(path: Path, content: bytes, given: str | None) -> str | None:
+    encoding = given or detect_encoding(content)
+    try:
+        if "\0" in content.decode(encoding):
+            return None
+    except UnicodeDecodeError:
+        return None
+    return content.decode(choose_encoding(path, given, lambda: encoding))
 
 
 def _visible_files(folder: Path) -> Iterator[Path]:

@@ -4,17 +4,18 @@ import codecs
 import io
 import json
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, cast
 
 from xopen import xopen
 
-from askless.errors import InputError
+from askless.errors import InputError, warn
 from askless.files.atomic import atomic_path
 
 STANDARD_STREAM = Path("-")
+ENCODING_FIX = "Mend the line, or give the file's encoding with --encoding."
 _COMPRESSIONS = {".gz", ".bz2", ".xz", ".zst"}
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 _BUFFER_BYTES = 1 << 16
@@ -45,12 +46,27 @@ def format_suffix(path: Path) -> str:
 
 def detect_encoding(sample: bytes) -> str:
     """UTF-8, UTF-16 or Windows-1252, judged from the start of a file."""
-    if sample.isascii():
-        return "utf-8"  # If what follows is not, decoding fails rather than garbling it.
+    with suppress(UnicodeDecodeError):  # If what follows is not UTF-8, decoding fails.
+        codecs.utf_8_decode(sample, "strict", len(sample) < _SAMPLE_BYTES)
+        return "utf-8"
     import chardet
 
     found = chardet.detect(sample, max_bytes=len(sample), include_encodings=_ENCODINGS)
     return found["encoding"] or "utf-8"
+
+
+def choose_encoding(path: Path, given: str | None, detect: Callable[[], str]) -> str:
+    """Python's name for the `given` encoding, or else for one that is detected and announced."""
+    encoding = codecs.lookup(given or detect()).name
+    if encoding.startswith("utf-8"):
+        return "utf-8-sig"  # It drops a byte-order mark, if there is one.
+    if not given:
+        name = "Windows-1252" if encoding == "cp1252" else encoding.upper()
+        warn(
+            f"{input_name(path)} is not valid UTF-8, so it is read as {name}. If that is wrong, "
+            "give --encoding. With --encoding utf-8, the lines at fault are named."
+        )
+    return encoding
 
 
 @contextmanager
@@ -60,7 +76,7 @@ def open_input(path: Path) -> Iterator[io.BufferedReader]:
         try:
             with xopen(raw, "rb", threads=0) as stream:
                 yield _buffered(stream)
-        except InputError:
+        except (InputError, Warning):
             raise
         except Exception as error:  # Each decompressor and parser has error types of its own.
             raise InputError(
@@ -68,36 +84,37 @@ def open_input(path: Path) -> Iterator[io.BufferedReader]:
             ) from error
 
 
-def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
+def read_lines(path: Path, encoding: str | None = None, errors: str = "strict") -> Iterator[str]:
     """The lines of a text file, each with the ending that it came with."""
     with open_input(path) as stream:
-        buffered = io.BufferedReader(cast(io.RawIOBase, stream), _SAMPLE_BYTES)
-        yield from _decode(path, buffered, encoding or detect_encoding(buffered.peek()))
+        buffered: io.BufferedReader = io.BufferedReader(cast(io.RawIOBase, stream), _SAMPLE_BYTES)
+        encoding = choose_encoding(path, encoding, lambda: detect_encoding(buffered.peek()))
+        yield from _decode(path, buffered, encoding, errors)
 
 
 @contextmanager
-def open_utf8(path: Path, encoding: str | None) -> Iterator[Iterable[bytes]]:
+def open_utf8(path: Path, encoding: str | None) -> Iterator[Iterator[bytes]]:
     """The lines of a JSON file in UTF-8. If it is in UTF-8 already, they are not checked."""
     with open_input(path) as stream:
         start = stream.peek(4)  # Four bytes tell its encoding, so a slow pipe is not held up.
-        encoding = codecs.lookup(encoding or json.detect_encoding(start)).name
-        if encoding in ("utf-8", "utf-8-sig") and (b"\n" in start or b"\r" not in start):
+        encoding = choose_encoding(path, encoding, lambda: json.detect_encoding(start))
+        if encoding == "utf-8-sig" and (b"\n" in start or b"\r{" not in start):
             stream.read(len(codecs.BOM_UTF8) if start.startswith(codecs.BOM_UTF8) else 0)
             yield stream
         else:
-            yield map(str.encode, _decode(path, stream, encoding))
+            yield map(str.encode, _decode(path, stream, encoding, "strict"))
 
 
-def _decode(path: Path, stream: io.BufferedReader, encoding: str) -> Iterator[str]:
+def _decode(path: Path, stream: io.BufferedReader, encoding: str, errors: str) -> Iterator[str]:
     lines_read = 0
-    with io.TextIOWrapper(stream, encoding, newline="") as text:
+    with io.TextIOWrapper(stream, encoding, errors, newline="") as text:
         try:
             for line in text:
                 lines_read += 1
                 yield line
         except UnicodeDecodeError as error:
             bad_line = lines_read + error.object.count(b"\n", 0, error.start) + 1
-            message = f"this is not {encoding} text. Save the file as UTF-8."
+            message = f"this is not {encoding.removesuffix('-sig')} text. {ENCODING_FIX}"
             raise line_error(path, bad_line, message) from error
 
 

@@ -1,43 +1,66 @@
 """The one reader of tables that people save: CSV, TSV and xlsx."""
 
-import csv
+import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
-from itertools import chain, islice, tee
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cached_property
+from itertools import chain, islice, starmap
 from pathlib import Path
-from typing import NamedTuple
 
-from askless.errors import InputError
-from askless.files.headers import Header, filled_width, find_header, name_columns
-from askless.files.numerals import parse_numeral
-from askless.files.options import DEFAULTS, ReadOptions
-from askless.files.streams import format_suffix, input_name, line_error, read_lines
+from askless.errors import InputError, warn
+from askless.files.delimited import TextRow as TextRow
+from askless.files.delimited import read_cells, split_rows, tsv_quoting
+from askless.files.headers import filled_width, find_header, name_columns
+from askless.files.numerals import decimal_mark, may_be_thousands, parse_numeral
+from askless.files.options import TABLE_OPTIONS, Format, Quotes, ReadOptions
+from askless.files.spelling import Ambiguous
+from askless.files.streams import ENCODING_FIX, format_suffix, input_name, line_error, read_lines
+from askless.files.values import is_unicode
 from askless.files.workbooks import read_sheets
 
 _SEPARATORS = "\t;,"  # A tie goes to the one that is rarer inside a cell.
 _HEAD_ROWS = 30
-_LONGEST_CELL = 2**31 - 1
+_HEAD_CHARACTERS = 1 << 20
+_TOTAL = re.compile(
+    r"\W*((grand|sub|overall)[ -]?)?"
+    r"(totals?|totale|totaal|totalt|sum|summe|summa|somme|suma|gesamt(summe|ergebnis)?|insgesamt"
+    r"|ergebnis|razem|итого|всего|合计|合計|总计|総計|합계)"
+    r"( g[eé]n[eé]ral| geral| \(.*\))?\W*",
+    re.IGNORECASE,
+)
 
 
-class TextRow(NamedTuple):
-    line: int
-    cells: list[str]
+class EmptyTableError(InputError):
+    """There is not even a header."""
 
 
 class Table:
     """Named columns over rows of text. The rows stream, so they can be read once."""
 
     def __init__(
-        self, path: Path, rows: Iterator[TextRow], expected: Collection[str], separator: str | None
+        self,
+        path: Path,
+        rows: Iterator[TextRow],
+        expected: Collection[str],
+        separator: str | None = None,
+        quoting: Quotes | None = None,
+        survey: Callable[[], Iterable[list[str]]] = list,
     ) -> None:
-        """`rows` starts at the header. A workbook has no `separator`."""
+        """`rows` starts at the header. A workbook has no `separator`.
+
+        `survey` gives rows afresh, in which to look for decimal commas.
+        """
         self.path = path
         self.separator = separator
+        self.quoting = quoting
         self._rows = rows
+        self._survey = survey
+        self._may_have_thousands = True
         self._decimal_marks: dict[int, tuple[str, int]] = {}
         header = next((row for row in rows if filled_width(row.cells)), None)
         if header is None:
-            raise InputError(f"{input_name(path)}: the table is empty. It needs a header row.")
+            raise EmptyTableError(f"{input_name(path)}: the table is empty. It needs a header row.")
+        self._check_text(header)
         self.header_line = header.line
         self.columns = name_columns(header.cells, expected)
         name, count = Counter(self.columns).most_common(1)[0]
@@ -50,7 +73,17 @@ class Table:
         return map(self.fit, self.unfitted())
 
     def unfitted(self) -> Iterator[TextRow]:
-        return (row for row in self._rows if any(map(str.strip, row.cells)))
+        last = None
+        for row in self._rows:
+            if any(map(str.strip, row.cells)):
+                if row.text and "." in row.text and self._may_have_thousands:
+                    self._mark_ambiguous(row.cells)
+                yield (last := row)
+        if last and _is_total(last.cells):
+            warn(
+                f"{input_name(self.path)}, line {last.line}: this last row looks like a total, "
+                "but it is read like any other. If it is a total, remove it."
+            )
 
     def error(self, line: int, message: str) -> InputError:
         return line_error(self.path, line, message)
@@ -75,6 +108,7 @@ class Table:
 
     def fit(self, row: TextRow) -> TextRow:
         """Drop blank cells past the last column, and add those that a workbook leaves out."""
+        self._check_text(row)
         width = len(self.columns)
         if len(row.cells) == width:
             return row
@@ -88,38 +122,84 @@ class Table:
             )
         return TextRow(row.line, (row.cells + [""] * width)[:width])
 
+    def _check_text(self, row: TextRow) -> None:
+        if row.text and not is_unicode(row.text):
+            raise self.error(
+                row.line, f"this is not utf-8 text, or text in the encoding chosen. {ENCODING_FIX}"
+            )
+
+    def _mark_ambiguous(self, cells: list[str]) -> None:
+        for at, cell in enumerate(cells):
+            if may_be_thousands(cell) and self._is_in_doubt(at):
+                cells[at] = Ambiguous(cell)
+
+    def _is_in_doubt(self, column: int) -> bool:
+        """Whether the table has decimal commas, and the column is not plainly without them."""
+        commas, points = self._columns_by_mark
+        self._may_have_thousands = bool(commas)
+        return column in commas or (bool(commas) and column not in points)
+
+    @cached_property
+    def _columns_by_mark(self) -> tuple[set[int], set[int]]:
+        found: dict[str, set[int]] = {",": set(), ".": set()}
+        for cells in self._survey():
+            for at, cell in enumerate(cells):
+                is_news = any(mark in cell and at not in found[mark] for mark in found)
+                if is_news and (mark := decimal_mark(cell)):
+                    found[mark].add(at)
+        return found[","], found["."]
+
 
 def read_table(
-    path: Path, expected: Collection[str] = (), options: ReadOptions = DEFAULTS
+    path: Path, expected: Collection[str] = (), options: ReadOptions | None = None
 ) -> Table:
     """Open a table. Cells stay the text that they were.
 
     `expected` names the columns that the caller looks for. They find the header under a
     title, and match it in any letter case. It is for the caller to say which are required.
     """
-    if format_suffix(path) == ".xlsx":
+    options = options or TABLE_OPTIONS.get()
+    if not options.format and format_suffix(path) == ".xlsx":
         return read_workbook(path, expected)
-    csv.field_size_limit(_LONGEST_CELL)
-    lines, *trials = tee(read_lines(path, options.encoding), 1 + len(_SEPARATORS))
-    headers: dict[str, Header] = {}
-    for separator, trial in zip(_SEPARATORS, trials, strict=True):
-        head = list(islice(csv.reader(trial, delimiter=separator), _HEAD_ROWS))
-        headers[separator] = find_header(head, expected)
+    # A byte that cannot be decoded spoils only its own row.
+    lines = read_lines(path, options.encoding, "surrogateescape")
+    head = _take_head(lines)
+    quotings: dict[str, Quotes | None] = dict.fromkeys(_SEPARATORS, options.quoting)
+    is_tsv = (
+        options.format is Format.TSV or format_suffix(path) == ".tsv" or "\t" in "".join(head[:1])
+    )
+    if is_tsv and not options.quoting:
+        quotings["\t"] = tsv_quoting(head)
+    headers = {
+        each: find_header([*islice(read_cells(head, each, quoting), _HEAD_ROWS)], expected)
+        for each, quoting in quotings.items()
+    }
     separator = max(headers, key=headers.__getitem__)
-    rows = _split(path, lines, separator)
-    return Table(path, islice(rows, headers[separator].position, None), expected, separator)
+    quoting = quotings[separator]
+
+    def survey() -> Iterator[list[str]]:
+        # Semicolons suggest decimal commas, which makes it worth reading a long file twice.
+        is_whole = sum(map(len, head)) < _HEAD_CHARACTERS
+        if separator == ";" and not is_whole and path.is_file():
+            return read_cells(read_lines(path, options.encoding, "replace"), separator, quoting)
+        return read_cells(head, separator, quoting)
+
+    wary = separator == "\t" and not options.quoting and (is_tsv or headers["\t"].width > 1)
+    rows = split_rows(path, chain(head, lines), separator, quoting, wary=wary)
+    rows = islice(rows, headers[separator].position, None)
+    return Table(path, rows, expected, separator, quoting, survey)
 
 
-def read_workbook(path: Path, expected: Collection[str] = ()) -> Table:
+def read_workbook(path: Path, expected: Collection[str] = (), *, formatted: bool = False) -> Table:
     """Open the one sheet that has data, or the one with the most expected names."""
     matches: dict[str, int] = {}
     rows: dict[str, Iterator[TextRow]] = {}
-    for name, sheet in read_sheets(path).items():
+    for name, sheet in read_sheets(path, formatted=formatted).items():
         head = list(islice(sheet, _HEAD_ROWS))
         # An empty cell at the end is how a lone cell is known for a title.
         header = find_header([[*cells, ""] for cells in head], expected)
         if header.width:
-            numbered = map(TextRow._make, enumerate(chain(head, sheet), start=1))
+            numbered = starmap(TextRow, enumerate(chain(head, sheet), start=1))
             matches[name], rows[name] = header.matches, islice(numbered, header.position, None)
     best = [name for name in matches if matches[name] == max(matches.values())]
     if len(best) > 1:
@@ -127,17 +207,19 @@ def read_workbook(path: Path, expected: Collection[str] = ()) -> Table:
             f"{input_name(path)}: the sheets {', '.join(map(repr, best))} all hold data. "
             "Hide the others, or save the one you mean by itself."
         )
-    return Table(path, rows[best[0]] if best else iter(()), expected, separator=None)
+    return Table(path, rows[best[0]] if best else iter(()), expected)
 
 
-def _split(path: Path, lines: Iterable[str], separator: str) -> Iterator[TextRow]:
-    # Without `strict`, a quote that is never closed swallows the rest of the file.
-    reader = csv.reader(lines, delimiter=separator, strict=True)
-    line = 1
-    try:
-        for cells in reader:
-            yield TextRow(line, cells)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        message = 'a quoted cell does not end properly. Close it, and write a quote inside as "".'
-        raise line_error(path, line, message) from error
+def _take_head(lines: Iterator[str]) -> list[str]:
+    head, size = [], 0
+    for line in lines:
+        head.append(line)
+        size += len(line)
+        if size >= _HEAD_CHARACTERS and len(head) >= _HEAD_ROWS:
+            break
+    return head
+
+
+def _is_total(cells: list[str]) -> bool:
+    filled = [cell for cell in cells if cell.strip()]
+    return bool(_TOTAL.fullmatch(filled[0][:80]) and re.search(r"\d", "".join(filled[1:])))

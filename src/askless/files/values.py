@@ -1,7 +1,10 @@
 """Python values as JSON, or as the text of a cell."""
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, count
 
 import msgspec
 
@@ -15,12 +18,34 @@ def to_json(value: object) -> str:
     return _ENCODER.encode(value).decode()
 
 
+def exact_json(value: object) -> bytes:
+    r"""Like `to_json`, but it keeps NaN, the infinities and lone surrogates, as Python does.
+
+    >>> exact_json([float("nan"), None, "\ud800"])
+    b'[NaN,null,"\\ud800"]'
+    """
+    with suppress(UnicodeEncodeError):
+        if b"null" not in (encoded := _ENCODER.encode(value)):
+            return encoded
+    return _EXACT_ENCODER.encode(value).encode(errors="backslashreplace")
+
+
 def to_cell(value: object) -> str:
     """Text as it is, null as a blank, and anything else as JSON spells it."""
     if value is None or isinstance(value, str):
         return value or ""
-    encoded = to_json(value)
-    return msgspec.json.decode(encoded, type=str) if encoded.startswith('"') else encoded
+    encoded = exact_json(value).decode()
+    return str(json.loads(encoded)) if encoded.startswith('"') else encoded
+
+
+def is_unicode(text: str) -> bool:
+    """False if it holds a lone surrogate, as from a broken JSON escape or an undecoded byte."""
+    return text.isascii() or not _SURROGATE.search(text)
+
+
+def escaped(text: str) -> str:
+    """The text, with any lone surrogate spelled as its escape."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def writable(value: object) -> object:
@@ -29,6 +54,20 @@ def writable(value: object) -> object:
         return msgspec.Raw(_ENCODER.encode(value))
     except (TypeError, ValueError, RecursionError):
         return repr(value)
+
+
+def free_names(names: Sequence[str], taken: Container[str]) -> list[str]:
+    """The names, numbered where they are taken.
+
+    >>> free_names(["a", "b"], taken={"a", "a_2"})
+    ['a_3', 'b']
+    """
+
+    def free(name: str) -> str:
+        choices = chain([name], (f"{name}_{number}" for number in count(2)))
+        return next(choice for choice in choices if choice not in taken)
+
+    return list(map(free, names))
 
 
 def _simplify(value: object) -> object:
@@ -43,4 +82,8 @@ def _simplify(value: object) -> object:
     return str(value)
 
 
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _ENCODER = msgspec.json.Encoder(enc_hook=_simplify)
+_EXACT_ENCODER = json.JSONEncoder(
+    ensure_ascii=False, separators=(",", ":"), default=lambda value: json.loads(to_json(value))
+)

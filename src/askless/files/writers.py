@@ -1,31 +1,25 @@
 """Write records again as they came, with any fields that askless adds after their own."""
 
 import csv
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, count
 from pathlib import Path
+from types import ModuleType
 from typing import Any, BinaryIO
 
-from askless.errors import InputError
-from askless.files import parquet
+from askless.errors import InputError, require, warn
+from askless.files.options import Quotes
 from askless.files.records import Format, Record, Source, format_of
-from askless.files.values import to_cell, to_json
+from askless.files.values import escaped, exact_json, free_names, is_unicode, to_cell
 
+_NEAREST = {Format.XLSX: Format.CSV, Format.JSON: Format.JSONL}
 _NEWLINE = ord("\n")
+_BREAKS_TO_SPACES = str.maketrans("\t\r\n", "   ")
 
 Write = Callable[[Record, Sequence[object]], None]
 """Takes a record, and a value for each added field."""
-
-
-def output_format(path: Path, source: Source) -> Format:
-    """The format that the suffix names, or else the nearest to the input's."""
-    if format_of(path) is Format.XLSX:
-        raise InputError(f"{path}: askless reads xlsx but does not write it. Write .csv.")
-    nearest = Format.CSV if source.format is Format.XLSX else source.format
-    return format_of(path) or nearest or Format.JSONL
 
 
 @dataclass(frozen=True)
@@ -33,33 +27,33 @@ class Layout:
     """What an output's format needs to know before its first record."""
 
     format: Format
+    """JSON means one array."""
     columns: list[str] | None = None
-    """None if only the records will tell."""
     separator: str = ","
+    quoting: Quotes = Quotes.CSV
     schema: Any = None
-    text_columns: Sequence[str] = ()
+    is_final: bool = True
+    """If not, the records that are written will settle the columns or their types."""
+
+
+def output_format(path: Path, source: Source) -> Format:
+    """The format that the suffix names, or else the nearest to the input's."""
+    if format_of(path) is Format.XLSX:
+        raise InputError(f"{path}: askless reads xlsx but does not write it. Write .csv.")
+    nearest = source.format and _NEAREST.get(source.format, source.format)
+    return format_of(path) or nearest or Format.JSONL
 
 
 def layout_for(format: Format, sources: Iterable[Source], *, scan: bool) -> Layout:
     """The layout that holds the records of all the `sources`. Only `scan` lets it read them."""
     if format is Format.JSONL:
         return Layout(format)
-    columns: dict[str, None] = {}
-    separators, schemas, texts = set(), [], {}
-    for source in sources:
-        if source.columns is not None:
-            columns |= dict.fromkeys(source.columns)
-            texts |= dict.fromkeys(source.columns if source.schema is None else ())
-        elif scan:
-            columns |= dict.fromkeys(name for each in source.records for name in each.fields)
-        if format is source.format and source.separator and len(source.columns or ()) > 1:
-            separators.add(source.separator)
-        if source.schema not in schemas:
-            schemas.append(source.schema)
-    usual = "\t" if format is Format.TSV else ","
-    separator = separators.pop() if len(separators) == 1 else usual
-    schema = schemas[0] if len(schemas) == 1 else None
-    return Layout(format, [*columns] or None, separator, schema, [*texts])
+    if format is Format.JSON:
+        return Layout(format if all(each.format is format for each in sources) else Format.JSONL)
+    if format is Format.PARQUET:
+        schema, is_final = _parquet_writer().schema_for(sources, scan=scan)
+        return Layout(format, schema=schema, is_final=is_final)
+    return _table_layout(format, sources, scan)
 
 
 def write_records(
@@ -67,15 +61,16 @@ def write_records(
 ) -> AbstractContextManager[Callable[[Source], Write]]:
     """Gives a writer for each source in turn. An `added` name that is taken gets a number."""
     if layout.format is Format.JSONL:
-        return nullcontext(partial(_json_lines, stream, added))
+        return nullcontext(partial(_json_lines, stream.write, added))
+    if layout.format is Format.JSON:
+        return _json_array(stream, added)
     if layout.format is Format.PARQUET:
         return _parquet(stream, layout, added)
-    table = _Delimited(stream, layout, added)
-    return nullcontext(lambda source: partial(table.append, source))
+    return nullcontext(_Delimited(stream, layout, added).writer_for)
 
 
-def _json_lines(stream: BinaryIO, added: Sequence[str], source: Source) -> Write:
-    write = stream.write
+def _json_lines(write: Callable[[bytes], object], added: Sequence[str], source: Source) -> Write:
+    is_json = source.format in (Format.JSONL, Format.JSON)
 
     def copy(record: Record, values: Sequence[object]) -> None:
         line = record.original
@@ -83,26 +78,81 @@ def _json_lines(stream: BinaryIO, added: Sequence[str], source: Source) -> Write
 
     def extend(record: Record, values: Sequence[object]) -> None:
         own = source.restore(record.original)
-        line = record.original if source.format is Format.JSONL else to_json(own).encode()
+        line = record.original if is_json else exact_json(own)
         if added:
             # Splicing leaves the record's own spacing, escapes and digits alone.
-            more = to_json(dict(zip(_free_names(added, own), values, strict=True)))
-            line = line.rstrip()[:-1] + f"{',' if own else ''}{more[1:]}".encode()
+            names = added if own.keys().isdisjoint(added) else free_names(added, own)
+            more = exact_json(dict(zip(names, values, strict=True)))
+            line = line.rstrip()[:-1] + (b"," if own else b"") + more[1:]
         write(line + b"\n")
 
-    return copy if source.format is Format.JSONL and not added else extend
+    return copy if is_json and not added else extend
+
+
+@contextmanager
+def _json_array(stream: BinaryIO, added: Sequence[str]) -> Iterator[Callable[[Source], Write]]:
+    before = b"\n"
+
+    def write(line: bytes) -> None:
+        nonlocal before
+        stream.write(before + line.rstrip())
+        before = b",\n"
+
+    stream.write(b"[")
+    yield partial(_json_lines, write, added)
+    stream.write(b"\n]\n")
+
+
+def _table_layout(format: Format, sources: Iterable[Source], scan: bool) -> Layout:
+    columns: dict[str, None] = {}
+    separators, quotings, is_final = set(), set(), True
+    for source in sources:
+        if source.columns is not None:
+            columns |= dict.fromkeys(source.columns)
+        elif scan:
+            for record in source.records:
+                columns |= dict.fromkeys(record.fields)
+        else:
+            is_final = False
+        if format is source.format and source.separator and len(source.columns or ()) > 1:
+            separators.add(source.separator)
+        quotings.add(source.quoting if source.separator == "\t" else Quotes.CSV)
+    usual = "\t" if format is Format.TSV else ","
+    separator = separators.pop() if len(separators) == 1 else usual
+    is_plain = separator == "\t" and quotings - {None} == {Quotes.NONE}
+    quoting = Quotes.NONE if is_plain else Quotes.CSV
+    return Layout(format, [*columns], separator, quoting, is_final=is_final)
 
 
 class _Delimited:
     def __init__(self, stream: BinaryIO, layout: Layout, added: Sequence[str]) -> None:
-        self._stream = stream
-        self._added = added
+        self._stream, self._layout, self._added = stream, layout, added
         self._columns: dict[str, None] | None = None
-        self._rows = csv.writer(self, delimiter=layout.separator)
-        if layout.columns is not None:
-            self._write_header(layout.columns)
+        self._csv = csv.writer(self, delimiter=layout.separator)
+        self._has_escaped = False
+        if layout.is_final and (layout.columns or added):
+            self._write_header(layout.columns or [])
 
-    def append(self, source: Source, record: Record, values: Sequence[object]) -> None:
+    def writer_for(self, source: Source) -> Write:
+        # Quotes in TSV may or may not be text, so the safe thing is to leave them as they are.
+        can_copy = (
+            source.separator == self._layout.separator == "\t"
+            and source.columns == self._layout.columns
+            and source.quoting in (None, self._layout.quoting)
+        )
+        return partial(self._copy if can_copy else self._convert, source)
+
+    def write(self, row: str) -> str:
+        """Takes rows from `csv`, which must think they end in CRLF to quote a lone CR in a cell."""
+        return row[:-2]
+
+    def _copy(self, source: Source, record: Record, values: Sequence[object]) -> None:
+        if (text := record.original.text) is None:
+            self._convert(source, record, values)
+        else:
+            self._write_line(text.rstrip("\r\n") + (self._join(["", *values]) if values else ""))
+
+    def _convert(self, source: Source, record: Record, values: Sequence[object]) -> None:
         fields = source.restore(record.original)
         columns = self._write_header(list(fields)) if self._columns is None else self._columns
         if new := fields.keys() - columns.keys():
@@ -110,45 +160,40 @@ class _Delimited:
                 f"{source.name}, {record.position}: the field {min(new)!r} has no column, "
                 "because the first record written lacks it. Write .jsonl or .parquet."
             )
-        self._rows.writerow(map(to_cell, [*map(fields.get, columns), *values]))
-
-    def write(self, row: str) -> None:
-        """Takes rows from `csv`, which must think they end in CRLF to quote a lone CR in a cell."""
-        self._stream.write(f"{row[:-2]}\n".encode())
+        self._write_line(self._join([*map(fields.get, columns), *values]))
 
     def _write_header(self, columns: list[str]) -> dict[str, None]:
-        self._rows.writerow([*columns, *_free_names(self._added, columns)])
+        self._write_line(self._join([*columns, *free_names(self._added, columns)]))
         self._columns = dict.fromkeys(columns)
         return self._columns
+
+    def _join(self, values: Sequence[object]) -> str:
+        cells = map(to_cell, values)
+        if self._layout.quoting is Quotes.NONE:  # Only an added field can hold a break.
+            return "\t".join(cell.translate(_BREAKS_TO_SPACES) for cell in cells)
+        return str(self._csv.writerow(cells))
+
+    def _write_line(self, line: str) -> None:
+        if not is_unicode(line):
+            if not self._has_escaped:
+                warn(r"Text that is not valid Unicode is written as its escape, such as \ud83d.")
+            line, self._has_escaped = escaped(line), True
+        self._stream.write(f"{line}\n".encode())
 
 
 @contextmanager
 def _parquet(
     stream: BinaryIO, layout: Layout, added: Sequence[str]
 ) -> Iterator[Callable[[Source], Write]]:
-    if layout.schema is not None:
-        names = _free_names(added, layout.schema.names)
-        with parquet.copy_rows(stream, layout.schema, names) as copy:
-            yield lambda _: lambda record, values: copy(record.original, [*map(to_cell, values)])
-        return
-
     def write(source: Source, record: Record, values: Sequence[object]) -> None:
-        own = source.restore(record.original)
-        convert(own | dict(zip(_free_names(added, own), map(to_cell, values), strict=True)))
+        row = record.original if source.schema is not None else source.restore(record.original)
+        append(row, [*map(to_cell, values)])
 
-    with parquet.convert_rows(stream, "The output", [*layout.text_columns]) as convert:
+    parquet = _parquet_writer()
+    write_rows = parquet.write_rows if layout.is_final else parquet.write_rows_later
+    with write_rows(stream, layout.schema, added) as append:
         yield lambda source: partial(write, source)
 
 
-def _free_names(names: Sequence[str], taken: Container[str]) -> list[str]:
-    """The names, numbered where they are taken.
-
-    >>> _free_names(["a", "b"], taken={"a", "a_2"})
-    ['a_3', 'b']
-    """
-
-    def free(name: str) -> str:
-        choices = chain([name], (f"{name}_{number}" for number in count(2)))
-        return next(choice for choice in choices if choice not in taken)
-
-    return list(map(free, names))
+def _parquet_writer() -> ModuleType:
+    return require("askless.files.parquet_writer", "files")

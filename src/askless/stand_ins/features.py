@@ -33,6 +33,7 @@ _NUMBERS = (float, int, Real, Decimal)
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, kana and Chinese characters
 _WORD = re.compile(rf"[^\W{_UNSPACED}]+|\S")
 _CATEGORY = re.compile(r"[\w.+/-]{1,32}", re.ASCII)
+_NUMERAL = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]\d\d?)?", re.ASCII)  # 007 is a code
 _MULTIPLIER = 0x9E3779B97F4A7C15
 _RUNS = np.array([[(1 << 8 * length) - 1] for length in (3, 4, 5)], np.uint64)
 _32, _SHIFT = np.uint64(32), np.uint64(64 - BITS)
@@ -53,6 +54,8 @@ def extract(values: Mapping[str, object]) -> Features:
     >>> features = extract({"title": "猫の話", "pages": 12, "price": None})
     >>> len(features.texts), len(features.categories), list(features.numbers.values())
     (1, 1, [12.0])
+    >>> list(extract({"price": "-1.5", "code": "007"}).numbers.values())
+    [-1.5]
     """
     features = Features([], [], {}, {})
     flat = list(islice(_flatten_mapping("", values), _MAX_VALUES + 1))
@@ -80,7 +83,9 @@ def slot(name: object, value: object) -> int:
 
 def _flatten(name: str, value: Any) -> Iterator[tuple[str, object]]:
     """Each value as text, a float, a vector, a flag or None, under a path of names."""
-    if isinstance(value, _AS_THEY_ARE):
+    if isinstance(value, str) and _NUMERAL.fullmatch(value):  # As a CSV gives its numbers.
+        yield name, float(value)
+    elif isinstance(value, _AS_THEY_ARE):
         yield name, value
     elif isinstance(value, _NUMBERS):
         yield name, None if math.isnan(value) else float(value)

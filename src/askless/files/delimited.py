@@ -1,0 +1,81 @@
+"""Split lines of text into rows of cells."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from askless.files.options import Quotes
+from askless.files.streams import line_error
+
+_LONGEST_CELL = 2**31 - 1
+_QUOTES_AS_TEXT = "If quotes are ordinary text in this file, give --quoting none."
+
+
+class TextRow(NamedTuple):
+    line: int
+    cells: list[str]
+    text: str | None = None
+    """The row as the file spells it, if those are the cells."""
+
+
+def read_cells(
+    lines: Iterable[str], separator: str, quoting: Quotes | None, *, strict: bool = False
+) -> Iterator[list[str]]:
+    csv.field_size_limit(_LONGEST_CELL)
+    quotechar = None if quoting is Quotes.NONE else '"'
+    return csv.reader(lines, delimiter=separator, quotechar=quotechar, strict=strict)
+
+
+def tsv_quoting(lines: Sequence[str]) -> Quotes | None:
+    """What quotes mean in some tab-separated lines, or None if there are none.
+
+    They are text if each line is a whole row, and no writer of CSV would have put them so.
+    """
+    quoted = [line for line in lines if '"' in line]
+    if not quoted:
+        return None
+    if len({line.count("\t") for line in lines if line.strip()}) > 1:
+        return Quotes.CSV
+    try:
+        rows = list(read_cells(quoted, "\t", Quotes.CSV, strict=True))
+    except csv.Error:
+        return Quotes.NONE
+    is_bare = any('"' in cell and cell[0] != '"' for line in quoted for cell in line.split("\t"))
+    return Quotes.NONE if is_bare and len(rows) == len(quoted) else Quotes.CSV
+
+
+def split_rows(
+    path: Path, lines: Iterable[str], separator: str, quoting: Quotes | None, *, wary: bool
+) -> Iterator[TextRow]:
+    """Each row with its line. If `wary`, refuse a quoted cell that could as well be many rows."""
+    taken: list[str] = []
+
+    def noted() -> Iterator[str]:
+        for each in lines:
+            taken.append(each)
+            yield each
+
+    line = 1
+    try:
+        # Without `strict`, a quote that is never closed swallows the rest of the file.
+        for cells in read_cells(noted(), separator, quoting, strict=True):
+            if wary and len(taken) > 1 and _are_rows(taken, separator):
+                raise line_error(
+                    path,
+                    line,
+                    f"quotes join {len(taken)} lines that could each be a row. "
+                    f"{_QUOTES_AS_TEXT} If they enclose one cell, give --quoting csv.",
+                )
+            yield TextRow(line, cells, "".join(taken))
+            line += len(taken)
+            taken.clear()
+    except csv.Error as error:
+        message = 'a quoted cell does not end properly. Close it, and write a quote inside as "".'
+        raise line_error(path, line, f"{message} {_QUOTES_AS_TEXT}") from error
+
+
+def _are_rows(lines: list[str], separator: str) -> bool:
+    counts = {line.count(separator) for line in lines if line.strip()}
+    cells = next(read_cells(lines, separator, Quotes.CSV))
+    return len(counts) == 1 and counts.pop() >= len(cells) - 1

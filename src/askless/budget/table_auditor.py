@@ -1,7 +1,7 @@
 """Chooses which items of a whole table to buy: first to learn from, and then as audits."""
 
 import math
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import Protocol
 
 import numpy as np
@@ -19,18 +19,22 @@ _ROUND_GROWTH = 0.25  # of the answers bought so far
 _RANDOM_SHARE = 0.2  # of each round, to calibrate the risks of the items that seem safe
 _LARGEST_WEIGHT = 25.0
 _LEFT_DECLINED = 0.25  # stop learning when what is declined costs this share of the audits
+_DECLINED_SHARE = 0.4  # of what is declined, to learn from after each round of audits
 _SWEEP_SHARE = 0.2  # of the bound's expected growth, in each round of audits
 _PRIOR_CATCHES = 4.0
 _FADING = 0.7  # of the evidence on the risks, with each round that improves the model
 # Risks are taken to be lower while learning and higher while auditing. What has been bought cannot
 # be returned, whereas what is declined can still be taken if the audits find little.
-_OPTIMISM = 0.8
+_OPTIMISM = 0.6
 _PESSIMISM = 1.25
 _MAX_ATTEMPTS = 4
 
 
 class TableState(Protocol):
     """The items, as they stand between rounds."""
+
+    labels: int
+    """How many answers have been bought."""
 
     def proposals(self, items: Indices | None = None) -> Proposals:
         """Those of some items, or else of all that have one and are not bought yet."""
@@ -53,7 +57,6 @@ class TableAuditor:
         self.expected_purchases = 0.0
         """How many more items it expects to buy."""
         self._budget, self._table, self._coins, self._least = budget, table, coins, least
-        self._bought = 0
         self._caught = self._expected = 0.0
 
     def lesson(self, pool: Proposals, weight: float) -> Generator[Purchase]:
@@ -69,16 +72,16 @@ class TableAuditor:
         to_come, (*_, money) = weight * (declined + audits), self._table.position()
         affordable = money / pool.savings.mean()
         self.expected_purchases = min(to_come, affordable)
-        size = max(int(_ROUND_GROWTH * self._bought), self._least)
+        bought = self._table.labels
+        size = max(int(_ROUND_GROWTH * bought), self._least)
         # Other answers are worth buying too, until learning has cost as much as all the rest will.
-        if self._bought >= self.expected_purchases or size > len(pool.items) / 2:
+        if bought >= self.expected_purchases or size > len(pool.items) / 2:
             size = min(size, int(declined - _LEFT_DECLINED * audits) * 2 // 3)
         # Under a cap, most of what is left must go on audits, which answer several items each.
         size = int(min(size, affordable - weight * audits, affordable / 3))
         if size < self._least / 2:
             return
-        drawn = size if not self._bought else math.ceil(_RANDOM_SHARE * size)
-        self._bought += size
+        drawn = size if not bought else math.ceil(_RANDOM_SHARE * size)
         others = len(pool.items) - (size - drawn)
         sample, weights = self._draw(pool.part(slice(others)), drawn)
         items = np.concatenate([pool.items[others:], sample.items])
@@ -98,10 +101,13 @@ class TableAuditor:
         pool = self._corrected(pool.safest_first(), 1.0)
         return float(np.mean((1 - self._plan(pool, self.ledger, weight).rates) * pool.savings))
 
-    def sweep(self) -> Generator[Purchase]:
-        """Toss for the proposals, safest first, for as long as the budget has room."""
-        while chosen := self._next_sweep():
-            proposals, plan = chosen
+    def sweep(self, score: Callable[[Indices], object]) -> Generator[Purchase]:
+        """Toss for the proposals, safest first, for as long as the budget has room.
+
+        Between rounds it learns from the most doubtful, and has it `score` the rest again.
+        """
+        while len((proposals := self._untossed(_PESSIMISM)).items):
+            plan = self._plan(proposals, self.ledger)
             self.expected_purchases = float(plan.rates.sum())
             taken = np.flatnonzero(plan.rates < 1)
             if not len(taken):
@@ -121,6 +127,9 @@ class TableAuditor:
             self.ledger.keep_what_fits(
                 answers + len(rest.items), true + rest.expected_true, final=False
             )
+            self._start_again_if_cheaper()
+            yield self._coins.permutation(self._surely_declined()), None
+            score(self._untossed().items)
 
     def settle(self) -> None:
         """Drop any shortcuts that the answers as they really stand do not cover."""
@@ -129,19 +138,30 @@ class TableAuditor:
         answers, true = answers + len(shortcuts.items), true + int(shortcuts.answers.sum())
         self.ledger.keep_what_fits(answers, true, final=True)
 
-    def _next_sweep(self) -> tuple[Proposals, TablePlan] | None:
-        """The proposals still to toss for, under this attempt or, if it is cheaper, a new one."""
-        everything = self._corrected(self._table.proposals().safest_first(), _PESSIMISM)
-        rest = everything.part(~np.isin(everything.items, self.ledger.shortcuts))
-        if not len(rest.items):
-            return None
-        plan = self._plan(rest, self.ledger)
-        if self.ledger.lambda_index is not None and self.ledger.attempt + 1 < _MAX_ATTEMPTS:
-            fresh = TableLedger(self._budget, self._coins, self.ledger.attempt + 1)
-            if (again := self._plan(everything, fresh)).loss < 0.7 * plan.loss:
+    def _untossed(self, bias: float = 1.0) -> Proposals:
+        """Safest first. Only these may change, since a proposal is fixed before its toss."""
+        proposals = self._table.proposals()
+        rest = proposals.part(~np.isin(proposals.items, self.ledger.shortcuts))
+        return self._corrected(rest.safest_first(), bias)
+
+    def _start_again_if_cheaper(self) -> None:
+        """After bad luck it may pay to drop every shortcut, and toss again on a new ledger."""
+        rest, attempt = self._untossed(_PESSIMISM), self.ledger.attempt + 1
+        if len(rest.items) and attempt < _MAX_ATTEMPTS:
+            everything = self._corrected(self._table.proposals().safest_first(), _PESSIMISM)
+            fresh = TableLedger(self._budget, self._coins, attempt)
+            if self._plan(everything, fresh).loss < 0.7 * self._plan(rest, self.ledger).loss:
                 self.ledger = fresh
-                return everything, again
-        return rest, plan
+
+    def _surely_declined(self) -> Indices:
+        """Some of the proposals that would have no room even if the audits went well."""
+        rest = self._untossed(_OPTIMISM)
+        if not len(rest.items):
+            return rest.items
+        rates, (*_, money) = self._plan(rest, self.ledger).rates, self._table.position()
+        spare = money / rest.savings.mean() - rates[rates < 1].sum()
+        size = int(_DECLINED_SHARE * min((rates == 1).sum(), spare))
+        return rest.items[-size:] if size >= self._least / 2 else rest.items[:0]
 
     def _check_risks(self, bought: Proposals) -> None:
         """Compare the mistakes among some items drawn at random with what their risks foretold."""

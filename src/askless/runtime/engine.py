@@ -177,11 +177,18 @@ class Engine:
         with self._lock:
             self.accounts.max_spend = self.accounts.spent + amount
 
-    def coins_for_table(self) -> "np.random.Generator":
+    def coins_for_table(self) -> tuple["np.random.Generator", "np.random.Generator"]:
+        """Coins to shuffle a table with, and coins for its audits.
+
+        A cache gives away how an earlier run's coins fell. So once it has grown, the same seed
+        gives the same shuffle but other audits.
+        """
         assert self.policy.auditor is not None
+        coins = self.policy.auditor.coins_for_table
+        cached = self.cache.store.holdings() if self.cache else []
         with self._lock:
             self.accounts.experience += 1  # so that no two tables have the same
-            return self.policy.auditor.coins_for_table(self.accounts.experience)
+            return coins(self.accounts.experience), coins(self.accounts.experience, cached)
 
     def propose_all(self, evaluations: Sequence[Evaluation]) -> tuple[Flags, Floats, Floats]:
         """The stand-in's answers, risks and savings for items of a whole table."""

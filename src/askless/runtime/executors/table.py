@@ -25,11 +25,16 @@ class Table:
         """Each item's exact answer as a truth value, or what else has become of it."""
         self._answers = np.zeros(len(items), bool)
         self._risks, self._savings = np.zeros(len(items)), np.zeros(len(items))
+        self.labels = 0
+        """How many answers were bought, now or by an earlier run that left them in the cache."""
 
     @property
     def open(self) -> Indices:
         """The items that have no answer yet."""
         return np.flatnonzero(self._results == UNASKED)
+
+    def count_open(self, items: Indices) -> int:
+        return int((self._results[items] == UNASKED).sum())
 
     def round(
         self, items: Indices, purpose: Purpose, weights: Floats | None = None
@@ -52,6 +57,7 @@ class Table:
             if (step := evaluation.step).check is None:
                 value = FAILED if step.failures else MAYBE if step.value is None else step.value
                 self._results[index] = _UNDECIDED if evaluation.reason else value
+                self.labels += evaluation.purpose is Purpose.EXACT or bool(evaluation.hits)
 
     def waiting(self, items: Indices) -> tuple[Indices, list[Evaluation]]:
         """Those of some items that are open and have features."""

@@ -30,8 +30,10 @@ Rounds = Generator[Iterable[Evaluation]]
 _SMALLEST_ROUND = 48
 _FEWEST_MISTAKES = 6  # a budget that allows fewer cannot pay for its audits
 _POOL_ITEMS = 60_000
+_POOL_FOR_A_LABEL = 32
 _POOL_SLOTS = 20_000_000  # about 240 MB
 _TRIAL_ITEMS = 1500  # with which features show their worth, where they have a real price
+_PROBE_ITEMS = 32  # which show what it costs to bring an item as far as a proposal
 _CHUNK = 2048
 
 
@@ -70,20 +72,23 @@ class WholeTable:
         assert policy.auditor is not None and policy.stand_in is not None
         self._engine, self._stand_in, self._budget = engine, policy.stand_in, policy.auditor.budget
         self._table, self._size, self._progress = Table(engine, items), len(items), progress
-        self._coins = engine.coins_for_table()
+        self._shuffler, coins = engine.coins_for_table()
         least = max(_SMALLEST_ROUND, 4 * concurrency, engine.program.largest_check_batch)
-        self._auditor = TableAuditor(self._budget, self._table, self._coins, least)
+        self._auditor = TableAuditor(self._budget, self._table, coins, least)
         self._auditor.expected_purchases = len(items)
-        self._bought = 0
+        self._bought = self._slots = 0
 
     def rounds(self) -> Rounds:
         auditor, table = self._auditor, self._table
         allowances = (term.allowance(self._size, self._size, 0) for term in self._budget.terms)
         if max(allowances) >= _FEWEST_MISTAKES:
-            yield from self._learn_and_propose(self._coins.permutation(self._size))
-            # An item without a proposal earns budget only once it has its answer.
-            yield from self._buy(np.setdiff1d(table.open, table.proposals().items))
-            for items, weights in auditor.sweep():
+            yield from self._learn_and_propose(self._shuffler.permutation(self._size))
+            # An item without a proposal earns budget only once it has its answer. But near a cap
+            # the audits come first, since each of them answers several items.
+            unproposed = np.setdiff1d(table.open, table.proposals().items)
+            if 2 * len(unproposed) <= self._engine.accounts.affordable_items():
+                yield from self._buy(unproposed)
+            for items, weights in auditor.sweep(self._score):
                 yield from self._buy(items, weights)
         for _ in range(2):  # The second time is for the shortcuts that settling has dropped.
             rest = np.setdiff1d(table.open, auditor.ledger.shortcuts)
@@ -97,43 +102,66 @@ class WholeTable:
 
     def _learn_and_propose(self, shuffled: Indices) -> Rounds:
         """Learn within a pool that fits in memory. Then score each other item once."""
-        seen = yield from self._grow_pool(shuffled, 0, _TRIAL_ITEMS)
+        seen = yield from self._probe(shuffled)
+        shuffled = shuffled[: self._size]
+        seen = yield from self._grow_pool(shuffled, seen, _TRIAL_ITEMS)
         if self._stand_in.has_real_price(self._table.proposals().savings):
-            yield from self._learn(shuffled[:seen])
+            while (yield from self._learn(shuffled[:seen])):
+                pass
             weight = self._weight(seen)
             if self._auditor.saving(self._table.proposals(), weight) <= self._stand_in.own_cost:
                 return
+        seen = yield from self._grow_pool(shuffled, seen, self._pool_size)
+        while (yield from self._learn(shuffled[:seen])):
+            seen = yield from self._grow_pool(shuffled, seen, self._pool_size)
         seen = yield from self._grow_pool(shuffled, seen, _POOL_ITEMS)
-        yield from self._learn(shuffled[:seen])
         for start in range(seen, self._size, _CHUNK):
             yield from self._get_features(chunk := shuffled[start : start + _CHUNK])
             for evaluation in self._score(chunk):
                 evaluation.visit = None
 
+    def _probe(self, shuffled: Indices) -> Generator[Iterable[Evaluation], None, int]:
+        """Try a few items, and then leave out as many as would take over half of a spending cap."""
+        accounts, probe = self._engine.accounts, shuffled[:_PROBE_ITEMS]
+        left = accounts.left
+        yield from self._get_features(probe)
+        self._score(probe)
+        if accounts.left < left:
+            affordable = left / 2 / (left - accounts.left) * len(probe)
+            self._size = max(int(min(self._size, affordable)), len(probe))
+        return len(probe)
+
     def _grow_pool(
         self, shuffled: Indices, seen: int, most: int
     ) -> Generator[Iterable[Evaluation], None, int]:
-        """Get the features of more items, and return how many have been seen."""
-        slots, most = 0, min(most, self._size)
-        while seen < most and slots < _POOL_SLOTS:
-            yield from self._get_features(chunk := shuffled[seen : min(seen + _CHUNK, most)])
-            slots += sum(each.visit.size for each in self._score(chunk) if each.visit)
+        """Get features until `most` items wait for an answer. Returns how many have been seen."""
+        while seen < self._size and self._slots < _POOL_SLOTS:
+            if (room := most - self._table.count_open(shuffled[:seen])) <= 0:
+                break
+            chunk = shuffled[seen : seen + min(max(room, seen // 8), _CHUNK)]
+            yield from self._get_features(chunk)
+            self._slots += sum(each.visit.size for each in self._score(chunk) if each.visit)
             seen += len(chunk)
         return seen
 
-    def _learn(self, pool: Indices) -> Rounds:
-        while True:
-            bought = self._bought
-            for lesson in self._auditor.lesson(self._table.proposals(), self._weight(len(pool))):
-                yield from self._buy(*lesson)
-            if self._bought == bought:
-                return
+    @property
+    def _pool_size(self) -> int:
+        """Every lesson scores the pool again, so it starts small and grows with the labels."""
+        return min(max(_POOL_FOR_A_LABEL * self._table.labels, _TRIAL_ITEMS), _POOL_ITEMS)
+
+    def _learn(self, pool: Indices) -> Generator[Iterable[Evaluation], None, bool]:
+        """Buy one lesson, and return whether there was one worth buying."""
+        bought = self._bought
+        for lesson in self._auditor.lesson(self._table.proposals(), self._weight(len(pool))):
+            yield from self._buy(*lesson)
+        if self._bought > bought:
             self._score(pool)
+        return self._bought > bought
 
     def _weight(self, seen: int) -> float:
         """How many open items each proposal in a pool stands for."""
         proposals = len(self._table.proposals().items)
-        return 1 + (self._size - seen) * (proposals + self._bought) / seen / max(proposals, 1)
+        return 1 + (self._size - seen) * (proposals + self._table.labels) / seen / max(proposals, 1)
 
     def _score(self, items: Indices) -> list[Evaluation]:
         indices, evaluations = self._table.waiting(items)

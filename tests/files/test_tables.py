@@ -154,16 +154,17 @@ def test_a_point_is_otherwise_the_decimal_mark(read, content):
     assert table.number(next(iter(table)), 0) == 3.894
 
 
-@pytest.mark.parametrize("last", ["Total,3", ",Summe: ,3", "GRAND TOTAL,3", "Total (2),3\n,\n"])
+@pytest.mark.parametrize(
+    "last", [",Summe: ,3", "TOTAL,2 rows,3", "Total (2),,3\n,", "Total due,,$3", ",,3"]
+)
 def test_a_closing_total_is_announced(read, last):
-    row = last if last.startswith(",") else last.replace(",", ",,", 1)
     with pytest.warns(InputWarning, match="line 4: this last row looks like a total"):
-        assert len(cells(read(f"a,b,n\nx,y,1\nx,y,2\n{row}\n"))) == 3
+        assert len(cells(read(f"a,b,n\nx,y,1\nx,y,2\n{last}\n"))) == 3
 
 
 @pytest.mark.parametrize("rows", ["Total Recall,1990", "Total,1\nShell,2", "sum,add them up"])
 def test_other_rows_are_not_totals(read, rows, recwarn):
-    cells(read(f"a,b\n{rows}\n"))
+    cells(read(f"a,b\nx,1\n{rows}\n"))
     assert not recwarn
 
 

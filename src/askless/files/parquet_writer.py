@@ -32,7 +32,7 @@ def schema_for(sources: Iterable[Source], *, scan: bool) -> tuple[Any, bool]:
     for source in sources:
         if source.schema is not None:
             has_stored = True
-            if source.schema not in schemas.values():
+            if not any(_are_alike(source.schema, each) for each in schemas.values() if each):
                 schemas[source.name] = source.schema
             continue
         schemas.setdefault(first_other := first_other or source.name, None)
@@ -99,6 +99,10 @@ def write_rows_later(stream: BinaryIO, schema: Any, added: Sequence[str]) -> Ite
         with write_rows(stream, pa.schema(fields.values()), added) as append:
             for line in waiting:
                 append(*json.loads(line))
+
+
+def _are_alike(one: Any, other: Any) -> bool:
+    return bool(one == other) and [*map(holds_json, one)] == [*map(holds_json, other)]
 
 
 def _warn_of_json(fields: Iterable[Any]) -> None:

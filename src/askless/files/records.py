@@ -148,7 +148,7 @@ def _json_records(path: Path, encoding: str | None, format: Format) -> Iterator[
         for number, line in enumerate(chain(start, lines), start=1):
             try:
                 record = Record("line", number, _decode_object(line), line)
-            except (ValueError, RecursionError):
+            except (msgspec.DecodeError, ValueError, RecursionError):
                 if not line.decode(errors="replace").strip():
                     continue
                 record = _unusual_line(path, number, line)
@@ -206,7 +206,7 @@ def _unusual_line(path: Path, number: int, line: bytes) -> Record:
 def _parse(line: bytes) -> Fields:
     try:
         return _decode_object(line)
-    except ValueError:  # msgspec refuses the NaN and the lone surrogates that Python writes.
+    except msgspec.DecodeError:  # It refuses the NaN and the lone surrogates that Python writes.
         return dict(json.loads(line))
 
 

@@ -36,7 +36,7 @@ class Shape:
             kind = "str" if is_unicode(value) else "other"
         elif kind == "int":
             kind = _integer_kind(value)
-        elif depth > _DEEPEST or (depth and len(self._inside) > _MOST_KEYS):
+        elif depth > _DEEPEST or self._has_too_many_keys(value, depth):
             kind = "other"
         elif kind == "list":
             item = self._inside[""]
@@ -56,6 +56,10 @@ class Shape:
             else pa.field(escaped(name), type)
             for name, type in types.items()
         )
+
+    def _has_too_many_keys(self, value: Any, depth: int) -> bool:
+        is_nested_object = depth > 0 and isinstance(value, dict)
+        return is_nested_object and max(len(value), len(self._inside)) > _MOST_KEYS
 
     def _type(self) -> Any:
         kinds = self._kinds

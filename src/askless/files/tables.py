@@ -1,6 +1,5 @@
 """The one reader of tables that people save: CSV, TSV and xlsx."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
@@ -15,19 +14,13 @@ from askless.files.numerals import decimal_mark, may_be_thousands, parse_numeral
 from askless.files.options import TABLE_OPTIONS, Format, Quotes, ReadOptions
 from askless.files.spelling import Ambiguous
 from askless.files.streams import ENCODING_FIX, format_suffix, input_name, line_error, read_lines
+from askless.files.totals import is_total
 from askless.files.values import is_unicode
 from askless.files.workbooks import read_sheets
 
 _SEPARATORS = "\t;,"  # A tie goes to the one that is rarer inside a cell.
 _HEAD_ROWS = 30
 _HEAD_CHARACTERS = 1 << 20
-_TOTAL = re.compile(
-    r"\W*((grand|sub|overall)[ -]?)?"
-    r"(totals?|totale|totaal|totalt|sum|summe|summa|somme|suma|gesamt(summe|ergebnis)?|insgesamt"
-    r"|ergebnis|razem|итого|всего|合计|合計|总计|総計|합계)"
-    r"( g[eé]n[eé]ral| geral| \(.*\))?\W*",
-    re.IGNORECASE,
-)
 
 
 class EmptyTableError(InputError):
@@ -73,13 +66,14 @@ class Table:
         return map(self.fit, self.unfitted())
 
     def unfitted(self) -> Iterator[TextRow]:
-        last = None
+        before = last = None
         for row in self._rows:
             if any(map(str.strip, row.cells)):
                 if row.text and "." in row.text and self._may_have_thousands:
                     self._mark_ambiguous(row.cells)
-                yield (last := row)
-        if last and _is_total(last.cells):
+                before, last = last, row
+                yield row
+        if before and last and is_total(last.cells, before.cells):
             warn(
                 f"{input_name(self.path)}, line {last.line}: this last row looks like a total, "
                 "but it is read like any other. If it is a total, remove it."
@@ -218,8 +212,3 @@ def _take_head(lines: Iterator[str]) -> list[str]:
         if size >= _HEAD_CHARACTERS and len(head) >= _HEAD_ROWS:
             break
     return head
-
-
-def _is_total(cells: list[str]) -> bool:
-    filled = [cell for cell in cells if cell.strip()]
-    return bool(_TOTAL.fullmatch(filled[0][:80]) and re.search(r"\d", "".join(filled[1:])))

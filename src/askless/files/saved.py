@@ -29,13 +29,13 @@ def read_saved(path: Path, kind: type[Saved]) -> Saved:
     return parse_saved(path.read_bytes().removeprefix(codecs.BOM_UTF8), kind, path)
 
 
-def parse_saved(data: bytes, kind: type[Saved], path: Path) -> Saved:
+def parse_saved(data: bytes, kind: type[Saved], path: Path, newest: int = VERSION) -> Saved:
     expected = kind.__struct_config__.tag
     try:
         label = msgspec.json.decode(data, type=_Label)
         if label.format != expected:
             raise InputError(f'{path} is an "{label.format}" file, not "{expected}". Name another.')
-        if label.version > VERSION:
+        if label.version > newest:
             raise InputError(
                 f"{path} has format version {label.version}, from a newer askless. Upgrade askless."
             )

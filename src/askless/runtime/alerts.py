@@ -27,6 +27,8 @@ class Alerts:
         self._given: dict[Hashable, object] = {}
         self._failures: Counter[str] = Counter()
         self._has_worked: set[str] = set()
+        self.strict = False
+        """Whether to raise a `FailureWarning`, and so stop."""
 
     def once(self, subject: Hashable, message: str, category: type[Warning] = InputWarning) -> None:
         if self._given.setdefault(subject, token := object()) is token:
@@ -49,6 +51,8 @@ class Alerts:
         most = _FAILURES_IN_A_ROW if name in self._has_worked else _FAILURES_AT_FIRST
         if self._failures[name] == most:
             message = f'The last {most} calls of "{name}" have all failed: {describe(error)}'
+            if self.strict:
+                raise FailureWarning(message)
             self.once(("failing", name), message, FailureWarning)
 
     def note_value(self, check: str, value: object) -> None:

@@ -20,7 +20,7 @@ from askless.runtime.cache.results import ResultCache
 from askless.runtime.calls.invoke import UNTIMED, Result
 from askless.runtime.costs.accounts import Accounts
 from askless.runtime.costs.counters import total
-from askless.runtime.evaluation import Evaluation
+from askless.runtime.evaluation import Evaluation, Tagged
 from askless.runtime.policy import Policy
 from askless.runtime.program import Program
 from askless.runtime.state import State, Tally
@@ -29,6 +29,9 @@ from askless.stats.sample import Floats
 from askless.strategies.strategy import Strategy
 
 StrategyMaker = Callable[[Formula, Costs], Strategy]
+CallListener = Callable[[int, Sequence[Evaluation], Sequence[Any], float], None]
+"""Is told of a call as it ends: its unit, the items and their values (none if it failed), and its
+cost. Calls that compiled code makes are left out."""
 
 
 class CompiledCounts(Protocol):
@@ -77,12 +80,17 @@ class Engine:
         extras = (auditor, self.policy.stand_in, max_spend, cache, program.priced_by_item or None)
         self.plain = all(extra is None for extra in extras)
         """Whether it uses none of the extras, so that the fast paths can run it."""
+        self.listener: CallListener | None = None
         self._lock = threading.RLock()
         self._is_forked_with_cap = False
         self._compiled: list[CompiledCounts] = []
         _ENGINES.add(self)
 
     def open(self, item: Any, known: Mapping[str, Any] | None = None) -> Evaluation:
+        if type(item) is Tagged:
+            evaluation = self.open(item.item, item.known)
+            evaluation.tag = item.tag
+            return evaluation
         if self.program.reader:
             self.program.reader.check_fields(item)
         evaluation = Evaluation(self.program, item, self.policy.tree.root)
@@ -227,6 +235,11 @@ class Engine:
                 persistence.absorb(self.program, self.accounts, self.policy, state)
             if ledgers and self.policy.auditor:
                 self.policy.auditor.jobs.append(list(ledgers))
+
+    def forget(self, copies: Iterable[str]) -> None:
+        """Take some other copies' totals out of the accounts. What they learned stays."""
+        with self._lock:
+            self.accounts.forget(copies)
 
     def _count(self, step: Step, items: int, typical: bool = True) -> None:
         self.accounts.count(step, items, typical)

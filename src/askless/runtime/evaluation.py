@@ -3,7 +3,7 @@
 import enum
 from collections.abc import Mapping, Sized
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 from askless.errors import InputError, suggest
 from askless.logic.outcomes import ANSWERS, FAILED, Outcomes, members
@@ -28,12 +28,25 @@ class Purpose(enum.Enum):
     EXACT = enum.auto()
 
 
+class Tagged(NamedTuple):
+    """An item on its way to any executor, with what a job knows of it. Checks see only `item`."""
+
+    item: Any
+    tag: Any
+    known: Mapping[str, Any] | None = None
+
+
+def untagged(item: Any) -> Any:
+    return item.item if type(item) is Tagged else item
+
+
 class Evaluation:
     """Keeps each result, so that nothing runs twice, and moves along the plan's steps."""
 
     # Only rules with a cache, or with prices that depend on the item, fill these in.
     keys: Mapping[int, bytes | Exception] = MappingProxyType({})
     prices: Mapping[int, float | Exception] = MappingProxyType({})
+    tag: Any = None
 
     def __init__(self, program: Program, item: Any, step: Step) -> None:
         self.program = program

@@ -28,6 +28,7 @@ class Call:
         "_engine",
         "_group",
         "_reserved",
+        "_unreported",
         "function",
         "results",
         "unit",
@@ -40,7 +41,7 @@ class Call:
         self.results: dict[Evaluation, Result] = {}
         self._group: Sequence[Evaluation] = ()
         self._claims: Sequence[bytes] = ()
-        self._reserved = 0.0
+        self._reserved = self._unreported = 0.0
 
     def next_arguments(self, *, blocks: bool = False) -> list[Any] | None:
         """`blocks` says that this thread does nothing else until the call ends."""
@@ -58,6 +59,7 @@ class Call:
         each = self._engine.record(
             unit, result, len(group), reserved, sum(prices) if prices else None
         )
+        self._unreported += each * len(group)
         shares = [each] * len(group)
         if prices and (total := sum(prices)):
             shares = [each * len(group) * price / total for price in prices]
@@ -86,6 +88,8 @@ class Call:
             claims, self._claims = self._claims, ()
             for key in claims:
                 self._engine.cache.store.claims.release(key)
+        if self._unreported and self._engine.listener:
+            self._report((), ())
 
     def _uncached(self, blocks: bool) -> Sequence[Evaluation]:
         """The first stage: of the waiting items, those that this call must buy results for."""
@@ -152,6 +156,13 @@ class Call:
         if engine.cache and function.is_cached:
             keys: list[Any] = [evaluation.keys[self.unit] for evaluation in group]
             engine.cache.put(self.unit, zip(keys, values, costs, strict=True))
+        if engine.listener:
+            self._report(group, values)
+
+    def _report(self, group: Sequence[Evaluation], values: Sequence[Any]) -> None:
+        assert self._engine.listener is not None
+        cost, self._unreported = self._unreported, 0.0
+        self._engine.listener(self.unit, group, values, cost)
 
 
 class BatchCall(Call):

@@ -2,7 +2,8 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import accumulate
 
 from askless.planning.costs import Costs
@@ -83,15 +84,25 @@ class Accounts:
 
     def absorb(self, tallies: Mapping[str, Tally], valid: Collection[str]) -> int:
         """Take in other copies' totals for the `valid` names. Returns how many items are new."""
-        money_before, seconds_before = self.counters.inherited_cost()
-        new_items = self.counters.absorb(tallies, valid)
-        money, seconds = self.counters.inherited_cost()
-        self._money += money - money_before
-        self._seconds += seconds - seconds_before
+        with self._inheriting():
+            new_items = self.counters.absorb(tallies, valid)
         self.experience += new_items
         return new_items
+
+    def forget(self, copies: Iterable[str]) -> None:
+        with self._inheriting():
+            self.counters.forget(copies)
 
     @property
     def left(self) -> float:
         """What the cap still allows."""
         return math.inf if self.max_spend is None else self.max_spend * _ROUNDING - self.spent
+
+    @contextmanager
+    def _inheriting(self) -> Iterator[None]:
+        """Follow a change in what other copies have spent."""
+        money_before, seconds_before = self.counters.inherited_cost()
+        yield
+        money, seconds = self.counters.inherited_cost()
+        self._money += money - money_before
+        self._seconds += seconds - seconds_before

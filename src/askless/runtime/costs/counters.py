@@ -92,6 +92,14 @@ class Counters:
         self._others = {name: tally for name, tally in self._others.items() if name >= archive}
         return sum(tally.items for tally in self._others.values()) - before
 
+    def forget(self, copies: Iterable[str]) -> None:
+        for name in copies:
+            self._others.pop(name, None)
+
+    def own_cost(self, unit: int) -> tuple[str, float, float]:
+        """This copy's name, and the money and the seconds that it has spent on a unit."""
+        return self._name, self._units[unit].money, self._units[unit].seconds
+
     def inherited_cost(self) -> tuple[float, float]:
         """The money and the seconds that other copies have spent."""
         tally = total(self._others.values())

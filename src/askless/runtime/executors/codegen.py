@@ -27,7 +27,7 @@ except Exception as raised:
     error = raised
 else:
     error = None
-answer = resume(locals())
+ended = resume(locals())
 v = None
 """
 
@@ -39,7 +39,7 @@ def run(item):
     if left <= 0:
         return renew(item)
     left -= 1
-{item}    return answer is True
+{item}    {deliver}
 """
 
 _STREAM = """\
@@ -50,7 +50,7 @@ def run(items):
 """
 
 _BUILD = """\
-def build(renew, resume, vet, vetted, {functions}):
+def build(renew, resume, vet, vetted, exits, {functions}):
     left = 0
     {zeros} = 0.0
     def allow(items):
@@ -64,6 +64,16 @@ class Mode(enum.Enum):
     CALL = enum.auto()
     MAP = enum.auto()
     FILTER = enum.auto()
+    END = enum.auto()
+    """Like CALL, but gives the exit where the item ended, or its evaluation if it needed one."""
+
+
+_AFTER_RESUMING = {
+    Mode.CALL: "return ended.answer is True",
+    Mode.MAP: "yield ended.answer",
+    Mode.FILTER: "if ended.answer: yield item",
+    Mode.END: "return ended",
+}
 
 
 class Place(NamedTuple):
@@ -90,10 +100,10 @@ class GeneratedCode:
         item = _ITEM.format(steps=indent("\n".join(self._lines(root, ())), "    "))
         counters = [f"n{exit}" for exit in range(max(len(self.exits), 1))]
         names = {"counters": ", ".join(counters), "zeros": " = ".join(counters)}
-        if mode is Mode.CALL:
-            run = _CALL.format(item=indent(item, "    "), **names)
+        deliver = _AFTER_RESUMING[mode]
+        if mode in (Mode.CALL, Mode.END):
+            run = _CALL.format(item=indent(item, "    "), deliver=deliver, **names)
         else:
-            deliver = "yield answer" if mode is Mode.MAP else "if answer: yield item"
             run = _STREAM.format(item=indent(item, " " * 8), deliver=deliver, **names)
         functions = ", ".join(self.units.values())
         self.text = _BUILD.format(functions=functions, run=indent(run, "    "), **names)
@@ -126,6 +136,8 @@ class GeneratedCode:
         return f"{function}(item{resources})"
 
     def _deliver(self, answer: bool | None) -> str:
+        if self._mode is Mode.END:
+            return f"return exits[{len(self.exits) - 1}]"
         if self._mode is Mode.CALL:
             return f"return {answer is True}"
         if self._mode is Mode.MAP:

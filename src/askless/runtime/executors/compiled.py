@@ -29,7 +29,7 @@ class CompiledPlan:
         engine: Engine,
         mode: Mode,
         quick: int,
-        renew: Callable[[Any], bool],
+        renew: Callable[[Any], object],
         finish: Callable[[Evaluation], Evaluation],
     ) -> None:
         program = engine.program
@@ -48,7 +48,7 @@ class CompiledPlan:
                 vetted.add(type(value))
             return True
 
-        def resume(local: dict[str, Any]) -> bool | None:
+        def resume(local: dict[str, Any]) -> Evaluation:
             step, called, unit = places[local["at"]]
             evaluation = Evaluation(program, local["item"], step)
             for each in called:
@@ -61,7 +61,7 @@ class CompiledPlan:
                 engine.record(unit, result, 1)
                 refuse_awaitable(program.units[unit], value)
                 evaluation.store(unit, result)
-            return finish(evaluation).answer
+            return finish(evaluation)
 
         def charge(local: dict[str, Any], price: float) -> None:
             nonlocal last_charged
@@ -79,7 +79,8 @@ class CompiledPlan:
         self.run: Callable[[Any], Any]
         self.allow: Callable[[int], None]
         """Sets how many items `run` takes, one call at a time, before it calls `renew`."""
-        self.run, self.allow, read = scope.pop("build")(renew, resume, vet, vetted, *functions)
+        build = scope.pop("build")
+        self.run, self.allow, read = build(renew, resume, vet, vetted, code.exits, *functions)
         engine.collect(_ExitCounts(code.exits, read, weakref.ref(self.run)))
 
 

@@ -9,11 +9,12 @@ from askless.runtime.calls.limited import require_sync
 from askless.runtime.calls.pipeline import complete
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
-from askless.runtime.executors.codegen import Mode, is_quick
+from askless.runtime.executors.codegen import Mode, Place, is_quick
 from askless.runtime.executors.compiled import CompiledPlan
 
 _SHORTEST_RUN = 32  # items for compiled code
 _LONGEST_RUN = 1 << 16
+_INSTANT_SECONDS = 5e-5
 _TIMED_RUN = 8  # the first calls after compiled code find cold caches, so one would mislead
 
 
@@ -27,6 +28,8 @@ class RowExecutor:
         self._ran_compiled = False
         self.is_true: Callable[[Any], bool] = self._renew
         """Whether an item's answer is true."""
+        self.end: Callable[[Any], Place | Evaluation] = self._renew_end
+        """Where compiled code left an item, or else its finished evaluation."""
 
     def finish(self, evaluation: Evaluation) -> Evaluation:
         """Complete an item, and raise any failure that its answer depends on."""
@@ -61,7 +64,7 @@ class RowExecutor:
                 yield run[0].run(islice(items, run[1]))
 
     def _run_of_one(self, item: Any, mode: Mode) -> Iterator[Any]:
-        answer = self._timed(item)
+        answer = self._timed(item).answer
         if mode is Mode.MAP:
             yield answer
         elif answer:
@@ -69,19 +72,29 @@ class RowExecutor:
 
     def _renew(self, item: Any) -> bool:
         self.is_true = self._renew
-        answer = self._timed(item)
-        if run := self._next_run(Mode.CALL):
-            compiled, items = run
-            compiled.allow(items)
-            self.is_true = compiled.run
+        answer = self._timed(item).answer
+        self.is_true = self._compiled_function(Mode.CALL) or self._renew
         return answer is True
 
-    def _timed(self, item: Any) -> bool | None:
+    def _renew_end(self, item: Any) -> Evaluation:
+        self.end = self._renew_end
+        evaluation = self._timed(item)
+        self.end = self._compiled_function(Mode.END) or self._renew_end
+        return evaluation
+
+    def _compiled_function(self, mode: Mode) -> Callable[[Any], Any] | None:
+        if not (run := self._next_run(mode)):
+            return None
+        compiled, items = run
+        compiled.allow(items)
+        return compiled.run
+
+    def _timed(self, item: Any) -> Evaluation:
         if self._ran_compiled:
             self._ran_compiled = False
             self._engine.collect()
             self._timed_until = self._engine.accounts.items + _TIMED_RUN
-        return self.finish(self._engine.open(item)).answer
+        return self.finish(self._engine.open(item))
 
     def _next_run(self, mode: Mode) -> tuple[CompiledPlan, int] | None:
         """The present plan as compiled code, and how many items it may take."""
@@ -94,13 +107,20 @@ class RowExecutor:
         if items < _SHORTEST_RUN:
             return None
         root, units = engine.policy.tree.root, range(len(engine.program.units))
-        quick = sum(engine.accounts.estimator.is_quick(unit) << unit for unit in units)
+        quick = sum(self._is_quick(unit) << unit for unit in units)
         if not is_quick(engine.program, root, quick):
             self._timed_until = decided + _SHORTEST_RUN
             return None
         compiled = self._compiled.get(mode)
         if compiled is None or compiled.root is not root or compiled.quick != quick:
-            compiled = CompiledPlan(engine, mode, quick, self._renew, self.finish)
+            renew = self._renew_end if mode is Mode.END else self._renew
+            compiled = CompiledPlan(engine, mode, quick, renew, self.finish)
             self._compiled[mode] = compiled
         self._ran_compiled = True
         return compiled, items
+
+    def _is_quick(self, unit: int) -> bool:
+        """A listener must hear of a slow call, even if its fixed price spares it the timing."""
+        estimator = self._engine.accounts.estimator
+        is_heard = self._engine.listener and estimator.latencies[unit] > _INSTANT_SECONDS
+        return estimator.is_quick(unit) and not is_heard

@@ -9,7 +9,7 @@ from askless.budget.table_ledger import Flags
 from askless.budget.table_plan import Indices, Proposals
 from askless.logic.outcomes import FAILED, MAYBE, TRUE, UNASKED
 from askless.runtime.engine import Engine
-from askless.runtime.evaluation import Evaluation, Purpose
+from askless.runtime.evaluation import Evaluation, Purpose, untagged
 from askless.stats.sample import Floats
 
 _SHORTCUT, _UNDECIDED = UNASKED + 1, UNASKED + 2
@@ -44,7 +44,7 @@ class Table:
             if (evaluation := self._evaluations[index]) is None:
                 evaluation = self._evaluations[index] = self._engine.open(self._items[index])
             else:
-                evaluation.item = self._items[index]
+                evaluation.item = untagged(self._items[index])
                 self._engine.reopen(evaluation)
             evaluation.purpose = purpose
             if weights is not None and evaluation.visit:
@@ -97,7 +97,7 @@ class Table:
     def finished(self) -> Iterator[Evaluation]:
         """Every item in input order, let go of as it is passed."""
         for index, evaluation in self._each(np.arange(len(self._items))):
-            evaluation.item, self._evaluations[index] = self._items[index], None
+            evaluation.item, self._evaluations[index] = untagged(self._items[index]), None
             yield evaluation
 
     def _each(self, items: Indices) -> Iterable[tuple[int, Evaluation]]:

@@ -40,5 +40,5 @@ lock: .venv/dev
 	touch $@
 
 .venv/dev: .venv/core
-	$(INSTALL) --editable ".[datatrove,files,learn,plot,ray]" --group dev
+	$(INSTALL) --editable ".[datatrove,files,learn,plot,ray,remote]" --group dev
 	touch $@

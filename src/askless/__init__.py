@@ -19,6 +19,7 @@ from askless.runtime.limit import Limit
 
 if TYPE_CHECKING:
     from askless.api.learned import load_rule
+    from askless.jobs.run import run
     from askless.offline.adversary import adversary
     from askless.offline.plan import plan
     from askless.offline.planned import Plan
@@ -29,6 +30,7 @@ _ON_FIRST_USE = {
     "adversary": "offline.adversary",
     "load_rule": "api.learned",
     "plan": "offline.plan",
+    "run": "jobs.run",
 }
 
 __all__ = [
@@ -58,6 +60,7 @@ __all__ = [
     "parse",
     "plan",
     "resource",
+    "run",
 ]
 
 

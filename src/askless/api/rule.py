@@ -38,6 +38,7 @@ from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 from askless.runtime.executors.codegen import Mode
 from askless.runtime.executors.results import Give, Results, async_results
+from askless.runtime.executors.rows import RowExecutor
 from askless.runtime.features import Feature, listed_features
 from askless.runtime.persistence import ledger_subject
 from askless.runtime.program import Program
@@ -428,6 +429,10 @@ def engine_of(rule: Rule) -> Engine:
     return rule._engine
 
 
+def rows_of(rule: Rule[Any]) -> RowExecutor:
+    return rule._rows
+
+
 def options_of(rule: Rule) -> dict[str, Any]:
     return dict(rule._options)
 
@@ -437,6 +442,13 @@ def restore(expression: Expression, options: Mapping[str, Any], state: State) ->
     rule = Rule(expression, **options)
     rule._start(coins_from(None), state)
     return rule
+
+
+def merged_state(rule: Rule[Any], *states: State) -> State:
+    """The sum of some states of a rule, which is itself left as it is."""
+    engine = rule._new_engine(coins_from(None), None)
+    engine.absorb(*states)
+    return engine.state()
 
 
 def _decision(evaluation: Evaluation) -> list[Decision]:

@@ -3,14 +3,11 @@
 import io
 import signal
 import sys
-import warnings
-from collections.abc import Callable
-from functools import partial
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
-from askless import RareAnswerWarning
+from askless.cli.cache import cache
 from askless.cli.learn import learn
 from askless.cli.plan import plan
 from askless.cli.record import record
@@ -19,7 +16,7 @@ from askless.cli.run import run
 from askless.cli.terminal import say
 from askless.cli.tradeoff import tradeoff
 from askless.errors import InputError
-from askless.reports.views import visible
+from askless.jobs.warnings import show_warnings_plainly
 
 app = typer.Typer(
     add_completion=False,
@@ -29,6 +26,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(run)
+app.command()(cache)
 app.command()(record)
 app.command()(plan)
 app.command()(replay)
@@ -60,8 +58,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):  # Results are UTF-8 in any locale, like files.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    warnings.simplefilter("ignore", RareAnswerWarning)  # The report carries it.
-    warnings.formatwarning = partial(_format_warning, warnings.formatwarning)
+    show_warnings_plainly()
     try:
         app(prog_name="askless")
     except (InputError, ModuleNotFoundError) as error:
@@ -69,15 +66,6 @@ def main() -> None:
     except OSError as error:
         cause = error.strerror or str(error)
         _fail(f"{error.filename}: {cause}." if error.filename else f"{cause}.")
-
-
-def _format_warning(
-    usual: Callable[..., str], message: Warning | str, category: type[Warning], *place: Any
-) -> str:
-    """askless's own warnings are for the user, who has no use for the line that gave them."""
-    if category.__module__.startswith("askless."):
-        return f"askless: {visible(str(message))}\n"
-    return usual(message, category, *place)
 
 
 def _fail(message: str) -> NoReturn:

@@ -8,29 +8,34 @@ from pathlib import Path
 from typing import Annotated
 
 from rich.console import Console
-from typer import Option
+from typer import Argument, Exit, Option
 
 from askless.cli.drawings import Page, check_drawings, write_page
 from askless.cli.flags import (
     Confidence,
+    Encoding,
     Features,
     InputFormat,
-    InputPath,
     JsonReport,
     MaxError,
     MinPrecision,
     MinRecall,
+    Quoting,
     RuleReference,
     parse_strategy,
 )
 from askless.cli.terminal import claim_stdout, say
-from askless.files.streams import STANDARD_STREAM, input_name
+from askless.files.options import ReadOptions
+from askless.files.streams import input_name
 from askless.files.values import to_json
+from askless.jobs.destinations import Destination, Destinations
 from askless.jobs.driving import CONCURRENCY
 from askless.jobs.job import Job
-from askless.jobs.observer import JobObserver, RecordCounts
-from askless.jobs.outputs import OutputPaths
+from askless.jobs.observer import JobObserver, Progress
 from askless.reports.progress import live_status
+from askless.runtime.alerts import FailureWarning
+
+_INCOMPLETE = 3  # the exit status under --strict
 
 
 class OnError(enum.StrEnum):
@@ -40,18 +45,23 @@ class OnError(enum.StrEnum):
 
 def run(
     reference: RuleReference,
-    input: InputPath,
+    inputs: Annotated[
+        list[str],
+        Argument(metavar="INPUT...", help="Files, patterns, folders or URLs, or - for a pipe."),
+    ],
     output: Annotated[
-        Path | None, Option(help="Write kept records here, not to standard output.")
+        str | None,
+        Option(metavar="PATH", help="Write kept records here. FOLDER/ gets a file for each shard."),
     ] = None,
     rejected: Annotated[
-        Path | None, Option(help="Write the other records here, with their deciding checks.")
+        str | None,
+        Option(metavar="PATH", help="Write the other records here, with their deciding checks."),
     ] = None,
     state: Annotated[
-        Path | None, Option(help="Load what was learned from here, and save it at the end.")
+        Path | None, Option(help="Keep what is learned and spent in this file, from run to run.")
     ] = None,
     resume: Annotated[
-        bool, Option("--resume", help="Go on from where a killed or failed run stopped.")
+        bool, Option("--resume", help="Go on from where an earlier run stopped.")
     ] = False,
     values: Annotated[bool, Option("--values", help="Add what the checks returned.")] = False,
     as_json: JsonReport = False,
@@ -63,7 +73,9 @@ def run(
     on_error: Annotated[
         OnError | None, Option(help="Stop when a failed check matters, or go on.")
     ] = None,
-    failures: Annotated[Path | None, Option(help="Write failed records here, and go on.")] = None,
+    failures: Annotated[
+        str | None, Option(metavar="PATH", help="Write failed records here, and go on.")
+    ] = None,
     seed: Annotated[
         int | None, Option(metavar="N", help="Use this seed instead of the rule's.")
     ] = None,
@@ -89,11 +101,24 @@ def run(
     min_recall: MinRecall = None,
     confidence: Confidence = None,
     features: Features = None,
+    whole: Annotated[
+        bool, Option("--whole", help="Decide all the records as one table, which saves more.")
+    ] = False,
+    cache: Annotated[
+        Path | None, Option(help="Keep paid results in this file, and never buy them again.")
+    ] = None,
+    strict: Annotated[
+        bool, Option("--strict", help="Exit with status 3 if a record is undecided or failed.")
+    ] = False,
+    encoding: Encoding = None,
+    quoting: Quoting = None,
 ) -> None:
     """Stream records through a rule, and keep those for which it is true."""
     check_drawings(report=report)
-    outputs = OutputPaths(
-        _or_dash(output) or STANDARD_STREAM, _or_dash(rejected), _or_dash(failures)
+    outputs = Destinations(
+        Destination.of(output or "-"),
+        Destination.of(rejected) if rejected else None,
+        Destination.of(failures) if failures else None,
     )
     options = {
         "strategy": strategy and parse_strategy(strategy),
@@ -106,15 +131,31 @@ def run(
         "min_precision": min_precision,
         "min_recall": min_recall,
         "confidence": confidence,
+        "cache": cache,
     }
     job = Job(
-        reference, input, outputs, format, state, resume, values, workers, concurrency, options
+        reference,
+        inputs,
+        outputs,
+        ReadOptions(format, encoding, quoting),
+        state=state,
+        resume=resume,
+        values=values,
+        workers=workers,
+        concurrency=concurrency,
+        whole=whole,
+        strict=strict,
+        options=options,
+        other_writes={"--report": report},
     )
-    job.refuse_overwrites({"--report": report})
 
     with claim_stdout() as stdout:
         observer = _TerminalObserver(show_progress=not (outputs.piped and stdout.isatty()))
-        counts, summary, timeline = job.run(observer, stdout)
+        try:
+            counts, summary, timeline = job.run(observer, stdout)
+        except FailureWarning as failure:
+            say(f"askless: stopped, because of --strict. {failure}")
+            raise Exit(_INCOMPLETE) from None
         if as_json:
             text = to_json(summary.to_dict() | {"records": asdict(counts)})
             (sys.stderr.buffer if outputs.piped else stdout).write(f"{text}\n".encode())
@@ -122,8 +163,11 @@ def run(
             Console(stderr=True).print(summary)
             say(str(counts))
         if report:
-            subject = f"{Path(input_name(input)).name}, {counts}"
+            more = f" and {len(inputs) - 1:,} more" if len(inputs) > 1 else ""
+            subject = f"{Path(input_name(Path(inputs[0]))).name}{more}, {counts}"
             write_page(report, "run", subject, [summary], [*summary.pictures(), timeline.figure()])
+    if strict and (counts.undecided or counts.failed):
+        raise Exit(_INCOMPLETE)
 
 
 @dataclass
@@ -136,10 +180,5 @@ class _TerminalObserver(JobObserver):
     def warning(self, message: str) -> None:
         say(f"askless: {message}")
 
-    def progress(self, counts: RecordCounts) -> AbstractContextManager[object]:
-        return live_status(counts, enabled=self.show_progress)
-
-
-def _or_dash(path: Path | None) -> Path | None:
-    """Spell standard output as `-`: after `claim_stdout`, its other names mean standard error."""
-    return STANDARD_STREAM if path in (Path("/dev/stdout"), Path("/dev/fd/1")) else path
+    def progress(self, progress: Progress) -> AbstractContextManager[object]:
+        return live_status(progress, enabled=self.show_progress)

@@ -36,6 +36,12 @@ def remove_drafts(path: Path) -> None:
         temp.unlink(missing_ok=True)
 
 
+def remove_drafts_below(folder: Path) -> None:
+    """The same for all the files in a folder."""
+    for temp in folder.rglob(".partial-????????-*"):
+        temp.unlink(missing_ok=True)
+
+
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """An empty sibling file, with the same suffixes, that replaces `path` on success.

@@ -4,12 +4,20 @@ from collections.abc import Generator, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from askless.errors import describe
-from askless.files.records import Fields, Unread
+from askless.files.records import Unread
 from askless.files.values import writable
 from askless.jobs.driving import Driver
-from askless.jobs.loading import last_line_in, split_reference
+from askless.jobs.loading import last_line_in
+from askless.jobs.log import LogError
+from askless.runtime.alerts import FailureWarning
+from askless.runtime.decision import Decision
+from askless.runtime.evaluation import Tagged
 from askless.runtime.features import UnknownFieldError
+
+_PLAIN = str | int | float | bool | np.number | np.bool_ | None
 
 
 class PlainDecision(NamedTuple):
@@ -30,46 +38,62 @@ class PlainDecision(NamedTuple):
 
 
 class CheckFailure(NamedTuple):
-    """A failed check that stops the run."""
+    """A failure that stops the run."""
 
     cause: str
-    missing_key: str | None
-    of_one_record: bool = True
-
-    @classmethod
-    def of(cls, error: Exception, script: Path) -> "CheckFailure":
-        if isinstance(error, UnknownFieldError):
-            return cls(str(error), None, of_one_record=False)
-        notes = "".join(f" {note.rstrip('.')}." for note in getattr(error, "__notes__", ()))
-        cause = f"{describe(error).rstrip('.')} ({last_line_in(script, error)}).{notes}"
-        key = error.args[0] if isinstance(error, KeyError) and error.args else None
-        return cls(cause, key if isinstance(key, str) else None)
+    missing_key: str | None = None
+    error: Exception | None = None
+    """Set if the fault is not one record's, so that it is raised as it is."""
 
 
 class RecordDecider(NamedTuple):
     """How to turn records into decisions, in any process."""
 
-    reference: str
-    """FILE.py:RULE."""
+    script: Path | None
+    """The file that defines the rule, if there is one."""
     concurrency: int | None
-    values: bool
+    checks_to_show: frozenset[str] | None
+    """With --values, the names of the checks."""
 
     def decide(
-        self, driver: Driver, items: Iterable[Fields]
+        self, driver: Driver, items: Iterable[Tagged], *, whole: bool = False
     ) -> Generator[PlainDecision | CheckFailure]:
         """A decision for each item, up to the first failure that matters."""
-        # Resources are left out: they are working material, and often large.
-        wanted = {check.name for check in driver.rule.checks if self.values}
         try:
-            for decision in driver.decisions(items):
-                yield PlainDecision(
-                    decision.value,
-                    dict(decision.because),
-                    decision.exact,
-                    decision.reason,
-                    {name: describe(error) for name, error in decision.errors.items()},
-                    {name: writable(v) for name, v in decision.values.items() if name in wanted},
-                    decision.cost,
-                )
+            yield from map(self.plain, driver.decisions(items, whole=whole))
         except Exception as error:
-            yield CheckFailure.of(error, split_reference(self.reference)[0])
+            yield self.failure(error)
+
+    def plain(self, decision: Decision) -> PlainDecision:
+        values = {}
+        if (checks := self.checks_to_show) is not None:
+            shown = (
+                pair for pair in decision.values.items() if pair[0] in checks or _is_plain(pair[1])
+            )
+            values = {name: writable(value) for name, value in shown}
+        return PlainDecision(
+            decision.value,
+            dict(decision.because),
+            decision.exact,
+            decision.reason,
+            {name: describe(error) for name, error in decision.errors.items()},
+            values,
+            decision.cost,
+        )
+
+    def failure(self, error: Exception) -> CheckFailure:
+        if isinstance(error, UnknownFieldError | LogError | FailureWarning):
+            return CheckFailure(str(error), error=error)
+        place = f" ({last_line_in(self.script, error)})" if self.script else ""
+        notes = "".join(f" {note.rstrip('.')}." for note in getattr(error, "__notes__", ()))
+        key = error.args[0] if isinstance(error, KeyError) and error.args else None
+        cause = f"{describe(error).rstrip('.')}{place}.{notes}"
+        return CheckFailure(cause, key if isinstance(key, str) else None)
+
+
+def _is_plain(value: object, depth: int = 4) -> bool:
+    """Whether a resource's value is worth showing, unlike an array, a parse tree or a client."""
+    if isinstance(value, list | tuple | dict) and depth:
+        parts = value.values() if isinstance(value, dict) else value
+        return all(_is_plain(part, depth - 1) for part in parts)
+    return isinstance(value, _PLAIN)

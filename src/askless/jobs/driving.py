@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Generator, Iterable
 from typing import Any
 
 from askless.api.rule import Rule, engine_of
-from askless.options import whole
+from askless.options import whole as whole_number
 from askless.runtime.decision import Decision
 
 CONCURRENCY = 16
@@ -16,7 +16,7 @@ def concurrency_for(rule: Rule, given: int | None) -> int | None:
     """How many calls may run at once, or None where the rule needs no event loop."""
     if given is None:
         return CONCURRENCY if rule.is_async else None
-    return whole(given, "concurrency")
+    return whole_number(given, "concurrency")
 
 
 def fewest_items(rule: Rule, concurrency: int | None) -> int:
@@ -32,11 +32,11 @@ class Driver:
         self._concurrency = concurrency
         self._runner = asyncio.Runner()
 
-    def decisions(self, items: Iterable[Any]) -> Generator[Decision]:
+    def decisions(self, items: Iterable[Any], *, whole: bool = False) -> Generator[Decision]:
         if self._concurrency is None:
-            yield from self.rule.decisions(items)
+            yield from self.rule.decisions(items, whole=whole)
             return
-        stream = self.rule.adecisions(items, concurrency=self._concurrency)
+        stream = self.rule.adecisions(items, concurrency=self._concurrency, whole=whole)
         while (decision := self._runner.run(_next(stream))) is not None:
             yield decision
 

@@ -1,32 +1,51 @@
-"""A whole job: an input goes through a rule, and each record to the output for its answer."""
+"""A whole job: shards go through a rule, and each record to the output for its answer."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
-from copy import copy
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-from askless.api.rule import Rule
+from askless.api.pickling import dump_functions
+from askless.api.rule import Rule, engine_of, options_of
 from askless.errors import InputError
-from askless.files.atomic import remove_drafts
-from askless.files.records import Format, ReadOptions, read_records
+from askless.files.atomic import check_folder, remove_drafts, remove_drafts_below
+from askless.files.locks import holding
+from askless.files.records import ReadOptions, Source
 from askless.files.streams import STANDARD_STREAM
+from askless.files.urls import is_url
+from askless.files.writers import Layout, layout_for, output_format
 from askless.jobs.decisions import RecordDecider
+from askless.jobs.destinations import Destinations
 from askless.jobs.driving import concurrency_for
+from askless.jobs.entries import Task
 from askless.jobs.loading import load_rule, split_reference
-from askless.jobs.observer import JobObserver, RecordCounts
-from askless.jobs.outputs import OutputPaths, OutputWriter
+from askless.jobs.observer import JobObserver, Progress, RecordCounts
 from askless.jobs.overwrites import refuse_overwrites
-from askless.jobs.records import decide_records
-from askless.jobs.resuming import open_history
-from askless.jobs.spending import SpendingLog
+from askless.jobs.parallel import Workers
+from askless.jobs.restarts import Restart
+from askless.jobs.resuming import History, fixed_settings, open_history
+from askless.jobs.runner import Setup, ShardRunner, open_runner, output_stamps
+from askless.jobs.shards import Inputs, Shard, find_shards
+from askless.jobs.spending import CostSampler
+from askless.jobs.states import Checkpoints, StateFile, open_state, save_state, unfinished
+from askless.options import whole as whole_number
 from askless.reports.report import Report
 from askless.reports.timeline import Timeline
+from askless.runtime.state import State
+
+_FLAGS = ("--output", "--rejected", "--failures")
 
 
 class JobResult(NamedTuple):
+    """What `askless.run` returns.
+
+    Attributes:
+        counts: How many records were kept, rejected, unknown, failed and undecided.
+        report: What was asked and spent.
+        timeline: The cost as the records went by. `timeline.figure()` draws it.
+    """
+
     counts: RecordCounts
     report: Report
     timeline: Timeline
@@ -34,108 +53,239 @@ class JobResult(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
-    """What to run, on what, and where to write. Conflicting settings are refused at once.
-
-    For example, `Job("rules.py:keep", Path("in.csv"), OutputPaths(Path("kept.csv"))).run()`.
+    """What to run, on what, and where to write. `askless.run` describes the settings.
 
     Args:
-        reference: FILE.py:RULE, or a learned rule's .json file.
-        input: A file, a folder of text files, or `-` for standard input.
-        format: The input's format, where its suffix does not say.
-        state: The file from which what was learned is loaded, and to which it is saved.
-        resume: Whether to continue from where a killed or failed run stopped.
-        values: Whether to add what the checks returned to each record.
-        workers: How many processes decide records.
-        concurrency: How many calls run at once in each process.
         options: Arguments of `Rule` that replace the rule's own, unless they are None.
+        other_writes: Files that the caller will write, by their flags.
     """
 
-    reference: str
-    input: Path
-    outputs: OutputPaths
-    format: Format | None = None
+    rule: Rule | str
+    inputs: Sequence[str]
+    outputs: Destinations
+    reading: ReadOptions = field(default_factory=ReadOptions)
     state: Path | None = None
     resume: bool = False
     values: bool = False
     workers: int = 1
     concurrency: int | None = None
+    whole: bool = False
+    strict: bool = False
     options: Mapping[str, Any] = field(default_factory=dict)
+    other_writes: Mapping[str, Path | None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.outputs.failures and self.options.get("on_error") == "raise":
             raise InputError("--on-error raise stops at the first failure. Drop it, or --failures.")
         if self.state == STANDARD_STREAM:
             raise InputError("--state is read and then written, so it must be a file.")
-        self.refuse_overwrites({})
         if self.resume and not self.outputs.resumable:
             raise InputError("--resume cannot take back what went to a pipe. Give --output FILE.")
-
-    def refuse_overwrites(self, other_writes: Mapping[str, Path | None]) -> None:
-        """Raise if the job's files, and any others that its caller will write, are not distinct."""
-        reads = {"FILE.py": split_reference(self.reference)[0], "INPUT": self.input}
-        writes = dict(zip(["--output", "--rejected", "--failures"], self.outputs, strict=True))
-        refuse_overwrites(reads, {**writes, "--state": self.state, **other_writes})
+        if whole_number(self.workers, "workers") > 1 and self.whole:
+            raise InputError(
+                "--whole decides all the records together, so it cannot have --workers. "
+                "Use --concurrency."
+            )
 
     def run(self, observer: JobObserver | None = None, stdout: BinaryIO | None = None) -> JobResult:
         """Decide and write every record. An output of `-` goes to `stdout`, if that is given."""
         observer = observer or JobObserver()
-        rule = self._load_rule()
-        source = read_records(self.input, ReadOptions(self.format))
-        _load_state(rule, self.state)
-        decider = RecordDecider(
-            self.reference, concurrency_for(rule, self.concurrency), self.values
-        )
-        spending = SpendingLog()
+        inputs = find_shards(self.inputs, self.reading)
+        if any(each.is_folder for each in self.outputs.given):
+            inputs = inputs._replace(is_single=False)
+        self._refuse_overwrites(inputs, self.options.get("cache"))
+        rule = self._make_rule()
+        if (cache := options_of(rule)["cache"]) and not self.options.get("cache"):
+            self._refuse_overwrites(inputs, cache)
+        sources = _Sources(inputs.shards, twice=self._is_table(rule))
+
         with ExitStack() as stack:
+            self._claim_outputs(stack)
+            layouts = sources.layouts(self.outputs)
+            state = stack.enter_context(open_state(self.state, rule)) if self.state else None
             history = None
             if self.outputs.resumable:
-                files = self.outputs.files
+                settings = fixed_settings(rule, values=self.values, is_single=inputs.is_single)
+                first = self.outputs.stored[0].path
                 history = stack.enter_context(
-                    open_history(files[0], rule, observer, values=self.values, resume=self.resume)
+                    open_history(first, settings, observer, resume=self.resume)
                 )
-                rule = history.rule
-                for path in files:
-                    remove_drafts(path)
-            decide = partial(decide_records, rule, decider, self.workers)
-            writer = OutputWriter(rule, source, observer, stdout)
-            with (
-                _saving_state(rule, self.state),
-                writer.open(self.outputs, values=self.values) as write,
-                observer.progress(writer.counts),
-                closing(history.decide(source, decide) if history else decide(source)) as decided,
-            ):
-                for record, decision in decided:
-                    spending.add(decision.cost)
-                    write(record, decision)
-        report = rule.report()
-        return JobResult(writer.counts, report, spending.timeline(report))
+            start = Restart(rule, history)
+            if state:
+                state.rule = start.rule
+            progress, costs = Progress(len(inputs.shards)), CostSampler()
+            tasks = self._tasks(inputs.shards, history, progress, observer)
+            setup = self._setup(start.rule, history, inputs.is_single)
+            try:
+                with (
+                    open_runner(start.rule, setup, observer, stdout) as runner,
+                    runner.writer.joined(layouts),
+                ):
+                    runner.open = sources.open
+                    save = _saver(state, history)
+                    self._run_tasks(runner, tasks, progress, costs, save, observer)
+            finally:
+                report = start.finish()
+                if isinstance(self.rule, Rule) and start.rule is not self.rule:
+                    self.rule.merge(start.rule)
+            if history and progress.counts.undecided:
+                history.is_needed = True
+                observer.notice("To finish the undecided records, raise the cap and add --resume.")
+        return JobResult(progress.counts, report, costs.timeline(report))
 
-    def _load_rule(self) -> Rule:
-        rule = load_rule(self.reference)
+    def _run_tasks(
+        self,
+        runner: ShardRunner,
+        tasks: Sequence[Task],
+        progress: Progress,
+        costs: CostSampler,
+        save: Callable[[State], None] | None,
+        observer: JobObserver,
+    ) -> None:
+        rule, workers = runner.driver.rule, None
+        is_table = self._is_table(rule)
+        if self.workers > 1:
+            source = self.rule
+            functions = (
+                source if isinstance(source, str) else dump_functions(engine_of(rule).program)
+            )
+            workers = Workers(functions, self.workers, runner, observer)
+        learner = workers or engine_of(rule)
+        checkpoints = Checkpoints(lambda: save(unfinished(learner.state())) if save else None)
+
+        def count(records: int, cost: float) -> None:
+            costs.add(records, cost)
+            if not is_table:  # Its model would meet the very records that it has learned from.
+                checkpoints.count(records)
+
+        runner.recorder.on_written = count
+        with nullcontext() if is_table else observer.progress(progress):  # A table shows its own.
+            if workers:
+                workers.run(tasks, progress)
+            else:
+                runner.write(runner.decide(tasks, whole=is_table), progress)
+
+    def _is_table(self, rule: Rule) -> bool:
+        """Without a budget and features, a whole table gains nothing over a stream."""
+        policy = engine_of(rule).policy
+        return bool(self.whole and policy.auditor and policy.stand_in)
+
+    def _make_rule(self) -> Rule:
+        rule = load_rule(self.rule) if isinstance(self.rule, str) else self.rule
         options = {name: value for name, value in self.options.items() if value is not None}
-        if self.outputs.failures:
+        if self.outputs.failures and rule.on_error != "unknown":
             options["on_error"] = "unknown"
-        # The merge keeps anything that the file itself has loaded into its rule.
+        # The merge keeps anything that the rule has learned or loaded already.
         return rule.replace(**options).merge(rule) if options else rule
 
+    def _setup(self, rule: Rule, history: History | None, is_single: bool) -> Setup:
+        script = split_reference(self.rule)[0] if isinstance(self.rule, str) else None
+        checks = frozenset(check.name for check in rule.checks) if self.values else None
+        return Setup(
+            self.outputs,
+            RecordDecider(script, concurrency_for(rule, self.concurrency), checks),
+            history.journal.path if history else None,
+            self.state,
+            is_single,
+            self.strict,
+            refuses_changes=is_single and not (history and history.damaged),
+        )
 
-def _load_state(rule: Rule, path: Path | None) -> None:
-    if path and path.exists():
-        rule.load(path)
-    elif path:
-        rule.save(path)  # If it cannot be written, fail before anything is paid for.
+    def _tasks(
+        self,
+        shards: list[Shard],
+        history: History | None,
+        progress: Progress,
+        observer: JobObserver,
+    ) -> list[Task]:
+        """The shards that must be read. The others count as finished."""
+        if history is None:
+            return [Task(shard, 0) for shard in shards]
+        tasks = []
+        for shard in shards:
+            number = history.number(shard)
+            finished = history.finished.get(number)
+            if finished and finished.stamp and finished.stamp != shard.stamp():
+                observer.notice(f"{shard} was modified after it was decided, and is read again.")
+            elif (
+                finished
+                and finished.stamp
+                and self.outputs.are_folders
+                and finished.outputs == output_stamps(self.outputs, shard)
+            ):
+                progress.finish(finished.counts)
+                continue
+            span = history.spans.get(number)
+            tasks.append(Task(shard, number, (span,) if span else ()))
+        if progress.finished:
+            observer.notice(
+                f"Skipping {progress.finished:,} of {len(shards):,} shards as finished."
+            )
+        return tasks
+
+    def _claim_outputs(self, stack: ExitStack) -> None:
+        """Keep other runs from the outputs, and only then clear away what a killed one left."""
+        for path, is_folder in self.outputs.stored:
+            if is_folder:
+                if path.exists() and not path.is_dir():
+                    raise InputError(f"{path} is a file, not a folder. Drop the final slash.")
+                path.absolute().parent.mkdir(parents=True, exist_ok=True)
+            else:
+                check_folder(path)
+            stack.enter_context(holding(path))
+        for path, is_folder in self.outputs.stored:
+            (remove_drafts_below if is_folder else remove_drafts)(path)
+            if is_folder and self.workers > 1:  # A worker may die too.
+                stack.callback(remove_drafts_below, path)
+
+    def _refuse_overwrites(self, inputs: Inputs, cache: Path | str | None) -> None:
+        reads = {f"INPUT {folder}": folder for folder in inputs.folders}
+        writes: dict[str, Path | None] = {}
+        if isinstance(self.rule, str):
+            reads["FILE.py"] = split_reference(self.rule)[0]
+        for shard in inputs.shards:
+            if not is_url(shard.location):
+                reads["INPUT" if len(inputs.shards) == 1 else f"INPUT {shard}"] = shard.path
+        for flag, output in zip(_FLAGS, self.outputs, strict=True):
+            writes[flag] = output and output.path
+            if output and output.is_folder:
+                writes |= {f"{flag} for {each}": output.file_for(each) for each in inputs.shards}
+        others = {"--state": self.state, "--cache": Path(cache) if cache else None}
+        refuse_overwrites(reads, {**writes, **others, **self.other_writes})
 
 
-@contextmanager
-def _saving_state(rule: Rule, path: Path | None) -> Iterator[None]:
-    """Save what is learned. It was paid for, so it is saved after a failure too."""
-    if path is None:
-        yield
-        return
-    try:
-        yield
-    except BaseException:
-        # The outputs are discarded, so the budget that they earned must go too. A copy has none.
-        copy(rule).save(path)
-        raise
-    rule.save(path)
+class _Sources:
+    """Opens shards, of which a pipe can be opened only once."""
+
+    def __init__(self, shards: list[Shard], *, twice: bool) -> None:
+        self._shards = shards
+        self._pipes = [shard for shard in shards if shard.is_stream]
+        if self._pipes and (twice or len(shards) > 1):
+            need = "--whole reads its input twice" if twice else "it is one of several inputs"
+            raise InputError(f"{self._pipes[0]} is a pipe, but {need}. Save it to a file first.")
+        self._open_pipe = self._pipes[0].open() if self._pipes else None
+
+    def open(self, shard: Shard) -> Source:
+        return self._open_pipe or shard.open()
+
+    def layouts(self, outputs: Destinations) -> dict[str, Layout]:
+        """For the outputs that join all the shards. What cannot be written is refused now."""
+        layouts: dict[str, Layout] = {}
+        by_format = {}
+        for kind, output in outputs._asdict().items():
+            if output and not output.is_folder:
+                format = output_format(output.path, self.open(self._shards[0]))
+                if format not in by_format:
+                    by_format[format] = layout_for(format, self._all(), scan=not self._pipes)
+                layouts[kind] = by_format[format]
+        return layouts
+
+    def _all(self) -> Iterator[Source]:
+        return map(self.open, self._shards)
+
+
+def _saver(state: StateFile | None, history: History | None) -> Callable[[State], None] | None:
+    """Where to keep what is learned, in case of a kill."""
+    if state:
+        return state.save
+    return (lambda learned: save_state(learned, history.learned_path)) if history else None

@@ -1,79 +1,92 @@
-"""A job's journal: a line for each decision, written the moment it is known.
+"""A job's journal: what it has bought and decided, each written the moment that it is known.
 
 The outputs cannot do this, since compressed and Parquet files are unreadable until they are closed.
+The file's first line is its label, and the others are those of a `Log`.
 """
 
-import os
-import sys
-import time
-from collections.abc import Iterator
-from contextlib import suppress
+import zlib
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
-import msgspec
+from msgspec import Meta, Struct
 
-from askless.errors import InputError
-from askless.files.saved import parse_saved
+from askless.files.records import Record
 from askless.jobs.decisions import PlainDecision
+from askless.jobs.log import Log
+from askless.jobs.observer import RecordCounts
+from askless.runtime.checks import Unit
 
-_SECONDS_BETWEEN_SYNCS = 1.0  # A kill loses nothing that was written, but a power cut loses this.
+VERSION = 2
+LABEL = b'{"format":"askless-journal","version":%d}\n' % VERSION
 
-
-class JournalHeader(msgspec.Struct, tag_field="format", tag="askless-journal"):
-    """Written at each start of the run, and at an orderly stop."""
-
-    version: Literal[1]
-    subject: dict[str, str]
-    """The settings that must not change between starts."""
-    spent: Annotated[float, msgspec.Meta(ge=0)]
-    """A lower bound on the total spent so far."""
+Amount = Annotated[float, Meta(ge=0)]
+Index = Annotated[int, Meta(ge=0)]
 
 
-class JournalEntry(msgspec.Struct, array_like=True):
-    checksum: int
-    """Of the record's fields."""
-    decision: PlainDecision
+class Started(Struct, array_like=True, tag="started"):
+    settings: dict[str, str]
+    """Those that must not change between starts."""
+    spent: Amount
+    """The total before this start."""
 
 
-class Journal:
-    """An append-only file, locked for as long as it is open."""
+class Bought(Struct, array_like=True, tag="bought"):
+    """A call has ended. Its records may wait for other calls, or behind earlier records."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._file = path.open("ab", buffering=0)
-        self._last_sync = time.monotonic()
-        if sys.platform != "win32":
-            import fcntl
+    shard: int
+    unit: str
+    """The check or resource, with its version."""
+    spent: Amount
+    results: list[tuple[Index, int, str]]
+    """For each record: its index in the shard, its checksum, and the value as a cache keeps it."""
 
-            try:
-                fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                self.close()
-                raise InputError(f"Another run holds {path}. Wait for it, or stop it.") from None
 
-    def lines(self) -> Iterator[JournalHeader | JournalEntry]:
-        """Read up to the first damaged line, and then truncate the file there."""
-        decode, valid_bytes = msgspec.json.Decoder(JournalEntry).decode, 0
-        with self.path.open("rb") as file, suppress(msgspec.DecodeError, UnicodeDecodeError):
-            for line in file:
-                if not line.endswith(b"\n"):
-                    break
-                is_header = not valid_bytes or line.startswith(b"{")
-                yield parse_saved(line, JournalHeader, self.path) if is_header else decode(line)
-                valid_bytes += len(line)
-        self._file.truncate(valid_bytes)
+class Decided(Struct, array_like=True, tag="decided"):
+    """Records in a row from one shard. Only those that took microseconds share a line."""
 
-    def write(self, line: JournalHeader | JournalEntry) -> None:
-        data = msgspec.json.encode(line) + b"\n"
-        while data:
-            data = data[self._file.write(data) :]
-        if time.monotonic() - self._last_sync > _SECONDS_BETWEEN_SYNCS:
-            os.fsync(self._file.fileno())
-            self._last_sync = time.monotonic()
+    shard: int
+    first: Index
+    spent: Amount
+    """What they cost in calls that have no `Bought` line."""
+    checksums: list[int]
+    choices: list[Index]
+    """Which of `decisions` each record got."""
+    decisions: list[PlainDecision]
 
-    def clear(self) -> None:
-        self._file.truncate(0)
 
-    def close(self) -> None:
-        self._file.close()
+class Finished(Struct, array_like=True, tag="finished"):
+    """Every record of a shard is decided."""
+
+    shard: int
+    stamp: str | None
+    outputs: list[str]
+    """The files of its own that were written."""
+    counts: RecordCounts
+
+
+class Table(Struct, array_like=True, tag="table"):
+    """Comes before and after a whole table's decisions, whose budget holds only for all of them."""
+
+    is_complete: bool
+
+
+Line = Started | Bought | Decided | Finished | Table
+Journal = Log[Line]
+
+
+def open_journal(path: Path) -> Journal:
+    return Log(path, Line)
+
+
+def unit_label(unit: Unit) -> str:
+    return unit.name if unit.version is None else f"{unit.name} {unit.version!r}"
+
+
+def checksum(record: Record) -> int:
+    """Of a record's line, or else of its fields. Take it before a check can change them."""
+    data = record.original
+    if type(data) is not bytes:
+        data = ascii(record.fields).encode()
+    elif data[-1] != 10:  # A last line may gain its ending when more are added.
+        data += b"\n"
+    return zlib.crc32(data) << 31 ^ zlib.adler32(data)

@@ -1,7 +1,7 @@
 """What a job tells its caller while it runs."""
 
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 
 @dataclass
@@ -19,11 +19,40 @@ class RecordCounts:
     undecided: int = 0
     """Left unknown for a reason that is not the record's, such as the spending cap."""
 
+    def add(self, other: "RecordCounts") -> None:
+        for name, count in vars(other).items():
+            setattr(self, name, getattr(self, name) + count)
+
     def __str__(self) -> str:
         counts = vars(self)
         parts = [f"{count:,} {name}" for name, count in counts.items() if count or name == "kept"]
         total = sum(counts.values())
         return f"{total:,} record{'' if total == 1 else 's'}: {', '.join(parts)}"
+
+
+@dataclass
+class Progress:
+    """
+    >>> print(Progress(shards=20, finished=3, counts=RecordCounts(kept=45)))
+    3 of 20 shards, 45 records: 45 kept
+    """
+
+    shards: int
+    finished: int = 0
+    counts: RecordCounts = field(default_factory=RecordCounts)
+    """Of the finished shards."""
+    current: RecordCounts = field(default_factory=RecordCounts)
+    """Of the shard that is being written."""
+
+    def finish(self, counts: RecordCounts, shards: int = 1) -> None:
+        self.current = RecordCounts()
+        self.counts.add(counts)
+        self.finished += shards
+
+    def __str__(self) -> str:
+        (total := replace(self.counts)).add(self.current)
+        shards = f"{self.finished:,} of {self.shards:,} shards, " if self.shards > 1 else ""
+        return f"{shards}{total}"
 
 
 class JobObserver:
@@ -35,6 +64,6 @@ class JobObserver:
     def warning(self, message: str) -> None:
         """A record has failed or was left undecided, and the job goes on."""
 
-    def progress(self, counts: RecordCounts) -> AbstractContextManager[object]:
-        """A context that lasts while records are decided. `counts` is updated in place."""
+    def progress(self, progress: Progress) -> AbstractContextManager[object]:
+        """A context that lasts while records are decided. `progress` is updated in place."""
         return nullcontext()

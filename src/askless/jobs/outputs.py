@@ -1,130 +1,170 @@
 """Write each decided record to the output for its answer."""
 
-import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from askless.api.rule import Rule
+from askless.api.rule import Rule, engine_of
 from askless.errors import InputError
-from askless.files.atomic import is_special
+from askless.files.atomic import atomic_path
 from askless.files.records import Format, Record, Source
-from askless.files.streams import STANDARD_STREAM, open_output
-from askless.files.writers import layout_for, output_format, write_records
+from askless.files.streams import STANDARD_STREAM
+from askless.files.writers import Layout, Write, layout_for, output_format, write_records
 from askless.jobs.decisions import PlainDecision
+from askless.jobs.destinations import Destinations, open_draft
+from askless.jobs.entries import OpenShard
 from askless.jobs.observer import JobObserver, RecordCounts
 
-Write = Callable[[Record, PlainDecision], None]
+Sort = Callable[[Record, PlainDecision], None]
+"""Writes and counts one record."""
+Writers = dict[str, Callable[[Source], Write]]
+"""For each kind of output that is open, what gives a shard its writer."""
 
 
-class OutputPaths(NamedTuple):
-    """Where each kind of record goes. `-` is standard output, and None is nowhere."""
-
-    kept: Path
-    rejected: Path | None = None
-    failures: Path | None = None
-
-    @property
-    def piped(self) -> bool:
-        return STANDARD_STREAM in self
-
-    @property
-    def files(self) -> list[Path]:
-        return [path for path in self if path and path != STANDARD_STREAM and not is_special(path)]
-
-    @property
-    def resumable(self) -> bool:
-        """Whether they can all be written again from the start."""
-        return bool(self.files) and set(self) <= {*self.files, Path(os.devnull), None}
+class _File(NamedTuple):
+    path: Path
+    layout: Layout
 
 
 class OutputWriter:
-    """Writes and counts decided records. Unknown answers go with the rejected ones."""
+    """Unknown answers go with the rejected ones."""
 
     def __init__(
-        self, rule: Rule, source: Source, observer: JobObserver, stdout: BinaryIO | None
+        self,
+        rule: Rule,
+        destinations: Destinations,
+        observer: JobObserver,
+        *,
+        values: bool,
+        names_shards: bool,
+        stdout: BinaryIO | None = None,
     ) -> None:
-        self.counts = RecordCounts()
-        self._source, self._observer, self._stdout = source, observer, stdout
+        self._destinations = {kind: to for kind, to in destinations._asdict().items() if to}
+        self._observer, self._stdout = observer, stdout
         self._tolerates_errors = rule.on_error == "unknown"
-        self._rejection_fields = ["answer", "because"]
-        if rule.report().budget:
-            self._rejection_fields.append("exact")
-        if rule.max_spend is not None:
-            self._rejection_fields.append("reason")
-
-    @contextmanager
-    def open(self, paths: OutputPaths, *, values: bool) -> Iterator[Write]:
-        """Open the outputs. Files take their names only if the block ends normally."""
+        self._names_shards, self._has_undecided = names_shards, False
+        self._joined: Writers = {}
         extra = ["values"] if values else []
-        with (
-            self._open_one(paths.kept, extra) as keep,
-            self._open_one(paths.rejected, [*self._rejection_fields, *extra]) as reject,
-            self._open_one(paths.failures, ["position", "errors", *extra]) as set_aside,
-        ):
-            fail = set_aside if paths.failures else self._warn_of_failure
-
-            def write(record: Record, decision: PlainDecision) -> None:
-                if decision.answer:
-                    keep(record, decision)
-                    self.counts.kept += 1
-                elif decision.answer is False:
-                    reject(record, decision)
-                    self.counts.rejected += 1
-                elif decision.reason:
-                    if not self.counts.undecided:
-                        self._observer.warning(
-                            f"{self._place(record)} is the first left undecided: {decision.reason}"
-                        )
-                    reject(record, decision)
-                    self.counts.undecided += 1
-                elif decision.errors and self._tolerates_errors:
-                    fail(record, decision)
-                    self.counts.failed += 1
-                else:
-                    reject(record, decision)
-                    self.counts.unknown += 1
-
-            yield write
+        reasons = ["exact"] * bool(engine_of(rule).policy.auditor)
+        reasons += ["reason"] * (rule.max_spend is not None)
+        self._added = {
+            "kept": extra,
+            "rejected": ["answer", "because", *reasons, *extra],
+            "failures": ["position", "errors", *extra],
+        }
 
     @contextmanager
-    def _open_one(self, path: Path | None, added: list[str]) -> Iterator[Write]:
-        """An output whose records gain the `added` fields, each with the prefix askless_."""
-        if path is None:
-            yield lambda record, decision: None
-            return
-        format = output_format(path, self._source)
-        pipe = (self._stdout or sys.stdout.buffer) if path == STANDARD_STREAM else None
-        if pipe and format is Format.PARQUET and pipe.isatty():
-            raise InputError("Parquet is not for a terminal. Give --output FILE.")
-        layout = layout_for(format, [self._source], scan=False)
-        with (
-            nullcontext(pipe) if pipe else open_output(path) as stream,
-            write_records(stream, layout, [f"askless_{a}" for a in added]) as writer_for,
-        ):
-            append = writer_for(self._source)
+    def joined(self, layouts: Mapping[str, Layout]) -> Iterator[None]:
+        """Open the outputs that all the shards share, given the layout of each."""
+        files = {kind: _File(self._destinations[kind].path, layouts[kind]) for kind in layouts}
+        with self._open(files) as self._joined:
+            yield
 
-            def write(record: Record, decision: PlainDecision) -> None:
-                cells = [getattr(record if a == "position" else decision, a) for a in added]
+    @contextmanager
+    def shard(self, shard: OpenShard, counts: RecordCounts) -> Iterator[Sort]:
+        """Open a shard's own outputs."""
+        source, files = shard.source, {}
+        for kind, destination in self._destinations.items():
+            if destination.is_folder:
+                path = destination.file_for(shard.task.shard)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                format = source.format if source.format is not Format.XLSX else None
+                layout = layout_for(format or output_format(path, source), [source], scan=False)
+                files[kind] = _File(path, layout)
+        with self._open(files) as own:
+            writes = {kind: start(source) for kind, start in (self._joined | own).items()}
+            yield self._sorter(source, writes, counts)
+
+    @contextmanager
+    def _open(self, files: Mapping[str, _File]) -> Iterator[Writers]:
+        """No file takes its name until all of them are complete."""
+        writers = {}
+        with ExitStack() as renames, ExitStack() as closes:
+            for kind, (path, layout) in files.items():
+                if path == STANDARD_STREAM:
+                    stream = self._pipe
+                    if layout.format is Format.PARQUET and stream.isatty():
+                        raise InputError("Parquet is not for a terminal. Give --output FILE.")
+                else:
+                    draft = renames.enter_context(atomic_path(path))
+                    stream = closes.enter_context(open_draft(draft, path))
+                added = [f"askless_{name}" for name in self._added[kind]]
+                writers[kind] = closes.enter_context(write_records(stream, layout, added))
+            yield writers
+
+    def _sorter(self, source: Source, writes: Mapping[str, Write], counts: RecordCounts) -> Sort:
+        keep, reject, set_aside = (self._appender(kind, writes) for kind in Destinations._fields)
+        prefix = f"{source.name}, " if self._names_shards else ""
+
+        def sort(record: Record, decision: PlainDecision) -> None:
+            if decision.answer:
+                append = keep
+                counts.kept += 1
+            elif decision.answer is False:
+                append = reject
+                counts.rejected += 1
+            elif decision.reason:
+                self._warn_of_undecided(source, record, decision)
+                append = reject
+                counts.undecided += 1
+            elif decision.errors and self._tolerates_errors:
+                if not (append := set_aside):
+                    self._warn_of_failure(source, record, decision)
+                counts.failed += 1
+            else:
+                append = reject
+                counts.unknown += 1
+            if append:
+                write, added = append
                 try:
-                    append(record, cells)
+                    write(record, added and _cells(added, record, decision, prefix))
                 except UnicodeEncodeError as error:
+                    place = f"{source.name}, {record.position}"
                     raise InputError(
-                        f"{self._place(record)}: it holds text that is not valid Unicode."
+                        f"{place}: it holds text that is not valid Unicode."
                     ) from error
-                if pipe:
-                    pipe.flush()  # Checks are slow, and the next command is waiting.
 
-            yield write
+        return sort
 
-    def _warn_of_failure(self, record: Record, decision: PlainDecision) -> None:
+    def _appender(
+        self, kind: str, writes: Mapping[str, Write]
+    ) -> tuple[Write, Sequence[str]] | None:
+        if not (write := writes.get(kind)):
+            return None
+        if self._destinations[kind].path != STANDARD_STREAM:
+            return write, self._added[kind]
+
+        def write_now(record: Record, cells: Sequence[object]) -> None:
+            write(record, cells)
+            self._pipe.flush()  # Checks are slow, and the next command is waiting.
+
+        return write_now, self._added[kind]
+
+    @property
+    def _pipe(self) -> BinaryIO:
+        return self._stdout or sys.stdout.buffer
+
+    def _warn_of_undecided(self, source: Source, record: Record, decision: PlainDecision) -> None:
+        if not self._has_undecided:
+            self._has_undecided = True
+            self._observer.warning(
+                f"{source.name}, {record.position} is the first left undecided: {decision.reason}"
+            )
+
+    def _warn_of_failure(self, source: Source, record: Record, decision: PlainDecision) -> None:
         if record.unread:
             self._observer.warning(str(record.unread.error))
             return
         for check, error in decision.errors.items():
-            self._observer.warning(f'{self._place(record)}: "{check}" failed: {error}')
+            self._observer.warning(f'{source.name}, {record.position}: "{check}" failed: {error}')
 
-    def _place(self, record: Record) -> str:
-        return f"{self._source.name}, {record.position}"
+
+def _cells(
+    names: Sequence[str], record: Record, decision: PlainDecision, prefix: str
+) -> list[object]:
+    return [
+        prefix + record.position if name == "position" else getattr(decision, name)
+        for name in names
+    ]

@@ -30,6 +30,6 @@ def _identity(path: Path, descriptor: int) -> Hashable:
     if path != STANDARD_STREAM and not path.exists():
         return path.resolve()
     status = os.fstat(descriptor) if path == STANDARD_STREAM else path.stat()
-    if stat.S_ISREG(status.st_mode):
+    if stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode):
         return status.st_dev, status.st_ino
     return descriptor, path  # One terminal may be both read and written.

@@ -1,23 +1,25 @@
-"""A job's workers: processes that each run the rule's file for themselves."""
+"""A job's workers: processes that each make the rule for themselves."""
 
 import multiprocessing
 import os
 import signal
 import sys
 import threading
-import warnings
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from multiprocessing.connection import Connection
+from typing import Any, NamedTuple
 
-from askless.budget.controller import RareAnswerWarning
+from askless.api.pickling import load_functions
+from askless.api.rule import Rule
 from askless.errors import InputError
-from askless.files.records import Fields
-from askless.jobs.decisions import RecordDecider
-from askless.jobs.driving import Driver
 from askless.jobs.loading import load_rule
+from askless.jobs.observer import JobObserver
+from askless.jobs.runner import Setup, ShardRunner, open_runner
 from askless.jobs.shares import Share
+from askless.jobs.warnings import show_warnings_plainly
 from askless.jobs.workers import Receipt, perform
 
 PIPE_ERRORS = (EOFError, OSError)
@@ -26,27 +28,56 @@ PIPE_ERRORS = (EOFError, OSError)
 _EXIT_TIMEOUT_SECONDS = 5
 
 
+class Messages(JobObserver):
+    """What a worker would have said, to be passed on by the job's own process."""
+
+    def __init__(self) -> None:
+        self._said: list[tuple[str, str]] = []
+
+    def notice(self, message: str) -> None:
+        self._said.append(("notice", message))
+
+    def warning(self, message: str) -> None:
+        self._said.append(("warning", message))
+
+    def take(self) -> list[tuple[str, str]]:
+        """Each message so far, after the name of the observer's method for it."""
+        said, self._said = self._said, []
+        return said
+
+
+class Assignment(NamedTuple):
+    """All that a worker needs, but for its share of the rule."""
+
+    rule: str | bytes
+    """FILE.py:RULE, or the rule's pickled functions."""
+    setup: Setup
+    work: Callable[[ShardRunner, Messages, Any], Any]
+    """What it does with each chunk."""
+
+    def make_rule(self, share: Share) -> Rule:
+        if isinstance(self.rule, bytes):
+            return share.rule(*load_functions(self.rule))
+        loaded = load_rule(self.rule)
+        return share.rule(loaded.expression, loaded.features)
+
+
 class WorkerProcess:
     """The parent's handle on one worker. A thread waits on its pipe, so `send` never blocks."""
 
-    def __init__(self, decider: RecordDecider, share: Share) -> None:
+    def __init__(self, assignment: Assignment, share: Share) -> None:
         # A fork would copy the locks of threads that the rule's file has started.
         context = multiprocessing.get_context("spawn")
         self._pipe, child_pipe = context.Pipe()
-        self._process = context.Process(target=_serve, args=(decider, child_pipe))
-        # Ctrl-C reaches every process, but only the parent should act. The child inherits SIG_IGN.
-        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-        try:
+        self._process = context.Process(target=_serve, args=(child_pipe,))
+        with child_pipe, _ignoring_interrupts():
             self._process.start()
-        finally:
-            signal.signal(signal.SIGINT, handler)
-            child_pipe.close()
         self._thread = ThreadPoolExecutor(1)
         self._last_request: Future[Receipt] | Future[None] = self._thread.submit(
-            self._pipe.send, share
+            self._pipe.send, (assignment, share)
         )
 
-    def send(self, chunk: list[Fields], allowance: float) -> Future[Receipt]:
+    def send(self, chunk: list[Any], allowance: float) -> Future[Receipt]:
         self._last_request = future = self._thread.submit(self._exchange, chunk, allowance)
         return future
 
@@ -60,7 +91,7 @@ class WorkerProcess:
             self._process.join()
             self._thread.shutdown(wait=False)
 
-    def _exchange(self, chunk: list[Fields], allowance: float) -> Receipt:
+    def _exchange(self, chunk: list[Any], allowance: float) -> Receipt:
         self._pipe.send((chunk, allowance))
         reply: Receipt | InputError = self._pipe.recv()
         if isinstance(reply, InputError):
@@ -68,23 +99,37 @@ class WorkerProcess:
         return reply
 
 
-def _serve(decider: RecordDecider, pipe: Connection) -> None:
+@contextmanager
+def _ignoring_interrupts() -> Iterator[None]:
+    """Ctrl-C reaches every process, but only the parent should act. A child inherits SIG_IGN."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _serve(pipe: Connection) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     sys.stdout = sys.stderr
-    warnings.simplefilter("ignore", RareAnswerWarning)  # The report carries it.
+    show_warnings_plainly()
     with suppress(EOFError, ConnectionError):
+        assignment, share = pipe.recv()
         try:
-            loaded = load_rule(decider.reference)
+            rule = assignment.make_rule(share)
         except InputError as error:
-            pipe.recv(), pipe.recv()  # Wait for the share and the first chunk, and then reply.
+            pipe.recv()  # Wait for the first chunk, and then reply.
             pipe.send(InputError(f"In a worker: {error}"))
             return
-        rule = pipe.recv().rule(loaded.expression, loaded.features)
-        with closing(Driver(rule, decider.concurrency)) as driver:
+        messages = Messages()
+        with open_runner(rule, assignment.setup, messages) as runner:
             while True:
                 chunk, allowance = pipe.recv()
-                work = partial(list[object], decider.decide(driver, chunk))
-                pipe.send(perform(driver.rule, work, allowance))
+                work = partial(assignment.work, runner, messages, chunk)
+                pipe.send(perform(rule, work, allowance))
 
 
 def _exit_with_parent() -> None:

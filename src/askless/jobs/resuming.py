@@ -1,149 +1,232 @@
-"""Resume a job: take earlier decisions from its journal, and decide only the other records."""
+"""Open a job's journal, and sum up what its earlier starts have decided and spent."""
 
+import hashlib
+import os
 import shutil
-import zlib
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 
-from askless.api.rule import Rule, engine_of, options_of, restore
-from askless.budget.shares import divide, parts_for_start
+import msgspec
+
+from askless.api.rule import Rule, engine_of, options_of
 from askless.budget.terms import Budget
 from askless.errors import InputError
-from askless.files.atomic import check_folder
-from askless.files.records import Record, Source
-from askless.jobs.journal import Journal, JournalEntry, JournalHeader
+from askless.files.atomic import atomic_path
+from askless.files.locks import hidden_beside
+from askless.files.saved import parse_saved
+from askless.files.urls import is_url
+from askless.jobs import old_journal
+from askless.jobs.journal import (
+    LABEL,
+    VERSION,
+    Bought,
+    Decided,
+    Finished,
+    Journal,
+    Started,
+    Table,
+    open_journal,
+)
+from askless.jobs.log import framed
 from askless.jobs.observer import JobObserver
-from askless.jobs.records import DecidedRecords
+from askless.jobs.shards import Shard
 from askless.reports.views import figure
 
+_INPUT, _ON_ERROR = "the input", "--on-error"
+_ONE_INPUT = "one file"
 
-class JobHistory:
-    """What earlier starts of a job have decided and spent, and the journal that this one adds to.
+
+class _Label(msgspec.Struct, tag_field="format", tag="askless-journal"):
+    version: int
+
+
+class History:
+    """What a journal holds.
 
     Attributes:
-        records: How many decisions the journal holds.
-        spent: The total before this start.
-        rule: The rule for this start, with what is left of the cap and of the budget's risk.
+        starts: How many times the job may have been started.
+        records: How many decisions it has.
+        spans: For each shard, a stretch of the file that holds all its lines.
+        damaged: The numbers of the lines that cannot be read.
+        is_needed: Whether the journal must outlive a run that ends normally.
     """
 
-    def __init__(self, journal: Journal, rule: Rule, values: bool) -> None:
-        self._journal = journal
-        self._header = JournalHeader(1, _fixed_settings(rule, values), rule.report().spent)
-        self.records, self.spent, starts = 0, 0.0, 0
-        for line in journal.lines():
-            if isinstance(line, JournalEntry):
-                self.records += 1
-                self.spent += line.decision.cost
-            else:
-                self._refuse_changes(line)
-                starts += 1
+    def __init__(self, journal: Journal, settings: dict[str, str]) -> None:
+        self.journal, self.settings = journal, settings
+        self.is_single = settings[_INPUT] == _ONE_INPUT
+        self.is_needed = not self.is_single
+        self.read()
+
+    @property
+    def learned_path(self) -> Path:
+        """Where a job that has no state file keeps what it learns."""
+        return self.journal.path.with_suffix(".learned")
+
+    def read(self) -> None:
+        self.starts = self.records = self.results = 0
+        self.spent = 0.0
+        self.spans: dict[int, range] = {}
+        self.finished: dict[int, Finished] = {}
+        self.damaged: list[int] = []
+        end, open_table = len(LABEL), None
+        for number, (place, line) in enumerate(self.journal.read(len(LABEL)), start=2):
+            end = place.stop
+            if isinstance(line, Decided | Bought):
+                self._add(line, place)
+            elif isinstance(line, Finished):
+                self.finished[line.shard] = line
+            elif isinstance(line, Started):
+                self._refuse_changes(line.settings)
+                self.starts += 1
                 self.spent = max(self.spent, line.spent)
-        self.spent = max(self.spent, self._header.spent)
-        self.rule = self._restarted(rule, starts) if self.records else rule
+            elif isinstance(line, Table):
+                open_table = None if line.is_complete else place.start
+            else:
+                self.damaged.append(number)
+                self.starts += 1  # It may have been a start, with its share of the risk.
+        # A line may have been cut off, and part of a whole table's answers carries no guarantee.
+        self.journal.truncate(open_table or end)
+        if open_table:
+            self.read()
 
-    def save_spending(self) -> None:
-        """Journal the true total, which includes records that were paid for but not delivered."""
-        if (more := self.rule.report().spent - self._header.spent) > 0:
-            with suppress(OSError):  # The disk may be full.
-                self._journal.write(JournalHeader(1, self._header.subject, self.spent + more))
+    def number(self, shard: Shard) -> int:
+        """What the journal calls a shard. With other settings, it is another."""
+        if self.is_single or is_url(shard.location):
+            return _number(self.settings, "" if self.is_single else shard.location)
+        return _number(self.settings, os.path.relpath(shard.location, self.journal.path.parent))
 
-    def decide(self, source: Source, decide: Callable[[Source], DecidedRecords]) -> DecidedRecords:
-        """Every record with its decision: read from the journal, or else made and added to it."""
-        for entry in (line for line in self._journal.lines() if isinstance(line, JournalEntry)):
-            record = next(source.records, None)
-            if record is None or _checksum(record) != entry.checksum:
-                place = record.position if record else "at its end"
-                raise InputError(
-                    f"{source.name}, {place}: this is not the record that was decided before. "
-                    "Give the same input, or drop --resume to start over."
-                )
-            yield record, entry.decision
+    def _add(self, line: Decided | Bought, place: range) -> None:
+        self.spent += line.spent
+        if isinstance(line, Decided):
+            self.records += len(line.checksums)
+        else:
+            self.results += len(line.results)
+        self.spans[line.shard] = range(self.spans.get(line.shard, place).start, place.stop)
 
-        self._journal.write(self._header)
-        checksums: deque[int] = deque()
-
-        def checksummed() -> Iterator[Record]:
-            for record in source.records:
-                checksums.append(_checksum(record))  # now, before a check can change it
-                yield record
-
-        capped = False  # Nothing past the spending cap is saved, since the next start may raise it.
-        with closing(decide(replace(source, records=checksummed()))) as decided:
-            for record, decision in decided:
-                entry = JournalEntry(checksums.popleft(), decision)
-                capped = capped or bool(decision.reason)
-                if not capped:
-                    self._journal.write(entry)
-                    self.records += 1
-                yield record, decision
-
-    def _restarted(self, rule: Rule, starts: int) -> Rule:
-        uncounted = self.spent - self._header.spent  # A loaded state may have counted some.
-        options = divide(options_of(rule), parts_for_start(starts), spent=uncounted)
-        return restore(rule.expression, options, engine_of(rule).state())
-
-    def _refuse_changes(self, header: JournalHeader) -> None:
-        for name, before in header.subject.items():
-            if (now := self._header.subject.get(name, "raise")) != before:
+    def _refuse_changes(self, earlier: dict[str, str]) -> None:
+        for name, before in earlier.items():
+            if (now := self.settings.get(name, "raise")) != before:
                 raise InputError(
                     f"The run to resume had {name} {before}, not {now}. "
                     "Change that back, or drop --resume to start over."
                 )
 
 
-@contextmanager
-def open_history(
-    output: Path, rule: Rule, observer: JobObserver, *, values: bool, resume: bool
-) -> Iterator[JobHistory]:
-    """Keep a journal beside an output until the block ends normally."""
-    path = output.with_name(f".{output.name}.journal")
-    backup = path.with_name(f"{path.name}.old")
-    check_folder(output)
-    if resume and output.exists() and not path.exists():
-        raise InputError(
-            f"{output} is finished, and there is no run to resume. To replace it, drop --resume."
-        )
-    with closing(Journal(path)) as journal:
-        if not resume and path.stat().st_size:
-            if not backup.exists() or backup.stat().st_size < path.stat().st_size:
-                shutil.copyfile(path, backup)
-            observer.notice(
-                f"Starting over. To go on instead, stop, move {backup} to {path} and add --resume."
-            )
-            journal.clear()
-        history = JobHistory(journal, rule, values)
-        if history.records:
-            observer.notice(
-                f"Resuming after {history.records:,} records, with {figure(history.spent)} spent."
-            )
-        try:
-            yield history
-        except BaseException:
-            if history.records:
-                history.save_spending()
-                observer.notice(
-                    f"{history.records:,} decided so far. To go on from there, add --resume."
-                )
-            else:
-                path.unlink()
-            raise
-    path.unlink()
-    backup.unlink(missing_ok=True)
-
-
-def _fixed_settings(rule: Rule, values: bool) -> dict[str, str]:
+def fixed_settings(rule: Rule, *, values: bool, is_single: bool) -> dict[str, str]:
+    """What must be the same at each start of a job."""
     program = engine_of(rule).program
     versions = {
         unit.name: unit.version for unit in program.units[: program.rule_units] if unit.version
     }
-    budget = {limit.name: str(options_of(rule)[limit.name]) for limit in fields(Budget)}
     settings = {"the rule": str(rule), "the versions": str(versions), "--values": str(values)}
+    settings |= {limit.name: str(options_of(rule)[limit.name]) for limit in fields(Budget)}
+    settings[_INPUT] = _ONE_INPUT if is_single else "shards"
     # on_error may become "unknown" but not go back, or saved failures would become rejections.
-    return settings | budget | ({"--on-error": "unknown"} if rule.on_error == "unknown" else {})
+    return settings | ({_ON_ERROR: "unknown"} if rule.on_error == "unknown" else {})
 
 
-def _checksum(record: Record) -> int:
-    return zlib.crc32(ascii(record.fields).encode())
+@contextmanager
+def open_history(
+    output: Path, settings: dict[str, str], observer: JobObserver, *, resume: bool
+) -> Iterator[History]:
+    """Keep a journal beside an output. The caller must hold the output's lock."""
+    path = hidden_beside(output, "journal")
+    backup = path.with_name(f"{path.name}.old")
+    if (
+        resume
+        and not path.exists()
+        and (any(output.iterdir()) if output.is_dir() else output.exists())
+    ):
+        raise InputError(
+            f"{output} is finished, and there is no run to resume. To replace it, drop --resume."
+        )
+    if not (resume and path.exists() and path.stat().st_size):
+        _start_over(path, backup, observer)
+    elif _version(path) == 1:
+        as_single = {_INPUT: _ONE_INPUT}
+        old_journal.migrate(path, _number(settings | as_single, ""), lambda old: old | as_single)
+
+    with closing(open_journal(path)) as journal:
+        history = History(journal, settings)
+        _tell_of(history, observer)
+        try:
+            yield history
+        except BaseException:
+            history.read()
+            if history.records or history.results:
+                observer.notice(
+                    f"{history.records:,} decided so far. To go on from there, add --resume."
+                )
+            else:
+                _remove(history)
+            raise
+        if history.is_needed:
+            with suppress(OSError):  # The disk may be full, and the long journal does as well.
+                _drop_used_results(history)
+        else:
+            _remove(history)
+    backup.unlink(missing_ok=True)
+
+
+def _start_over(path: Path, backup: Path, observer: JobObserver) -> None:
+    if path.exists() and path.stat().st_size:
+        if not backup.exists() or backup.stat().st_size < path.stat().st_size:
+            shutil.copyfile(path, backup)
+        observer.notice(
+            f"Starting over. To go on instead, stop, move {backup} to {path} and add --resume."
+        )
+    path.with_suffix(".learned").unlink(missing_ok=True)
+    path.write_bytes(LABEL)
+
+
+def _version(path: Path) -> int:
+    with path.open("rb") as file:
+        first = file.readline()
+        is_label_damaged = not first.startswith(LABEL.rpartition(b":")[0])
+        if is_label_damaged and b' ["started",' in first + file.readline():
+            return VERSION
+    version = parse_saved(first, _Label, path, VERSION).version
+    if version != 1 and first != LABEL:
+        raise InputError(f"{path} was edited, or is from a newer askless. Restore it, or upgrade.")
+    return version
+
+
+def _tell_of(history: History, observer: JobObserver) -> None:
+    if damaged := history.damaged:
+        more = f" and {len(damaged) - 1:,} more" if len(damaged) > 1 else ""
+        observer.warning(
+            f"{history.journal.path} is damaged at line {damaged[0]:,}{more}. Any decisions there "
+            f"are lost, and will be made again. The other {history.records:,} are kept."
+        )
+    if history.records or history.results:
+        observer.notice(
+            f"Resuming after {history.records:,} records, with {figure(history.spent)} spent."
+        )
+
+
+def _drop_used_results(history: History) -> None:
+    """Results can be large, and those of a finished shard are of no more use."""
+    history.read()
+    if not history.results:
+        return
+    with atomic_path(history.journal.path) as draft, draft.open("wb") as file:
+        file.write(LABEL)
+        for _, line in history.journal.read(len(LABEL)):
+            if isinstance(line, Bought) and line.shard in history.finished:
+                line.results = []
+            file.write(framed(line) if line else b"damaged\n")
+
+
+def _remove(history: History) -> None:
+    history.journal.close()
+    history.journal.path.unlink()
+    history.learned_path.unlink(missing_ok=True)
+
+
+def _number(settings: dict[str, str], location: str) -> int:
+    fixed = sorted(pair for pair in settings.items() if pair[0] != _ON_ERROR)
+    return int.from_bytes(
+        hashlib.blake2b(ascii((fixed, location)).encode(), digest_size=7).digest()
+    )

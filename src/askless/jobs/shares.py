@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from askless.api.rule import Rule, engine_of, options_of, restore
+from askless.api.rule import Rule, engine_of, merged_state, options_of, restore
 from askless.budget.auditor import LedgerSummary
 from askless.budget.shares import divide, parts_for_start
 from askless.logic.expression import Expression
@@ -45,7 +45,7 @@ class Shares:
     """The caller's side of one job."""
 
     def __init__(self, rule: Rule, workers: int) -> None:
-        self._engine, self._options = engine_of(rule), options_of(rule)
+        self._rule, self._engine, self._options = rule, engine_of(rule), options_of(rule)
         self._workers = workers
         self._starts = 0
         self._latest: dict[int, Snapshot] = {}
@@ -74,6 +74,11 @@ class Shares:
         """Note that all of a worker's answers up to a snapshot have been delivered."""
         self._latest[share.number] = snapshot
         self._unlent += unspent
+
+    def state(self) -> State:
+        """The caller's state as it would be after `join`."""
+        states = (each.state for each in self._latest.values())
+        return merged_state(self._rule, self._engine.state(), *states)
 
     def join(self) -> None:
         """Add what was accepted to the caller's rule. Its own ledger earns nothing by it."""

@@ -4,20 +4,23 @@ from askless.reports.report import Report
 from askless.reports.timeline import Spending, Timeline, milestones
 
 
-class SpendingLog:
+class CostSampler:
     def __init__(self) -> None:
         self._records, self._spent = 0, 0.0
         self._samples: Spending = []
         self._milestones = milestones()
         self._next_milestone = next(self._milestones)
 
-    def add(self, cost: float) -> None:
-        """Count one more record."""
-        self._records += 1
+    @property
+    def totals(self) -> tuple[int, float]:
+        return self._records, self._spent
+
+    def add(self, records: int, cost: float) -> None:
+        self._records += records
         self._spent += cost
-        if self._records == self._next_milestone:
+        if self._records >= self._next_milestone:
             self._samples.append((self._records, self._spent))
-            self._next_milestone = next(self._milestones)
+            self._next_milestone = next(m for m in self._milestones if m > self._records)
 
     def timeline(self, report: Report) -> Timeline:
         """The written order was not run, so its line is straight, at the report's estimate."""

@@ -15,6 +15,7 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 from askless.api.rule import Rule, engine_of
 from askless.jobs.shares import Share, Shares, Snapshot
 from askless.options import whole
+from askless.runtime.state import State
 
 Chunk = TypeVar("Chunk", bound=Sized)
 
@@ -122,6 +123,10 @@ class WorkerPool(Generic[Chunk]):
             for start in [*(start for start, _ in self._running.values()), *self._idle]:
                 start.worker.stop()
             self._shares.join()
+
+    def state(self) -> State:
+        """What the rule and its workers have learned and counted so far."""
+        return self._shares.state()
 
     def _hand_out(self, take: Callable[[int], Chunk | None]) -> None:
         while (

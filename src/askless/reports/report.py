@@ -60,6 +60,8 @@ class Report(View):
     """The part of `spent` that failed calls were assumed to cost. They may have cost nothing."""
     spent_on_earlier_versions: float = 0.0
     """The part of `spent` that went on checks which have since been changed or removed."""
+    spent_before_resuming: float = 0.0
+    """What earlier starts of a job spent, where `spent` leaves it out. The cap counts it."""
     cache_hits: int = 0
     cache_saved: float = 0.0
     """What the results that came from the cache had cost to buy."""
@@ -114,7 +116,7 @@ class Report(View):
                 f"{self.items:,} items undecided."
             )
         elif self.max_spend is not None:
-            left = max(self.max_spend - self.spent, 0)
+            left = max(self.max_spend - self.spent - self.spent_before_resuming, 0)
             yield f"The spending cap{cap} has {self._cost(left)} left."
 
     def _bill(self) -> Iterator[str]:
@@ -126,6 +128,8 @@ class Report(View):
         if self.spent_on_earlier_versions:
             earlier = self._cost(self.spent_on_earlier_versions)
             yield f"Of that, {earlier} went on checks that have since been changed or removed."
+        if self.spent_before_resuming:
+            yield f"Earlier starts of this job spent {self._cost(self.spent_before_resuming)} more."
         if self.cache_hits:
             saved = self._cost(self.cache_saved)
             yield f"The cache gave {self.cache_hits:,} results, which saved {saved}."

@@ -1,0 +1,53 @@
+"""`askless cache`: see what a cache holds, or drop a check's results."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from askless.cli.flags import JsonResult
+from askless.cli.terminal import say, show
+from askless.errors import InputError, suggest
+from askless.reports.views import Block, Grid, View, figure
+from askless.runtime.cache.store import Holding, Store
+
+
+@dataclass(frozen=True, repr=False)
+class _Contents(View):
+    holdings: list[Holding]
+
+    def blocks(self) -> Iterator[Block]:
+        if not self.holdings:
+            yield "The cache is empty."
+            return
+        rows = [
+            [each.name, each.version or "", f"{each.results:,}", figure(each.cost)]
+            for each in self.holdings
+        ]
+        yield Grid(["check or resource", "version", "results", "paid"], rows)
+
+    def to_dict(self) -> dict[str, object]:
+        return {"holdings": [each._asdict() for each in self.holdings]}
+
+
+def cache(
+    path: Annotated[Path, Argument(metavar="FILE", help="A file that was given as a cache.")],
+    drop: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Delete a check's or a resource's results. Repeatable."),
+    ] = None,
+    as_json: JsonResult = False,
+) -> None:
+    """Show the results that a cache holds, or drop some so that they are bought again."""
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file.")
+    store = Store(path)
+    names = {each.name for each in store.holdings()} if drop else set()
+    for name in drop or ():
+        if name not in names:
+            raise InputError(f'{path} has no results of "{name}". {suggest(name, sorted(names))}')
+    for name in drop or ():
+        say(f'Dropped {store.drop(name):,} results of "{name}".')
+    show(_Contents(store.holdings()), as_json=as_json)

@@ -1,0 +1,118 @@
+"""Where a job writes: a file, a folder with a file for each shard, or standard output."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple, cast
+
+from xopen import xopen
+
+from askless.errors import InputError
+from askless.files.atomic import is_special
+from askless.files.records import Format, format_of
+from askless.files.streams import STANDARD_STREAM, is_compressed
+from askless.files.urls import is_url
+from askless.jobs.shards import Shard
+
+_BUFFER_BYTES = 1 << 16
+
+
+class Destination(NamedTuple):
+    path: Path
+    is_folder: bool = False
+
+    @classmethod
+    def of(cls, location: str | os.PathLike[str]) -> "Destination":
+        text = os.fspath(location)
+        if is_url(text):
+            raise InputError(f"{text}: only inputs can be URLs. Write to a local path.")
+        if text in ("/dev/stdout", "/dev/fd/1"):  # The command points these at standard error.
+            return cls(STANDARD_STREAM)
+        return cls(Path(text), text.endswith(("/", os.sep)) or Path(text).is_dir())
+
+    @property
+    def is_stored(self) -> bool:
+        """Whether it can be written again from the start, unlike a pipe or a device."""
+        return self.path != STANDARD_STREAM and not is_special(self.path)
+
+    def file_for(self, shard: Shard) -> Path:
+        """A shard's file in a folder has the shard's format, or the nearest that can be written."""
+        if shard.path == STANDARD_STREAM:
+            return self.path / f"stdin.{shard.options.format or Format.JSONL}"
+        path = self.path / shard.name
+        if format_of(path) is Format.XLSX:
+            return path.with_suffix(".csv")
+        return path.with_name(f"{path.name}.jsonl") if shard.path.is_dir() else path
+
+
+class Destinations(NamedTuple):
+    """Where each kind of record goes. None is nowhere."""
+
+    kept: Destination
+    rejected: Destination | None = None
+    failures: Destination | None = None
+
+    @property
+    def given(self) -> list[Destination]:
+        return [each for each in self if each and each.path != Path(os.devnull)]
+
+    @property
+    def stored(self) -> list[Destination]:
+        return [each for each in self.given if each.is_stored]
+
+    @property
+    def piped(self) -> bool:
+        return Destination(STANDARD_STREAM) in self
+
+    @property
+    def resumable(self) -> bool:
+        return bool(self.stored) and self.stored == self.given
+
+    @property
+    def are_folders(self) -> bool:
+        """Whether each shard's outputs are its own."""
+        return bool(self.given) and all(each.is_folder for each in self.given)
+
+    def files_for(self, shard: Shard) -> list[Path]:
+        return [each.file_for(shard) for each in self.given if each.is_folder]
+
+
+class _Draft(io.FileIO):
+    """Its errors name the output that it will become."""
+
+    def __init__(self, draft: Path, output: Path) -> None:
+        super().__init__(draft, "ab")  # Appending spares what a redirected device holds already.
+        self._output = output
+
+    def write(self, data: Any) -> int:
+        with self._naming_the_output():
+            return super().write(data)
+
+    def close(self) -> None:
+        try:
+            if not self.closed and not is_special(self._output):
+                with self._naming_the_output():
+                    os.fsync(self.fileno())  # Some file systems report a full disk only now.
+        finally:
+            super().close()
+
+    @contextmanager
+    def _naming_the_output(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            error.filename = str(self._output)
+            raise
+
+
+@contextmanager
+def open_draft(draft: Path, output: Path) -> Iterator[BinaryIO]:
+    """A stream into the draft of an output, compressed as the output's suffix says."""
+    with io.BufferedWriter(_Draft(draft, output), _BUFFER_BYTES) as raw:
+        if not is_compressed(output):
+            yield cast(BinaryIO, raw)
+            return
+        with xopen(raw, "wb", threads=0, format=output.suffix.lower()[1:]) as stream:
+            yield stream

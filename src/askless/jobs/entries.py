@@ -1,0 +1,111 @@
+"""Read a job's shards as one stream, in which each record has what the journal knows of it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import msgspec
+
+from askless.errors import InputError
+from askless.files.records import Record, Source
+from askless.jobs.decisions import PlainDecision
+from askless.jobs.earlier import Earlier
+from askless.jobs.journal import checksum
+from askless.jobs.shards import Shard
+from askless.runtime.evaluation import Tagged
+
+FAILURES_HINT = "To set such records aside, add --failures FILE."
+
+BOUNDARY = PlainDecision(None, {}, True, None, {}, {}, 0.0)
+"""The decision of the entries that come before and after each shard's records."""
+
+_NO_RECORD = Record("", 0, {}, None)
+
+
+class Task(NamedTuple):
+    """A shard to be read."""
+
+    shard: Shard
+    number: int
+    """What the journal calls it."""
+    spans: tuple[range, ...] = ()
+    """Where the journal may have lines about it."""
+
+
+class OpenShard(NamedTuple):
+    task: Task
+    stamp: str | None
+    source: Source
+
+
+class Place(NamedTuple):
+    """How the journal knows a record."""
+
+    shard: int
+    index_in_shard: int
+    checksum: int
+
+
+class Entry(msgspec.Struct, gc=False):
+    shard: OpenShard
+    index: int
+    record: Record
+    checksum: int
+    decision: PlainDecision | None = None
+    is_new: bool = True
+    """Whether its decision is still to be journalled."""
+    known: dict[str, Any] | None = None
+
+    @property
+    def place(self) -> Place:
+        return Place(self.shard.task.number, self.index, self.checksum)
+
+    @property
+    def position(self) -> str:
+        return f"{self.shard.source.name}, {self.record.position}"
+
+    def tagged(self) -> Tagged:
+        return Tagged(self.record.fields, self.place, self.known)
+
+
+class EntryReader(NamedTuple):
+    open: Callable[[Shard], Source]
+    recall: Callable[[Task], Earlier | None]
+    on_change: Callable[[Task, str], None]
+    """Is told where a shard first differs from what was decided before."""
+    skips_unreadable: bool
+
+    def read(self, tasks: Iterable[Task]) -> Iterator[Entry]:
+        for task in tasks:
+            shard = OpenShard(task, task.shard.stamp(), self.open(task.shard))
+            boundary = Entry(shard, -1, _NO_RECORD, 0, BOUNDARY, False)
+            earlier = self.recall(task)
+            yield boundary
+            yield from self._recalled(shard, earlier) if earlier else self._fresh(shard)
+            yield boundary
+
+    def _fresh(self, shard: OpenShard) -> Iterator[Entry]:
+        for index, record in enumerate(shard.source.records):
+            entry = Entry(shard, index, record, checksum(record))
+            if unread := record.unread:
+                if not self.skips_unreadable:
+                    raise InputError(f"{unread.error} {FAILURES_HINT}")
+                entry.decision, entry.is_new = PlainDecision.for_unreadable(unread), False
+            yield entry
+
+    def _recalled(self, shard: OpenShard, earlier: Earlier) -> Iterator[Entry]:
+        has_changed, records = False, 0
+        for entry in self._fresh(shard):
+            index, records = entry.index, records + 1
+            if entry.decision is None:
+                if decision := earlier.decision(index, entry.record, entry.checksum):
+                    entry.decision, entry.is_new = decision, False
+                else:
+                    if not has_changed and earlier.has_decided(index):
+                        has_changed = True
+                        self.on_change(shard.task, entry.position)
+                    if has_changed:
+                        entry.decision = earlier.decision_elsewhere(entry.checksum)
+                    entry.known = earlier.known(index, entry.checksum)
+            yield entry
+        if records < earlier.records and not has_changed:
+            self.on_change(shard.task, f"{shard.source.name}, at its end")

@@ -1,0 +1,151 @@
+"""The two ways to divide a job among workers: by chunks of records, or by whole shards."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from functools import partial
+from itertools import islice
+from typing import Any, NamedTuple
+
+from askless.api.rule import Rule
+from askless.errors import InputError
+from askless.files.urls import is_url
+from askless.jobs.deciding import Decisions, Items, reading_ahead
+from askless.jobs.decisions import CheckFailure, PlainDecision
+from askless.jobs.driving import fewest_items
+from askless.jobs.entries import Task
+from askless.jobs.log import LogError
+from askless.jobs.observer import JobObserver, Progress
+from askless.jobs.processes import PIPE_ERRORS, Assignment, Messages, WorkerProcess
+from askless.jobs.runner import ShardRunner
+from askless.jobs.spending import CostSampler
+from askless.jobs.workers import WorkerPool, WorkersLostError
+from askless.runtime.alerts import FailureWarning
+from askless.runtime.evaluation import Tagged
+from askless.runtime.state import State
+
+_MOST_RECORDS_IN_A_CHUNK = 1024
+_MOST_SHARDS_IN_A_CHUNK = 64
+_MOST_IDLE_SHARE = 0.15  # of the workers' time, at the end of a job of whole shards
+
+
+class Workers:
+    """A job's workers.
+
+    Args:
+        source: FILE.py:RULE, or the rule's pickled functions.
+        runner: That of the job's own process.
+    """
+
+    def __init__(
+        self, source: str | bytes, count: int, runner: ShardRunner, observer: JobObserver
+    ) -> None:
+        self._source, self._count, self._runner, self._observer = source, count, runner, observer
+        self._rule: Rule = runner.driver.rule
+        self._pool: WorkerPool[list[Any]] | None = None
+
+    def state(self) -> State:
+        assert self._pool is not None
+        return self._pool.state()
+
+    def run(self, tasks: Sequence[Task], progress: Progress) -> None:
+        runner = self._runner
+        if self._can_take_shards(tasks):
+            self._by_shards(tasks, progress)
+            return
+        sizes = fewest_items(self._rule, runner.setup.decider.concurrency), _MOST_RECORDS_IN_A_CHUNK
+        pool = self._start(_decide_records, sizes)
+        decide = partial(_by_records, pool)
+        runner.write(reading_ahead(decide, runner.recorder, runner.read(tasks)), progress)
+
+    def _can_take_shards(self, tasks: Sequence[Task]) -> bool:
+        """It spares the job's own process all reading and writing, if the shards divide evenly.
+
+        A cap is lent to each chunk, though, and a whole shard could need more than its loan.
+        """
+        if not self._runner.setup.destinations.are_folders or self._rule.max_spend is not None:
+            return False
+        if any(is_url(task.shard.location) or not task.shard.path.is_file() for task in tasks):
+            return False
+        loads = [0] * self._count
+        for task in tasks:
+            loads[loads.index(min(loads))] += task.shard.path.stat().st_size
+        return sum(loads) >= (1 - _MOST_IDLE_SHARE) * self._count * max(loads)
+
+    def _by_shards(self, tasks: Sequence[Task], progress: Progress) -> None:
+        recorder, waiting = self._runner.recorder, iter(tasks)
+        journal = recorder.journal
+        assert journal is not None
+
+        def take(size: int) -> list[tuple[Task, int]]:
+            size = min(size, 1 + (progress.shards - progress.finished) // (4 * self._count))
+            return [(task, journal.size) for task in islice(waiting, size)]
+
+        try:
+            with closing(
+                self._start(_run_shards, (1, _MOST_SHARDS_IN_A_CHUNK)).run(take)
+            ) as chunks:
+                for _, result in chunks:
+                    for method, message in result.messages:
+                        getattr(self._observer, method)(message)
+                    progress.finish(result.progress.counts, result.progress.finished)
+                    recorder.on_written(*result.decided)
+                    if result.error:
+                        raise result.error
+        except WorkersLostError as error:
+            names = ", ".join(str(task.shard) for task, _ in error.chunk)
+            raise InputError(f"{names}: {error}") from error
+
+    def _start(self, work: Callable[..., Any], sizes: tuple[int, int]) -> WorkerPool[list[Any]]:
+        start = partial(WorkerProcess, Assignment(self._source, self._runner.setup, work))
+        self._pool = WorkerPool(self._rule, self._count, start, PIPE_ERRORS, sizes)
+        return self._pool
+
+
+class _ShardsResult(NamedTuple):
+    progress: Progress
+    decided: tuple[int, float]
+    """How many records were decided anew, and what they cost."""
+    messages: list[tuple[str, str]]
+    error: Exception | None
+
+
+def _by_records(pool: WorkerPool[list[Tagged | None]], items: Items) -> Decisions:
+    def take(size: int) -> list[Tagged | None]:
+        chunk = []
+        for item in islice(items, size):
+            chunk.append(item)
+            if item is None:
+                break
+        return chunk
+
+    with closing(pool.run(take)) as chunks:
+        for _, decisions in chunks:
+            yield from decisions
+            yield None
+
+
+def _decide_records(
+    runner: ShardRunner, messages: Messages, chunk: list[Tagged | None]
+) -> list[PlainDecision | CheckFailure]:
+    return list(runner.setup.decider.decide(runner.driver, filter(None, chunk)))
+
+
+def _run_shards(
+    runner: ShardRunner, messages: Messages, chunk: list[tuple[Task, int]]
+) -> _ShardsResult:
+    """Each task comes with the journal's size when it was first given out.
+
+    What lies past that is from a worker that died with it.
+    """
+    assert runner.recorder.journal is not None
+    size = runner.recorder.journal.size
+    tasks = [task._replace(spans=(*task.spans, range(start, size))) for task, start in chunk]
+    progress, costs, failure = Progress(len(tasks)), CostSampler(), None
+    runner.recorder.on_written = costs.add
+    try:
+        runner.write(runner.decide(tasks), progress)
+    except (InputError, FailureWarning, OSError, ModuleNotFoundError) as error:
+        failure = error
+        with suppress(LogError):
+            runner.recorder.flush()
+    return _ShardsResult(progress, costs.totals, messages.take(), failure)

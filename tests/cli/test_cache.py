@@ -19,14 +19,7 @@ def test_a_cache_is_shown_and_a_checks_results_are_dropped():
     run("even in.jsonl --cache paid.db")
     assert "The cache gave 100 results" in run("in_turn in.jsonl --cache paid.db").stderr
     assert len(calls()) == 150
-    assert askless("cache paid.db").stdout.split()[-6:] == [
-        "even",
-        "100",
-        "100",
-        "screen",
-        "50",
-        "50",
-    ]
+    assert " ".join(askless("cache paid.db").stdout.split()).endswith("even 100 100 screen 50 50")
     assert 'Did you mean "screen"?' in askless("cache paid.db --drop scren").stderr
     [left] = json.loads(askless("cache paid.db --drop screen --json").stdout)["holdings"]
     assert left == {"name": "even", "version": None, "results": 100, "cost": 100}

@@ -66,10 +66,11 @@ def test_a_table_in_a_pipe():
 
 def test_outputs_values_and_a_json_report():
     result = askless("run rules.py:digits in.jsonl --output k --rejected r --values --json")
-    assert read("k") == [{"id": 1.1, "text": "agent 007", "askless_values": {"digits": "007"}}]
+    values = {"text": "agent 007", "digits": "007"}
+    assert read("k") == [{"id": 1.1, "text": "agent 007", "askless_values": values}]
     assert [list(record.values()) for record in read("r")] == [
-        ["none", False, {"digits": False}, {"digits": None}],
-        ["?", None, {"digits": None}, {"digits": "unknown"}],
+        ["none", False, {"digits": False}, {"text": "none", "digits": None}],
+        ["?", None, {"digits": None}, {"text": "?", "digits": "unknown"}],
     ]
     counts = json.loads(result.stdout)["records"]
     assert counts == {"kept": 1, "rejected": 1, "unknown": 1, "failed": 0, "undecided": 0}

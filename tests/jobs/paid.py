@@ -38,7 +38,7 @@ def model(records):
 
 @askless.check(cost=1)
 async def slow_first(record):
-    await asyncio.sleep(0.5 * (record["n"] == 0))
+    await asyncio.sleep(0.5 * (record["n"] == 100))
     note("slow", record)
     return True
 

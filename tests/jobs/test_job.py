@@ -8,12 +8,17 @@ from pathlib import Path
 import pytest
 
 from askless import InputError
+from askless.jobs.destinations import Destination, Destinations
 from askless.jobs.job import Job
 from askless.jobs.observer import JobObserver, RecordCounts
-from askless.jobs.outputs import OutputPaths
 
 RULE = "import askless\nodd = askless.check(lambda row: row['n'] % 2, name='odd', cost=2)"
 INPUT, KEPT = Path("in.jsonl"), Path("kept.jsonl")
+
+
+def job(*outputs, **settings):
+    destinations = Destinations(*(each and Destination.of(each) for each in outputs))
+    return Job("job_rules.py:odd", [str(INPUT)], destinations, **settings)
 
 
 class Recorder(JobObserver):
@@ -43,8 +48,7 @@ def files(tmp_path, monkeypatch, capfd):
 
 
 def test_the_result_has_the_counts_the_report_and_the_cost_over_time():
-    job = Job("job_rules.py:odd", INPUT, OutputPaths(Path("-"), failures=Path("failed.jsonl")))
-    result = job.run(stdout=(stdout := io.BytesIO()))
+    result = job("-", None, "failed.jsonl").run(stdout=(stdout := io.BytesIO()))
     assert stdout.getvalue() == b'{"n": 1}\n'
     assert result.counts == RecordCounts(kept=1, rejected=1, failed=1)
     assert result.report.spent == 6
@@ -54,9 +58,9 @@ def test_the_result_has_the_counts_the_report_and_the_cost_over_time():
 def test_the_observer_hears_of_a_stop_a_resume_and_a_failure():
     observer = Recorder()
     with pytest.raises(InputError, match="line 3: KeyError"):
-        Job("job_rules.py:odd", INPUT, OutputPaths(KEPT)).run(observer)
+        job(KEPT).run(observer)
     options = {"on_error": "unknown"}
-    Job("job_rules.py:odd", INPUT, OutputPaths(KEPT), resume=True, options=options).run(observer)
+    job(KEPT, resume=True, options=options).run(observer)
     assert observer.events == [
         "notice: 2 decided so far. To go on from there, add --resume.",
         "notice: Resuming after 2 records, with 6 spent.",
@@ -68,11 +72,11 @@ def test_the_observer_hears_of_a_stop_a_resume_and_a_failure():
 @pytest.mark.parametrize(
     ("outputs", "settings", "message"),
     [
-        (OutputPaths(INPUT), {}, "INPUT and --output are both"),
-        (OutputPaths(KEPT), {"state": Path("-")}, "must be a file"),
-        (OutputPaths(KEPT, failures=Path("f")), {"options": {"on_error": "raise"}}, "Drop it"),
+        ([INPUT], {}, "INPUT and --output are both"),
+        ([KEPT], {"state": Path("-")}, "must be a file"),
+        ([KEPT, None, "f"], {"options": {"on_error": "raise"}}, "Drop it"),
     ],
 )
 def test_conflicting_settings_are_refused_before_the_run(outputs, settings, message):
     with pytest.raises(InputError, match=message):
-        Job("job_rules.py:odd", INPUT, outputs, **settings)
+        job(*outputs, **settings).run()

@@ -19,11 +19,11 @@ def test_behind_a_batch_that_fills_slowly(cache):
 
 
 def test_behind_a_slow_call():
-    write_lines("in.jsonl", range(60))
-    killed_at("slow0", command := "slow_first in.jsonl --output k.jsonl --concurrency 8 --resume")
-    assert len(calls()) > 20
+    write_lines("in.jsonl", range(200))
+    killed_at("slow100", command := "slow_first in.jsonl --output k.jsonl --concurrency 8 --resume")
+    assert len(calls()) > 120
     run(command)
-    assert (numbers("k.jsonl"), repeated_calls()) == (list(range(60)), 1)
+    assert (numbers("k.jsonl"), repeated_calls()) == (list(range(200)), 1)
 
 
 def test_between_two_checks_of_one_record():
@@ -50,17 +50,17 @@ def test_quick_checks_in_compiled_code_are_journalled_with_their_reasons(options
 
     def thirds(record):
         seen.append(record["n"])
-        assert record["n"] != 9000 or is_mended
+        assert record["n"] != 9003 or is_mended
         return record["n"] % 3 == 0
 
     rule = askless.check(thirds) & askless.check(lambda record: record["n"] % 2, name="odd")
     rule = askless.Rule(rule, strategy="written")
     files = {"output": "kept.jsonl", "rejected": "rejected.jsonl", "resume": True}
-    with pytest.raises(askless.InputError, match="line 9001: AssertionError"):
+    with pytest.raises(askless.InputError, match="line 9004: AssertionError"):
         askless.run(rule, "in.jsonl", **files)
     is_mended = True
     askless.run(rule, "in.jsonl", **files, **options)
-    assert sorted(seen) == sorted([*range(10_000), 9000])
+    assert sorted(seen) == sorted([*range(10_000), 9003])
     assert numbers("kept.jsonl") == list(range(3, 10_000, 6))
     rejected = Path("rejected.jsonl").read_text()
     assert (rejected.count('{"thirds":false}'), rejected.count('{"odd":false}')) == (6666, 1667)

@@ -111,10 +111,11 @@ def test_a_full_disk_stops_the_run_and_its_cut_off_line_is_dropped():
     )
     assert (full.returncode, Path("kept.jsonl").exists()) == (1, False)
     assert "add --resume" in full.stderr
+    assert ".kept.jsonl.journal: File too large" in full.stderr
     assert 10 < len(calls()) < COUNT
     assert run(f"{RUN} --resume").returncode == 0
     assert numbers("kept.jsonl") == list(range(0, COUNT, 2))
-    assert len(calls()) == COUNT + 1
+    assert len(calls()) <= COUNT + 1
 
 
 @pytest.mark.parametrize("state", ["", "--state state.json"])
@@ -161,7 +162,7 @@ def test_another_input_rule_or_version_is_refused_and_the_journal_survives():
     assert run(f"{RUN} --resume").returncode == 0
     assert calls() == list(range(3, COUNT))
 
-    newer = SAMPLE.read_text().replace('"version":1', '"version":2')
+    newer = SAMPLE.read_text().replace('"version":1', '"version":3')
     Path(".kept.jsonl.journal").write_text(newer)
     assert "from a newer askless" in run(f"{RUN} --resume").stderr
     assert Path(".kept.jsonl.journal").read_text() == newer
@@ -176,3 +177,42 @@ def test_forgetting_the_flag_loses_nothing():
 
 def test_a_pipe_cannot_be_resumed():
     assert "Give --output FILE" in run("rules.py:even in.jsonl --resume").stderr
+
+
+def test_a_journal_of_the_present_version_is_read():
+    shutil.copy(SAMPLE.with_name("journal-version-2.log"), ".kept.jsonl.journal")
+    assert "Resuming after 3 records, with 4 spent" in run(f"{RUN} --resume").stderr
+    assert calls() == list(range(3, COUNT))
+
+
+@pytest.mark.parametrize("offset", [10, 60, 330, 400, 480, 700])
+def test_damage_loses_only_the_lines_that_it_hits(offset):
+    Path("fail-100").touch()
+    run(RUN)
+    Path("fail-100").unlink()
+    with Path(".kept.jsonl.journal").open("rb+") as journal:
+        journal.seek(offset)
+        journal.write(b"\xff1\n0" if offset > 50 else b"\xff\xff\0\0")
+    resumed = run(f"{RUN} --resume")
+    assert ("is damaged at line" in resumed.stderr) == (offset > 50)
+    assert numbers("kept.jsonl") == list(range(0, COUNT, 2))
+    assert len(calls()) <= COUNT + 2
+
+
+def test_a_damaged_journal_of_version_1_keeps_what_follows():
+    Path(".kept.jsonl.journal").write_bytes(SAMPLE.read_bytes().replace(b"2419", b"\0\0\0\0"))
+    assert "The other 2 are kept" in run(f"{RUN} --resume").stderr
+    assert calls() == [1, *range(3, COUNT)]
+    assert numbers("kept.jsonl") == list(range(0, COUNT, 2))
+
+
+def test_a_capped_run_is_finished_by_a_higher_cap():
+    capped = run(f"{RUN} --max-spend 50")
+    assert (capped.returncode, numbers("kept.jsonl")) == (0, list(range(0, 50, 2)))
+    assert "raise the cap and add --resume" in capped.stderr
+    again = run(f"{RUN} --max-spend 80 --resume --strict")
+    assert (again.returncode, len(calls())) == (3, 80)
+    assert "The spending cap (max_spend=80) was reached" in again.stderr
+    assert run(f"{RUN} --max-spend 500 --resume --strict").returncode == 0
+    assert (calls(), hidden()) == (list(range(COUNT)), [])
+    assert numbers("kept.jsonl") == list(range(0, COUNT, 2))

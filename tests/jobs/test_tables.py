@@ -38,11 +38,12 @@ def test_few_records_are_paid_for_and_the_order_is_kept(good, options):
 
 def test_a_kill_costs_one_call(good):
     run(WHOLE)
-    fortieth = calls()[40]
+    uninterrupted, fortieth = len(calls()), calls()[40]
     Path("calls").write_text("")
     killed_at(fortieth, WHOLE)
     assert "Resuming" in run(f"{WHOLE} --resume").stderr
-    assert repeated_calls() <= 1
+    assert repeated_calls() == 1
+    assert len(calls()) <= 1.1 * uninterrupted
     check_result(good)
 
 

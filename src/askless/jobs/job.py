@@ -110,7 +110,7 @@ class Job:
                 history = stack.enter_context(
                     open_history(first, settings, observer, resume=self.resume)
                 )
-            start = Restart(rule, history)
+            start = Restart(rule, history, is_table=self._is_table(rule))
             if state:
                 state.rule = start.rule
             progress, costs = Progress(len(inputs.shards)), CostSampler()

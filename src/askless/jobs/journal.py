@@ -28,6 +28,8 @@ class Started(Struct, array_like=True, tag="started"):
     """Those that must not change between starts."""
     spent: Amount
     """The total before this start."""
+    seed: Index | None = None
+    """That of a whole table."""
 
 
 class Bought(Struct, array_like=True, tag="bought"):

@@ -46,7 +46,8 @@ class History:
     """What a journal holds.
 
     Attributes:
-        starts: How many times the job may have been started.
+        starts: How many of the job's starts may have released answers.
+        seed: That of a whole table which was begun, and not finished.
         records: How many decisions it has.
         spans: For each shard, a stretch of the file that holds all its lines.
         damaged: The numbers of the lines that cannot be read.
@@ -70,22 +71,24 @@ class History:
         self.spans: dict[int, range] = {}
         self.finished: dict[int, Finished] = {}
         self.damaged: list[int] = []
-        end, open_table = len(LABEL), None
+        self.seed: int | None = None
+        end, open_table, has_released = len(LABEL), None, False
         for number, (place, line) in enumerate(self.journal.read(len(LABEL)), start=2):
             end = place.stop
             if isinstance(line, Decided | Bought):
                 self._add(line, place)
+                if isinstance(line, Decided) and not has_released:
+                    self.starts, self.seed, has_released = self.starts + 1, None, True
             elif isinstance(line, Finished):
                 self.finished[line.shard] = line
             elif isinstance(line, Started):
                 self._refuse_changes(line.settings)
-                self.starts += 1
-                self.spent = max(self.spent, line.spent)
+                self.spent, self.seed, has_released = max(self.spent, line.spent), line.seed, False
             elif isinstance(line, Table):
                 open_table = None if line.is_complete else place.start
             else:
                 self.damaged.append(number)
-                self.starts += 1  # It may have been a start, with its share of the risk.
+                has_released = False  # It may have been a start, with its share of the risk.
         # A line may have been cut off, and part of a whole table's answers carries no guarantee.
         self.journal.truncate(open_table or end)
         if open_table:

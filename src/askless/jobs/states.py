@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from copy import deepcopy
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,6 +57,7 @@ class StateFile:
         """Count what killed runs and workers spent after their last save."""
         engine = engine_of(self.rule)
         state, totals = engine.state(), {}
+        state.tallies = deepcopy(state.tallies)  # The engine must see them as new.
         for _, line in self._spending.read():
             if line:
                 totals[line.copy, line.name] = line

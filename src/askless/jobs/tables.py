@@ -29,7 +29,10 @@ class _Spool(Sequence[Tagged]):
     def append(self, entry: Entry) -> None:
         if len(self) == MAX_ITEMS:
             raise too_many_items()
-        self._ends.append(self._ends[-1] + self._file.write(pickle.dumps(entry.tagged())))
+        # With the same seed, a restart then retraces the rounds that were paid for. Were the
+        # results known at once, it would need new audits, which earlier ones cannot stand in for.
+        item = Tagged(entry.record.fields, entry.place, prepaid=entry.known)
+        self._ends.append(self._ends[-1] + self._file.write(pickle.dumps(item)))
         self.checksums.append(entry.checksum)
 
     def __len__(self) -> int:

@@ -89,7 +89,7 @@ class Engine:
     def open(self, item: Any, known: Mapping[str, Any] | None = None) -> Evaluation:
         if type(item) is Tagged:
             evaluation = self.open(item.item, item.known)
-            evaluation.tag = item.tag
+            evaluation.tag, evaluation.prepaid = item.tag, item.prepaid
             return evaluation
         if self.program.reader:
             self.program.reader.check_fields(item)

@@ -34,6 +34,8 @@ class Tagged(NamedTuple):
     item: Any
     tag: Any
     known: Mapping[str, Any] | None = None
+    prepaid: Mapping[str, Any] | None = None
+    """Results that stay unseen until they are asked for, and then take the place of a call."""
 
 
 def untagged(item: Any) -> Any:
@@ -46,7 +48,9 @@ class Evaluation:
     # Only rules with a cache, or with prices that depend on the item, fill these in.
     keys: Mapping[int, bytes | Exception] = MappingProxyType({})
     prices: Mapping[int, float | Exception] = MappingProxyType({})
+    # Only jobs fill these in.
     tag: Any = None
+    prepaid: Mapping[str, Any] | None = None
 
     def __init__(self, program: Program, item: Any, step: Step) -> None:
         self.program = program

@@ -94,7 +94,12 @@ class Call:
     def _uncached(self, blocks: bool) -> Sequence[Evaluation]:
         """The first stage: of the waiting items, those that this call must buy results for."""
         evaluations, self.waiting = self.waiting, ()
-        cache, unit = self._engine.cache, self.unit
+        cache, unit, name = self._engine.cache, self.unit, self.function.name
+        if self._engine.listener:
+            for each in evaluations:
+                if each.prepaid and name in each.prepaid:
+                    self.results[each] = Result(each.prepaid[name])
+            evaluations = [each for each in evaluations if each not in self.results]
         if not (self.function.price_of or (cache and self.function.is_cached)):
             return evaluations
         to_buy, waiting, claims = [], [], [*self._claims]

@@ -8,10 +8,11 @@ from askless.logic.outcomes import FAILED, FALSE, MAYBE, TRUE, Outcomes, members
 from askless.logic.status import Status
 from askless.planning.costs import Costs
 from askless.planning.plans import Order, Plan, Written, arrange, next_check
-from askless.planning.ranges import Ranges
+from askless.planning.ranges import GrowingRanges, Ranges
 from askless.stats.sample import Sample
 
 _MAX_CACHED_BITS = 1 << 30
+_MAX_CACHED_CHECKS = 64  # with more, orders seldom share the checks that they have passed
 
 
 class Problem:
@@ -89,6 +90,11 @@ class Problem:
             for check in order:
                 asked[check] = rows
                 rows ^= rows & self.settles[check]
+        elif len(order) > _MAX_CACHED_CHECKS:
+            ranges = GrowingRanges(self.formula, self.sample)
+            for check in order:
+                asked[check] = ranges.ask(check)
+            self.effort += 256 * self.formula.expression.size
         else:
             passed = 0
             for check in order:

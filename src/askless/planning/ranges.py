@@ -1,12 +1,14 @@
 """`logic.status` for every row of a sample at once, in bitwise operations."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import reduce
-from operator import or_
+from operator import or_, xor
 from typing import NamedTuple
 
 from askless.logic.formula import Formula, Gate, Guarded, Literal, Node
 from askless.logic.outcomes import FALSE, MAYBE, TRUE
+from askless.planning.tally import Tally, at_least
 from askless.stats.sample import Sample
 
 
@@ -67,7 +69,7 @@ class Ranges:
             rows ^= rows & self._ranges[node].settled
             if not rows:
                 continue
-            for part in node.operands if isinstance(node, Gate) else (node.guard, node.literal):
+            for part in _parts(node):
                 if isinstance(part, Literal):
                     matters[part.check] |= rows
                 else:
@@ -108,14 +110,59 @@ class Ranges:
 _OPEN = Range(0, 0, 0, 0)
 
 
-def at_least(count: int, sets: Sequence[int], rows: int) -> int:
-    """Those of `rows` that lie in `count` or more of `sets`."""
-    spare = len(sets) - count
-    if spare < 0:
-        return 0
-    reached = [rows] + [0] * count
-    for seen, each in enumerate(sets):
-        # Only levels that are reachable so far, and from which `count` still is.
-        for level in range(min(seen + 1, count), max(seen - spare, 0), -1):
-            reached[level] |= reached[level - 1] & each
-    return reached[count]
+class GrowingRanges(Ranges):
+    """Ranges that follow an order, in time that does not grow with the width of a gate.
+
+    What is certain stays so, and a gate need only count the rows that an operand has gained.
+    """
+
+    def __init__(self, formula: Formula, sample: Sample) -> None:
+        self._asked = [0] * len(formula.checks)
+        self._tallies: dict[Gate, list[Tally]] = {}
+        self._parents: dict[Literal | Node, list[Node]] = defaultdict(list)
+        super().__init__(formula, sample, self._asked)
+        for node in formula.nodes:
+            for part in _parts(node):
+                self._parents[part].append(node)
+
+    def ask(self, check: int) -> int:
+        """The rows that ask a check if it comes next. From now on its outcomes are seen."""
+        literals = [Literal(check, negated) for negated in (False, True)]
+        above = self._formula.above(check)
+        reach: dict[Literal | Node, int] = {}
+        for part in (*reversed(above), *literals):
+            rows = reduce(or_, map(reach.__getitem__, self._parents[part]), 0)
+            if part is self._formula.root or part in self._formula.always:
+                rows = self._sample.rows
+            reach[part] = rows & ~self[part].settled
+        asking = (reach[literals[0]] | reach[literals[1]]) & self.allowed(check)
+
+        self._asked[check] = self._sample.rows
+        for literal in literals:
+            self._pass_up(literal, _OPEN)
+        for node in above:
+            before = self._ranges[node]
+            self._ranges[node] = self._gate(node) if isinstance(node, Gate) else self._guarded(node)
+            self._pass_up(node, before)
+        return asking
+
+    def _gate(self, gate: Gate) -> Range:
+        if gate not in self._tallies:
+            counts = (gate.count, gate.refuting) * 2
+            self._tallies[gate] = [Tally(count, self._sample.rows) for count in counts]
+            for operand in gate.nodes:
+                self._count(gate, self[operand])
+        return Range(*(tally.reached for tally in self._tallies[gate]))
+
+    def _pass_up(self, part: Literal | Node, before: Range) -> None:
+        for parent in self._parents[part]:
+            if isinstance(parent, Gate):
+                self._count(parent, map(xor, self[part], before))
+
+    def _count(self, gate: Gate, gained: Iterable[int]) -> None:
+        for tally, rows in zip(self._tallies[gate], gained, strict=True):
+            tally.add(rows)
+
+
+def _parts(node: Node) -> Sequence[Literal | Node]:
+    return node.operands if isinstance(node, Gate) else (node.guard, node.literal)

@@ -6,7 +6,7 @@ from askless.logic.formula import Gate, Guarded, Literal, Node
 from askless.logic.outcomes import members
 from askless.planning.methods.greedy import ratio
 from askless.planning.problem import Problem
-from askless.planning.ranges import at_least
+from askless.planning.tally import Tally
 
 _MAX_RERANKED = 32
 
@@ -53,14 +53,13 @@ def _fill(calls: dict[int, int], problem: Problem, gate: Gate, rows: int) -> Non
         return ratio(cost, mass(rows & (outcome.true if seek_true else outcome.false))), cost
 
     waiting = sorted((_block(problem, operand, rows) for operand in gate.operands), key=score)
-    trues, falses = [], []
+    trues, falses = Tally(gate.count, rows), Tally(gate.refuting, rows)
     while waiting:
         waiting[:_MAX_RERANKED] = sorted(waiting[:_MAX_RERANKED], key=score)
         block = waiting.pop(0)
         _add(calls, block, rows)
-        trues.append(ranges[block.part].true)
-        falses.append(ranges[block.part].false)
-        rows ^= at_least(gate.count, trues, rows) | at_least(gate.refuting, falses, rows)
+        outcome = ranges[block.part]
+        rows &= ~(trues.add(outcome.true) | falses.add(outcome.false))
 
 
 def _add(calls: dict[int, int], block: _Block, rows: int) -> None:

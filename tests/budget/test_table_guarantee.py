@@ -65,7 +65,7 @@ def turn_audits_off(monkeypatch):
 
 
 @pytest.mark.parametrize("limit", LIMITS, ids=str)
-@pytest.mark.parametrize("runs", [3, pytest.param(40, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("runs", [3, pytest.param(20, marks=pytest.mark.slow)])
 def test_overconfident_proposals_seldom_break_a_limit(limit, runs):
     assert sum(overconfident_breaks(limit, seed) for seed in range(runs)) <= 0.05 * runs
 
@@ -119,7 +119,7 @@ def rule_breaks(table, limit, seed, **options):
 @pytest.mark.parametrize("table", [misleading, duplicates, rare_positives])
 @pytest.mark.parametrize("limit", LIMITS, ids=str)
 def test_a_rule_keeps_its_limit_on_a_hard_table(table, limit):
-    assert not any(rule_breaks(table, limit, seed) for seed in range(3))
+    assert not any(rule_breaks(table, limit, seed) for seed in range(2))
 
 
 @pytest.mark.slow

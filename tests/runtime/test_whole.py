@@ -103,7 +103,7 @@ def test_too_many_items_are_refused_before_any_call(items, monkeypatch):
 def test_progress_counts_each_call_and_ends_at_its_total():
     rule, shown = judged(), []
     whole.decide_whole(rule._engine, ITEMS, lambda *counts: shown.append(counts))
-    assert [asked for asked, _ in shown] == list(range(1, calls(rule) + 1))
+    assert [asked for asked, _ in shown] == list(range(calls(rule) + 1))
     assert all(asked <= expected <= 1.1 * SIZE for asked, expected in shown)
     assert shown[-1][1] < 1.2 * calls(rule)
 

@@ -80,6 +80,7 @@ class WholeTable:
 
     def rounds(self) -> Rounds:
         auditor, table = self._auditor, self._table
+        self._progress(0, self._size)
         allowances = (term.allowance(self._size, self._size, 0) for term in self._budget.terms)
         if max(allowances) >= _FEWEST_MISTAKES:
             yield from self._learn_and_propose(self._shuffler.permutation(self._size))

@@ -84,7 +84,7 @@ def overhead():
     rounds = [[run()[0] for run in runs.values()] for _ in range(3)]
     assert Path("kept.jsonl").read_bytes() == Path("plain.jsonl").read_bytes()
     best = list(map(min, zip(*rounds, strict=True)))
-    rows = zip(runs, (f"{t:.1f} s" for t in best), (f"{t / best[0]:.2f}×" for t in best), strict=True)
+    rows = [[name, f"{t:.1f} s", f"{t / best[0]:.2f}×"] for name, t in zip(runs, best, strict=True)]
     print_table([f"{RECORDS:,} records", "Time", "Against the loop"], rows)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from askless.api.learning import GreedyLearning, NaiveLearning
 from askless.api.rule import Rule
 from askless.budget.controller import RareAnswerWarning
-from askless.errors import InputError
+from askless.errors import InputError, InputWarning
 from askless.logic.expression import Expression, all_of, any_of, at_least
 from askless.logic.outcomes import UNKNOWN, Unknown
 from askless.logic.parsing import parse
@@ -41,6 +41,7 @@ __all__ = [
     "FailureWarning",
     "GreedyLearning",
     "InputError",
+    "InputWarning",
     "Limit",
     "NaiveLearning",
     "Plan",

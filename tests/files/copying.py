@@ -2,8 +2,8 @@
 
 import pyarrow.parquet as pq
 
+from askless.files.drafts import open_output
 from askless.files.records import read_records
-from askless.files.streams import open_output
 from askless.files.writers import layout_for, output_format, write_records
 
 

@@ -43,10 +43,11 @@ def remove_drafts_below(folder: Path) -> None:
 
 
 @contextmanager
-def atomic_path(path: Path) -> Iterator[Path]:
+def atomic_path(path: Path, *, sync: bool = True) -> Iterator[Path]:
     """An empty sibling file, with the same suffixes, that replaces `path` on success.
 
-    A device or a pipe is given as it is, and a symbolic link is followed.
+    A device or a pipe is given as it is, and a symbolic link is followed. Unless `sync` is set,
+    the caller must sync the file to disk.
     """
     if is_special(path):
         yield path
@@ -62,8 +63,9 @@ def atomic_path(path: Path) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, temp)
         yield temp
-        with temp.open("rb+") as written:
-            os.fsync(written.fileno())  # Or a power cut could leave the new name empty.
+        if sync:  # Or a power cut could leave the new name empty.
+            with temp.open("rb+") as written:
+                os.fsync(written.fileno())
         temp.replace(target)
     finally:
         temp.unlink(missing_ok=True)

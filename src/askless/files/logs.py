@@ -13,9 +13,9 @@ import numpy as np
 
 from askless.errors import suggest
 from askless.files.cells import SPELLINGS, read_outcome
+from askless.files.drafts import open_output
 from askless.files.features import holds_numbers, is_missing
 from askless.files.spelling import Ambiguous
-from askless.files.streams import open_output
 from askless.files.tables import Table, TextRow, read_table
 from askless.files.values import to_json
 from askless.stats import sample

@@ -12,7 +12,6 @@ from typing import BinaryIO, cast
 from xopen import xopen
 
 from askless.errors import InputError, warn
-from askless.files.atomic import atomic_path
 
 STANDARD_STREAM = Path("-")
 ENCODING_FIX = "Mend the line, or give the file's encoding with --encoding."
@@ -116,18 +115,6 @@ def _decode(path: Path, stream: io.BufferedReader, encoding: str, errors: str) -
             bad_line = lines_read + error.object.count(b"\n", 0, error.start) + 1
             message = f"this is not {encoding.removesuffix('-sig')} text. {ENCODING_FIX}"
             raise line_error(path, bad_line, message) from error
-
-
-@contextmanager
-def open_output(path: Path) -> Iterator[BinaryIO]:
-    """A file that appears once it is complete, compressed as its suffix says."""
-    compression = path.suffix.lower()[1:] if is_compressed(path) else None
-    with (
-        atomic_path(path) as temp,
-        temp.open("ab") as raw,  # Appending spares what a redirected /dev/stdout holds already.
-        xopen(raw, "wb", threads=0, format=compression) as stream,
-    ):
-        yield stream
 
 
 def _buffered(stream: BinaryIO) -> io.BufferedReader:

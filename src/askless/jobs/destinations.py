@@ -1,22 +1,15 @@
 """Where a job writes: a file, a folder with a file for each shard, or standard output."""
 
-import io
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, cast
-
-from xopen import xopen
+from typing import NamedTuple
 
 from askless.errors import InputError
 from askless.files.atomic import is_special
 from askless.files.records import Format, format_of
-from askless.files.streams import STANDARD_STREAM, is_compressed
+from askless.files.streams import STANDARD_STREAM
 from askless.files.urls import is_url
 from askless.jobs.shards import Shard
-
-_BUFFER_BYTES = 1 << 16
 
 
 class Destination(NamedTuple):
@@ -77,42 +70,3 @@ class Destinations(NamedTuple):
 
     def files_for(self, shard: Shard) -> list[Path]:
         return [each.file_for(shard) for each in self.given if each.is_folder]
-
-
-class _Draft(io.FileIO):
-    """Its errors name the output that it will become."""
-
-    def __init__(self, draft: Path, output: Path) -> None:
-        super().__init__(draft, "ab")  # Appending spares what a redirected device holds already.
-        self._output = output
-
-    def write(self, data: Any) -> int:
-        with self._naming_the_output():
-            return super().write(data)
-
-    def close(self) -> None:
-        try:
-            if not self.closed and not is_special(self._output):
-                with self._naming_the_output():
-                    os.fsync(self.fileno())  # Some file systems report a full disk only now.
-        finally:
-            super().close()
-
-    @contextmanager
-    def _naming_the_output(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            error.filename = str(self._output)
-            raise
-
-
-@contextmanager
-def open_draft(draft: Path, output: Path) -> Iterator[BinaryIO]:
-    """A stream into the draft of an output, compressed as the output's suffix says."""
-    with io.BufferedWriter(_Draft(draft, output), _BUFFER_BYTES) as raw:
-        if not is_compressed(output):
-            yield cast(BinaryIO, raw)
-            return
-        with xopen(raw, "wb", threads=0, format=output.suffix.lower()[1:]) as stream:
-            yield stream

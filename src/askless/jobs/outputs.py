@@ -9,11 +9,12 @@ from typing import BinaryIO, NamedTuple
 from askless.api.rule import Rule, engine_of
 from askless.errors import InputError
 from askless.files.atomic import atomic_path
+from askless.files.drafts import open_draft
 from askless.files.records import Format, Record, Source
 from askless.files.streams import STANDARD_STREAM
 from askless.files.writers import Layout, Write, layout_for, output_format, write_records
 from askless.jobs.decisions import PlainDecision
-from askless.jobs.destinations import Destinations, open_draft
+from askless.jobs.destinations import Destinations
 from askless.jobs.entries import OpenShard
 from askless.jobs.observer import JobObserver, RecordCounts
 
@@ -88,7 +89,7 @@ class OutputWriter:
                     if layout.format is Format.PARQUET and stream.isatty():
                         raise InputError("Parquet is not for a terminal. Give --output FILE.")
                 else:
-                    draft = renames.enter_context(atomic_path(path))
+                    draft = renames.enter_context(atomic_path(path, sync=False))
                     stream = closes.enter_context(open_draft(draft, path))
                 added = [f"askless_{name}" for name in self._added[kind]]
                 writers[kind] = closes.enter_context(write_records(stream, layout, added))

@@ -70,16 +70,14 @@ class Recorder:
         self.journal.write(b"".join(map(framed, lines)))
 
     def note_decision(self, entry: Entry) -> None:
-        self._waiting.append(entry)
-        now = perf_counter()
-        if (
-            now - self._last_time > _RECORD_SECONDS
-            or self.writes_at_once
-            or len(self._waiting) == _RECORDS_IN_A_LINE
-        ):
-            self.flush()
-            now = perf_counter()
+        if self.writes_at_once or (now := perf_counter()) - self._last_time > _RECORD_SECONDS:
+            self._write_alone(entry)
+            self._last_time = perf_counter()
+            return
         self._last_time = now
+        self._waiting.append(entry)
+        if len(self._waiting) == _RECORDS_IN_A_LINE:
+            self.flush()
 
     def note(self, line: Finished | Table) -> None:
         self.flush()
@@ -98,6 +96,18 @@ class Recorder:
         self.on_written(
             len(entries), sum([each.decision.cost for each in entries if each.decision])
         )
+
+    def _write_alone(self, entry: Entry) -> None:
+        if self._waiting:
+            self.flush()
+        decision = entry.decision
+        assert decision is not None
+        spent, self.unheard = self.unheard, 0.0
+        if self.journal:
+            shard = entry.shard.task.number
+            line = Decided(shard, entry.index, spent, [entry.checksum], [0], [decision])
+            self.journal.write(framed(line))
+        self.on_written(1, decision.cost)
 
     def _is_worth_a_line(self, unit: int) -> bool:
         accounts, program = self._engine.accounts, self._engine.program

@@ -12,7 +12,7 @@ from typing import NamedTuple, cast
 
 from askless.errors import InputError, InputWarning
 from askless.files.records import Format, ReadOptions, Source, format_of, read_records
-from askless.files.streams import STANDARD_STREAM, input_name
+from askless.files.streams import STANDARD_STREAM, input_name, is_compressed
 from askless.files.urls import Url, is_url
 
 _WILDCARD = re.compile(r"[*?[]")
@@ -114,19 +114,24 @@ def _expand(location: str, format: Format | None) -> tuple[list[str], list[str]]
 
 def _files_of_format(folder: str, format: Format) -> list[str]:
     """Those with the format's suffix or, if there are none, those whose suffix says nothing."""
-    files = sorted(_files_below(folder))
-    wanted = format if any(format_of(_path(file)) is format for file in files) else None
-    chosen = [file for file in files if format_of(_path(file)) is wanted]
+    formats = {file: _family(format_of(_path(file))) for file in sorted(_files_below(folder))}
+    wanted = _family(format) if _family(format) in formats.values() else None
+    chosen = [file for file, found in formats.items() if found is wanted]
     if not chosen:
         raise InputError(f"{folder} has no {format} files.")
-    if others := [file for file in files if format_of(_path(file)) is not wanted]:
+    if others := [file for file, found in formats.items() if found is not wanted]:
         warnings.warn(
-            f"{folder}: left out {len(others):,} of its {len(files):,} files, such as {others[0]}, "
-            f"as not {format}. To read several formats, give a pattern for each.",
+            f"{folder}: left out {len(others):,} of its {len(formats):,} files, such as "
+            f"{others[0]}, as not {format}. To mix formats, give a pattern for each.",
             InputWarning,
             stacklevel=1,
         )
     return chosen
+
+
+def _family(format: Format | None) -> Format | None:
+    """Files named .json often hold JSON Lines, and one reader takes both."""
+    return Format.JSONL if format is Format.JSON else format
 
 
 def _check_documents(folder: str) -> None:
@@ -134,7 +139,8 @@ def _check_documents(folder: str) -> None:
     if is_url(folder):
         raise InputError(f"{folder} is a folder. To read its files as shards, give --format.")
     for file in islice(_files_below(folder), _FILES_TO_GLANCE_AT):
-        if (format := format_of(Path(file))) and not file.lower().endswith(".json"):
+        format = format_of(Path(file))
+        if format and (format is not Format.JSON or is_compressed(Path(file))):
             warnings.warn(
                 f"Each file in {folder} is read as one record of text, but {file} looks like a "
                 f"shard. To read the records inside the files, add --format {format}.",

@@ -29,6 +29,7 @@ from askless.logic.generics import Item
 from askless.options import amount
 from askless.options import whole as whole_number
 from askless.reports.report import Report
+from askless.runtime.advice import Adviser
 from askless.runtime.cache.results import ResultCache
 from askless.runtime.calls.limited import require_sync
 from askless.runtime.checks import Check
@@ -102,6 +103,8 @@ class Rule(Generic[Item]):
     >>> rule.report().order
     ['short', 'istitle']
     """
+
+    _adviser: Adviser | None
 
     def __init__(
         self,
@@ -200,6 +203,27 @@ class Rule(Generic[Item]):
         {'isdigit': True}
         """
         return self._rows.finish(self._engine.open(item, known)).decision()
+
+    def next(self, item: Item, known: Mapping[str, Any] | None = None) -> Decision:
+        """Say what to buy next for an item. It calls no check, and counts nothing.
+
+        Args:
+            item: The case. For a learned rule, it holds the columns that have been bought.
+            known: Results that have been bought, by the name of their check or resource.
+
+        Returns:
+            A decision with the answer, if what is known settles it. Otherwise its `next` is the
+            check to ask or the column to buy, and `expected_cost` is what is still to be paid.
+
+        >>> from askless import check
+        >>> rule = Rule(check(str.isalpha, cost=5) | check(str.isdigit, cost=1))
+        >>> rule.next("7").next, rule.next("7", {"isdigit": True}).value
+        ('isdigit', True)
+        """
+        self._engine.collect()
+        if not self._adviser or self._adviser.experience != self._engine.accounts.experience:
+            self._adviser = Adviser(self._engine)
+        return self._adviser.advise(item, known or {})
 
     def decisions(
         self,
@@ -364,6 +388,7 @@ class Rule(Generic[Item]):
         self._engine = self._new_engine(coins, state, resume=resume)
         self._runner = Runner(self._engine, self._copy_engine)
         self._rows = self._runner.rows
+        self._adviser = None
 
     def _copy_engine(self) -> Engine:
         coins = coins_from(self._options["seed"], "copy", self._engine.accounts.experience)

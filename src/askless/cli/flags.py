@@ -24,6 +24,15 @@ Encoding = Annotated[
 Quoting = Annotated[
     Quotes | None, Option(help="Whether quotes enclose a table's cells, as in CSV, or are text.")
 ]
+TraceOrRule = Annotated[
+    str, Argument(metavar="TRACE|RULE", help="A trace folder, or a rule's file or text.")
+]
+CostTable = Annotated[
+    Path | None, Option(help="A rule's cost table. With no log, it needs a column of probability.")
+]
+OutcomeLog = Annotated[
+    Path | None, Option(help="A column of outcomes for each check, blank where unasked.")
+]
 Categorical = Annotated[
     list[str] | None,
     Option(metavar="COLUMN", help="A column whose numbers are only codes. Repeatable."),

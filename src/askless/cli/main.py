@@ -9,6 +9,7 @@ import typer
 
 from askless.cli.cache import cache
 from askless.cli.learn import learn
+from askless.cli.next import next
 from askless.cli.plan import plan
 from askless.cli.record import record
 from askless.cli.replay import replay
@@ -26,6 +27,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(run)
+app.command()(next)
 app.command()(cache)
 app.command()(record)
 app.command()(plan)

@@ -4,15 +4,18 @@ from pathlib import Path
 from textwrap import shorten
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Context, Option
 
 import askless
 from askless.cli.drawings import Page, Plot, check_drawings, write_page, write_plot
 from askless.cli.flags import (
     Confidence,
+    CostTable,
     Encoding,
     JsonResult,
+    OutcomeLog,
     Quoting,
+    TraceOrRule,
 )
 from askless.cli.terminal import show
 from askless.errors import InputError
@@ -31,17 +34,9 @@ from askless.reports.progress import live_status
 
 def plan(
     context: Context,
-    rule: Annotated[
-        str,
-        Argument(metavar="TRACE|RULE", help="A trace folder, or a rule's file or text."),
-    ],
-    costs: Annotated[
-        Path | None,
-        Option(help="A rule's cost table. With no log, it needs a column of probability."),
-    ] = None,
-    log: Annotated[
-        Path | None, Option(help="A column of outcomes for each check, blank where unasked.")
-    ] = None,
+    rule: TraceOrRule,
+    costs: CostTable = None,
+    log: OutcomeLog = None,
     method: Annotated[
         str, Option(metavar="NAME", help=f"auto, or one of: {', '.join(METHODS)}.")
     ] = "auto",

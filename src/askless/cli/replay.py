@@ -1,26 +1,30 @@
 """`askless replay`: compare strategies on a trace."""
 
 from pathlib import Path
+from textwrap import shorten
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Context, Option
 
 from askless.cli.drawings import Page, check_drawings, write_page
 from askless.cli.flags import (
     Confidence,
+    CostTable,
     Encoding,
     Features,
     JsonResult,
     MaxError,
     MinPrecision,
     MinRecall,
+    OutcomeLog,
     Quoting,
+    TraceOrRule,
     parse_strategy,
 )
 from askless.cli.terminal import say, show
 from askless.files.options import reading_tables
-from askless.files.traces import read_trace
 from askless.offline.replay import compare
+from askless.offline.replay_inputs import trace_to_replay
 from askless.reports.progress import live_status
 
 _DEFAULTS = ["written", "cheapest", "adaptive"]
@@ -28,7 +32,9 @@ _DEFAULTS = ["written", "cheapest", "adaptive"]
 
 def replay(
     context: Context,
-    trace: Annotated[Path, Argument(metavar="TRACE", help="A folder made by askless record.")],
+    trace: TraceOrRule,
+    costs: CostTable = None,
+    log: OutcomeLog = None,
     strategy: Annotated[
         list[str] | None,
         Option(metavar="NAME", help=f"Names or saved plans. [default: {', '.join(_DEFAULTS)}]"),
@@ -51,9 +57,13 @@ def replay(
     context.with_resource(reading_tables(encoding, quoting))
     check_drawings(report=report)
     names = [parse_strategy(n.strip()) for given in strategy or _DEFAULTS for n in given.split(",")]
-    with live_status(f"Replaying {trace}"):
+    recorded, note = trace_to_replay(trace, costs, log, features or ())
+    if note:
+        say(note)
+    subject = shorten(Path(trace).absolute().name if costs is None else trace, 200)
+    with live_status(f"Replaying {subject}"):
         comparison = compare(
-            read_trace(trace, features or ()),
+            recorded,
             names,
             items,
             seed=seed,
@@ -66,4 +76,4 @@ def replay(
     if features and not comparison.best.report.budget:
         say("A stand-in answers only within a budget. Add one, as in: --max-error 0.05")
     if report:
-        write_page(report, "replay", trace.absolute().name, [comparison], comparison.pictures())
+        write_page(report, "replay", subject, [comparison], comparison.pictures())

@@ -1,5 +1,7 @@
 """Cost tables: `check,cost[,needs][,when][,otherwise][,always][,exact][,probability]`."""
 
+import re
+from collections.abc import Collection
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +10,7 @@ from askless.errors import InputError, suggest
 from askless.files.cells import read_outcome
 from askless.files.streams import line_error
 from askless.files.tables import Table, TextRow, read_table
+from askless.logic.expression import quote
 from askless.logic.outcomes import FALSE, MAYBE, TRUE, UNASKED, UNKNOWN, Unknown
 from askless.logic.parsing import split_names
 
@@ -37,24 +40,27 @@ class CostRow(NamedTuple):
 def read_costs(path: Path) -> dict[str, CostRow]:
     """Each row by name. Every resource that is needed has a row, and none needs itself."""
     table = read_table(path, COLUMNS)
+    table.may_have_total = False
     for required in COLUMNS[:2]:
         if required not in table.columns:
             raise table.error(
                 table.header_line, f'there is no column "{required}". Start with: check,cost'
             )
     rows: dict[str, CostRow] = {}
-    for row in table:
+    text_rows = list(table)
+    names = {row.cells[table.columns.index("check")].strip() for row in text_rows}
+    for row in text_rows:
         name = row.cells[table.columns.index("check")].strip()
         if not name:
             raise table.error(row.line, 'this row has no name in the column "check". Add one.')
         if name in rows:
             raise table.error(row.line, f'"{name}" is on line {rows[name].line} too. Keep one.')
-        rows[name] = _read_row(table, row)
+        rows[name] = _read_row(table, row, names)
     _check_needs(path, rows)
     return rows
 
 
-def _read_row(table: Table, row: TextRow) -> CostRow:
+def _read_row(table: Table, row: TextRow, names: Collection[str]) -> CostRow:
     text = dict.fromkeys(COLUMNS, "") | dict(zip(table.columns, row.cells, strict=True))
 
     def number(column: str, most: float, wanted: str) -> float:
@@ -69,19 +75,40 @@ def _read_row(table: Table, row: TextRow) -> CostRow:
         return outcome
 
     try:
-        needs = tuple(split_names(text["needs"]))
+        needs = tuple(_needs(text["needs"], names))
     except InputError as error:
         raise table.error(row.line, f'in "needs", {error}') from None
     return CostRow(
         line=row.line,
         cost=number("cost", float("inf"), "0 or more"),
         needs=needs,
-        when=text["when"].strip(),
+        when=quote(when) if (when := text["when"].strip()) in names else when,
         otherwise=_OTHERWISE[flag("otherwise", *_OTHERWISE)],
         always=flag("always", TRUE, FALSE, UNASKED) == TRUE,
         exact=flag("exact", TRUE, FALSE, UNASKED) == TRUE,
         probability=number("probability", 1, "0 to 1") if text["probability"].strip() else None,
     )
+
+
+def _needs(cell: str, names: Collection[str]) -> list[str]:
+    """Names as in rule text, except that those of the table's own rows need no quotes.
+
+    >>> _needs("Credit bureau; ID scan", {"Credit bureau", "ID scan"}), _needs("a b", {"a", "b"})
+    (['Credit bureau', 'ID scan'], ['a', 'b'])
+    """
+    if (cell := cell.strip()) in names:
+        return [cell]
+    if any(mark in cell for mark in "\"'`") or not cell:
+        return split_names(cell)
+    needs = []
+    for part in filter(None, map(str.strip, re.split("[,;]", cell))):
+        words = part.split()
+        while words:
+            lengths = range(len(words), 0, -1)
+            length = next((n for n in lengths if " ".join(words[:n]) in names), len(words))
+            needs.append(" ".join(words[:length]))
+            del words[:length]
+    return needs
 
 
 def _check_needs(path: Path, rows: dict[str, CostRow]) -> None:

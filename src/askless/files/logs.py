@@ -5,17 +5,19 @@ Any other column is a field of the items.
 
 import csv
 import io
+from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
-from askless.errors import suggest
-from askless.files.cells import SPELLINGS, read_outcome
+from askless.errors import InputError, suggest
+from askless.files.cells import ADVICE, SPELLINGS, outcomes_of, read_outcome
 from askless.files.drafts import open_output
 from askless.files.features import holds_numbers, is_missing
 from askless.files.spelling import Ambiguous
+from askless.files.streams import input_name
 from askless.files.tables import Table, TextRow, read_table
 from askless.files.values import to_json
 from askless.stats import sample
@@ -28,6 +30,7 @@ _FIELD = "field:"  # before a field's name, where a check or the weights have th
 def read_log(path: Path, names: Sequence[str]) -> tuple[sample.Table, sample.Floats | None]:
     """The named columns' outcomes, and the rows' weights if there are any."""
     table = read_table(path, [*names, WEIGHT])
+    table.may_have_total = WEIGHT in table.columns
     position = {name: at for at, name in enumerate(table.columns)}
     for name in names:
         if name not in position:
@@ -36,13 +39,17 @@ def read_log(path: Path, names: Sequence[str]) -> tuple[sample.Table, sample.Flo
     columns = [position[name] for name in names]
     weight_column = None if WEIGHT in names else position.get(WEIGHT)
 
-    spellings: dict[str, int] = {}
-    outcomes, weights, rows = bytearray(), [], 0
+    spellings: dict[
+        str, int
+    ] = {}  # Each is numbered, until its whole column can say what it means.
+    cells_by_number, weights, rows = array("H"), [], 0
     for row in table:
         cells = [row.cells[column] for column in columns]
         if not spellings.keys() >= set(cells):
-            spellings.update((row.cells[at], _outcome(table, row, at)) for at in columns)
-        outcomes.extend(map(spellings.__getitem__, cells))
+            for at in columns:
+                _check_outcome(table, row, at)
+                spellings.setdefault(row.cells[at], len(spellings))
+        cells_by_number.extend(map(spellings.__getitem__, cells))
         rows += 1
         if weight_column is not None:
             weights.append(table.number(row, weight_column))
@@ -50,8 +57,13 @@ def read_log(path: Path, names: Sequence[str]) -> tuple[sample.Table, sample.Flo
                 raise table.error(row.line, "a weight cannot be negative.")
     if not rows or (weights and not any(weights)):
         raise table.error(table.header_line, "there are no items below the header. Add some.")
-    matrix = np.frombuffer(outcomes, np.uint8).reshape(rows, len(names))
-    return matrix, np.array(weights) if weights else None
+    numbers = np.frombuffer(cells_by_number, np.uint16).reshape(rows, len(names))
+    try:
+        matrix = [outcomes_of(name, [*spellings], numbers[:, at]) for at, name in enumerate(names)]
+    except InputError as error:
+        raise InputError(f"{input_name(path)}: {error}") from None
+    outcomes = np.stack(matrix, axis=1) if names else numbers.astype(np.uint8)
+    return outcomes, np.array(weights) if weights else None
 
 
 def read_fields(path: Path, names: Sequence[str], fields: Sequence[str]) -> dict[str, list[object]]:
@@ -127,12 +139,10 @@ def _from_json(cells: Iterable[str]) -> list[object] | None:
         return None
 
 
-def _outcome(table: Table, row: TextRow, column: int) -> int:
-    outcome = read_outcome(row.cells[column])
-    if outcome is None:
+def _check_outcome(table: Table, row: TextRow, column: int) -> None:
+    if read_outcome(row.cells[column]) is None:
         raise table.error(
             row.line,
             f"in column {table.columns[column]!r}, {row.cells[column]!r} is not an outcome. "
-            "Write 1, 0, unknown or failed, or leave it blank if the check was not asked.",
+            + ADVICE,
         )
-    return outcome

@@ -48,6 +48,8 @@ class Table:
         self.quoting = quoting
         self._rows = rows
         self._survey = survey
+        self.may_have_total = True
+        """Unset it where blanks are usual, and a total would be refused or do no harm."""
         self._may_have_thousands = True
         self._decimal_marks: dict[int, tuple[str, int]] = {}
         header = next((row for row in rows if filled_width(row.cells)), None)
@@ -73,7 +75,7 @@ class Table:
                     self._mark_ambiguous(row.cells)
                 before, last = last, row
                 yield row
-        if before and last and is_total(last.cells, before.cells):
+        if self.may_have_total and before and last and is_total(last.cells, before.cells):
             warn(
                 f"{input_name(self.path)}, line {last.line}: this last row looks like a total, "
                 "but it is read like any other. If it is a total, remove it."

@@ -1,6 +1,7 @@
 """Turns the many forms in which users give a rule, costs and outcomes into those of planners."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Real
 from pathlib import Path
@@ -9,15 +10,15 @@ from typing import Any
 import numpy as np
 
 from askless.api.rule import Rule
-from askless.errors import InputError, suggest
-from askless.files.cells import read_outcome
+from askless.errors import InputError, InputWarning, caller_level, suggest
+from askless.files.cells import outcomes_of, read_outcome
 from askless.files.costs import CostRow, read_costs
 from askless.files.logs import WEIGHT, read_log
 from askless.files.streams import read_lines
 from askless.files.traces import price_formula, price_rule
 from askless.logic.expression import Expression
 from askless.logic.formula import Formula
-from askless.logic.outcomes import FALSE, MAYBE, TRUE, UNASKED, UNKNOWN, Outcomes, members
+from askless.logic.outcomes import TRUE, UNKNOWN, Outcomes, members
 from askless.options import amount
 from askless.planning.costs import PricedRule
 from askless.planning.inputs.oracle import Independent, Oracle
@@ -59,7 +60,10 @@ def logged(rule: PricedRule, log: Any) -> Trace:
     """A file, a dataframe, a mapping of columns or an iterable of mappings, as a trace."""
     names = rule.formula.names
     if isinstance(log, str | os.PathLike):
-        return Trace(rule, *read_log(Path(log), names))
+        trace = Trace(rule, *read_log(Path(log), names))
+        if trace.weights is not None:
+            _say_that_rows_are_weighted(os.fspath(log))
+        return trace
     columns = _columns(log, [*names, WEIGHT])
     for name in names:
         if name not in columns:
@@ -74,6 +78,8 @@ def logged(rule: PricedRule, log: Any) -> Trace:
     weights = np.array([amount(weight, "Each row's weight") for weight in columns[WEIGHT]])
     if not weights.any():
         raise InputError("Every weight in the log is zero. Give some items a weight.")
+    if hasattr(log, "columns"):  # A mapping is built for the purpose, but a frame has other data.
+        _say_that_rows_are_weighted("The log")
     return Trace(rule, table, weights)
 
 
@@ -143,22 +149,31 @@ def _outcomes(name: str, cells: Sequence[Any]) -> Any:
     if isinstance(cells, np.ndarray):
         return cells.view(np.uint8) * np.uint8(TRUE)
 
-    def outcome(cell: object) -> int:
-        if cell is True or cell is False:
-            return TRUE if cell else FALSE
+    def spelling(cell: object) -> str:
         if cell is UNKNOWN:
-            return MAYBE
+            return "unknown"
         # Each dataframe library has a null of its own, known here by how it prints.
-        if (text := str(cell)) in ("None", "nan", "<NA>"):
-            return UNASKED
-        if (found := read_outcome(text)) is None:
-            raise InputError(
-                f'In the log\'s column "{name}", {cell!r} is not an outcome. Give True, False, '
-                'askless.UNKNOWN or "failed", or None if the check was not asked.'
-            )
-        return found
+        return "" if (text := str(cell)) in ("None", "nan", "<NA>") else text
 
-    return np.fromiter(map(outcome, cells), np.uint8, len(cells))
+    spellings: dict[str, int] = {}
+    numbers = [spellings.setdefault(spelling(cell), len(spellings)) for cell in cells]
+    for text in spellings:
+        if read_outcome(text) is None:
+            raise InputError(
+                f'In the log\'s column "{name}", {cells[numbers.index(spellings[text])]!r} is not '
+                'an outcome. Give True, False, askless.UNKNOWN, "error" for a check that crashed, '
+                "or None if it was not asked."
+            )
+    return outcomes_of(name, [*spellings], np.array(numbers))
+
+
+def _say_that_rows_are_weighted(log: str) -> None:
+    warnings.warn(
+        f'{log} has a column named "{WEIGHT}", so each row counts as that many items. '
+        "If it is only data, such as a body weight, rename it.",
+        InputWarning,
+        stacklevel=caller_level(),
+    )
 
 
 def _probability(value: object, name: str) -> float:

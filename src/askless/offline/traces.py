@@ -161,10 +161,10 @@ def rows_of(trace: Trace, items: int | None = None) -> Iterator[Row]:
     if trace.blanks:
         raise InputError(
             f"The trace has {trace.blanks:,} blank outcomes, which a strategy might ask for. "
-            "Make a whole one with askless record, or give this one to askless plan."
+            "Make a whole one with askless record, or leave out --features."
         )
     if trace.weights is not None:
-        raise InputError("A replay takes items one by one. Remove the trace's weight column.")
+        raise InputError("A replay takes items one by one. Remove the weights, or --features.")
     if trace.fields and items and items > len(trace.table):
         raise InputError(
             f"The trace has only {len(trace.table):,} items. A stand-in would memorise repeated "

@@ -23,9 +23,13 @@ class Decision:
     exact: bool = True
     """False for a shortcut, or where there is a `reason`. `because` is then what was seen."""
     reason: str | None = None
-    """Why the rule stopped short with an unknown answer: a deadline, or `max_spend`."""
+    """Why the rule stopped short with an unknown answer: a deadline, `max_spend`, or `next`."""
     cached: tuple[str, ...] = ()
     """The checks and resources whose results came from the cache."""
+    next: str | None = None
+    """From `Rule.next`: the check to ask or the column to buy, unless the answer is settled."""
+    expected_cost: float = 0.0
+    """From `Rule.next`: what is still to be paid, on average, before the answer is settled."""
 
     def __bool__(self) -> bool:
         return self.value is True

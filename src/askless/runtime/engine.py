@@ -14,6 +14,7 @@ from askless.budget.ledger import ShortcutCounts, Totals
 from askless.budget.table_ledger import Flags
 from askless.logic.formula import Formula
 from askless.planning.costs import Costs
+from askless.planning.plans import Plan
 from askless.runtime import persistence
 from askless.runtime.alerts import SpendingCapWarning
 from askless.runtime.cache.results import ResultCache
@@ -25,6 +26,7 @@ from askless.runtime.policy import Policy
 from askless.runtime.program import Program
 from askless.runtime.state import State, Tally
 from askless.runtime.steps import Step
+from askless.stats.evidence import Evidence
 from askless.stats.sample import Floats
 from askless.strategies.strategy import Strategy
 
@@ -220,6 +222,14 @@ class Engine:
             ledgers = [[auditor.summary()], *auditor.jobs] if auditor else []
             tally = total(self.accounts.counters.tallies().values())
             return Summary(tally, self.policy.strategy.order, ledgers)
+
+    def knowledge(self) -> tuple[Evidence, dict[str, Tally], Costs, Plan]:
+        """The outcomes seen so far, the totals, the costs, and the plan that is now held best."""
+        with self._lock:
+            self.collect()
+            strategy = self.policy.strategy
+            tallies = self.accounts.counters.tallies()
+            return strategy.state().evidence, tallies, self.accounts.costs(), strategy.best_plan
 
     def state(self) -> State:
         """All that has been learned and counted, in a form that shares nothing with the engine."""

@@ -60,6 +60,14 @@ class Column:
         except InputError as error:
             raise InputError(f'In column "{self.name}", {error}') from None
 
+    def is_bought(self, item: Mapping[str, object]) -> bool:
+        """An absent or a blank value is not, whereas None or "NA" was bought and is missing."""
+        folded = self.name.casefold()
+        names = item.keys()  # A pandas row iterates over its values.
+        keys = [key for key in names if isinstance(key, str) and key.casefold() == folded]
+        cell = item[self.name if self.name in keys else keys[0]] if keys else ""
+        return not isinstance(cell, str) or bool(cell.strip())
+
     def _other_spelling(self, item: Mapping[str, object]) -> str:
         """Headers match a price list in any letter case, so they must match its rule too."""
         others = [key for key in item if isinstance(key, str) and key != self.name]
@@ -68,7 +76,8 @@ class Column:
                 return key
         raise InputError(
             f'The item has no "{self.name}". {suggest(self.name, others)} '
-            "Give a missing value as a blank or a null."
+            "If it is not bought yet, rule.next(item) or askless next says what to buy. "
+            "Give None only for a value that was bought, and is missing."
         )
 
 

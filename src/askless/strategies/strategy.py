@@ -26,8 +26,13 @@ class Strategy:
         self.plan = plan
 
     @property
+    def best_plan(self) -> Plan:
+        """The plan that it holds best at present, whatever it may be trying out."""
+        return self.plan if self.plan.order == self.order else Order(self.order)
+
+    @property
     def order(self) -> tuple[int, ...]:
-        """The order that it holds best at present, whatever it may be trying out."""
+        """The order of its best plan."""
         return self.plan.order
 
     def observe(self, counts: Counts, costs: Costs) -> bool:

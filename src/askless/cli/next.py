@@ -1,0 +1,55 @@
+"""`askless next`: say what to buy next for each open case."""
+
+from collections import Counter
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from askless.cli.flags import Encoding, InputFormat, Quoting, RuleReference
+from askless.cli.terminal import claim_stdout, say
+from askless.files.drafts import open_output
+from askless.files.records import ReadOptions, read_records
+from askless.files.streams import STANDARD_STREAM
+from askless.files.writers import output_format
+from askless.jobs.loading import load_rule, split_reference
+from askless.jobs.open_cases import advise_on
+from askless.jobs.overwrites import refuse_overwrites
+
+
+def next(
+    reference: RuleReference,
+    cases: Annotated[
+        Path, Argument(metavar="FILE", help="A case in each row. A blank is not bought yet.")
+    ],
+    output: Annotated[
+        Path | None, Option(help="Write the cases here, not to standard output.")
+    ] = None,
+    state: Annotated[
+        Path | None, Option(help="Advise by what the rule has learned in this file.")
+    ] = None,
+    format: InputFormat = None,
+    encoding: Encoding = None,
+    quoting: Quoting = None,
+) -> None:
+    """Add to each case its answer, or else what to buy next. Nothing is called."""
+    output = output or STANDARD_STREAM
+    reads = {"RULE": split_reference(reference)[0], "FILE": cases, "--state": state}
+    refuse_overwrites({role: path for role, path in reads.items() if path}, {"--output": output})
+    with claim_stdout() as stdout:
+        rule = load_rule(reference)
+        if state:
+            rule.load(state)
+        source = read_records(cases, ReadOptions(format, encoding, quoting))
+        written_as = output_format(output, source)
+        with nullcontext(stdout) if output == STANDARD_STREAM else open_output(output) as stream:
+            needs = advise_on(rule, source, stream, written_as)
+    say(_summary(needs))
+
+
+def _summary(needs: Counter[str | None]) -> str:
+    cases = needs.total()
+    parts = [f"{needs[None]:,} decided"]
+    parts += [f"{count:,} waiting for {name}" for name, count in needs.most_common() if name]
+    return f"{cases:,} case{'s' * (cases != 1)}: {', '.join(parts)}"

@@ -17,7 +17,8 @@ def read(tmp_path):
 
 
 def test_columns_are_found_by_name_in_any_spelling_of_outcomes(read):
-    table, weights = read("id,b,a\n7, TRUE ,no\n8,1.0,Unknown\n9,failed,\n")
+    with pytest.warns(UserWarning, match="It is read as a crash"):
+        table, weights = read("id,b,a\n7, TRUE ,no\n8,1.0,Unknown\n9,failed,\n")
     assert table.tolist() == [[FALSE, TRUE], [MAYBE, TRUE], [UNASKED, FAILED]]
     assert weights is None
 

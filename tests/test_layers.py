@@ -13,7 +13,7 @@ import askless
 ROOT = Path(askless.__file__).parent
 LAYERS = [
     {"errors"},
-    {"options"},
+    {"options", "arrow"},
     {"logic"},
     {"stats"},
     {"planning"},

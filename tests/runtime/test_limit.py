@@ -159,6 +159,29 @@ def test_waiters_start_in_order_and_only_the_first_sleeps(monkeypatch):
     assert len([seconds for seconds in sleeps if seconds]) == 299
 
 
+def test_at_a_high_rate_one_sleep_serves_many_waiters_in_order(monkeypatch):
+    now, starts, sleeps, sleep = [0.0], {}, [], asyncio.sleep
+
+    async def pretend(seconds):
+        sleeps.append(seconds)
+        await sleep(0)
+        now[0] += seconds + 0.1 * (len(sleeps) % 50 == 0)  # Now and then the machine stalls.
+
+    async def note(item):
+        starts[item] = now[0]
+
+    async def main():
+        rule = Rule(askless.check(note, limit=Limit(rate=2000)))
+        await asyncio.gather(*map(rule.adecide, range(3000)))
+
+    monkeypatch.setattr("askless.runtime.calls.waiting.time", Clock(now))
+    monkeypatch.setattr("asyncio.sleep", pretend)
+    run(main())
+    assert [*starts] == [*range(3000)]
+    assert all(starts[item + 2000] - starts[item] > 1 for item in range(1000))
+    assert len(sleeps) < 3000 / 3
+
+
 def test_cancelled_waiters_give_up_their_places():
     async def main():
         rule = Rule(askless.check(bool, limit=Limit(rate=20)))

@@ -9,7 +9,8 @@ from askless.runtime.calls.waiting import Pace, Slots
 class Limit:
     """Shared by every check, rule, thread and event loop that is given it, within one process.
 
-    Calls that must wait are served in the order in which they came.
+    Calls that must wait are served in the order in which they came. At hundreds of calls a
+    second, threads whose turns come together are woken together.
 
     Args:
         concurrency: The most calls running at once. A batch is one call.

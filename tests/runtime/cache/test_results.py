@@ -176,6 +176,44 @@ def test_runs_at_once_share_their_results_and_a_kill_repeats_only_the_running_ca
     assert sorted(map(int, bought)) == sorted([*range(60), 20])
 
 
+BATCHES = """
+import sys, askless
+
+@askless.check(cost=1, batch=50)
+def judge(numbers):
+    print(*numbers, flush=True)
+    sys.stdin.read()
+    return [True] * len(numbers)
+
+list(askless.Rule(judge, cache=sys.argv[1]).map(range(10)))
+"""
+
+
+@pytest.mark.filterwarnings("ignore:The code of")
+def test_a_batch_leaves_alone_what_another_process_is_buying_until_that_is_killed(path):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", BATCHES, path], **pipes) as other:
+        assert len(other.stdout.readline().split()) == 10
+
+        def buy(numbers):
+            other.kill()
+            return [True] * len(numbers)
+
+        assert all(Rule(logged(bought := [], buy, batch=50), cache=path).map(range(5, 15)))
+    assert bought == [[*range(10, 15)], [*range(5, 10)]]
+
+
+def test_a_batch_of_any_size_holds_one_lock_and_leaves_no_claims(path, monkeypatch):
+    fcntl, locks = pytest.importorskip("fcntl"), []
+    judge = logged(bought := [], lambda numbers: [True] * len(numbers), batch=5000)
+    rule = Rule(judge, cache=path)
+    monkeypatch.setattr(fcntl, "lockf", lambda *arguments: locks.append(arguments))
+    assert all(rule.map(range(5000)))
+    assert len(locks) == 2 * len(bought) < 50
+    with closing(sqlite3.connect(path)) as database:
+        assert not database.execute("SELECT * FROM claims").fetchall()
+
+
 def test_a_pickled_rule_uses_the_same_file(path):
     rule = Rule(askless.check(bool, cost=1), cache=path)
     rule(1)

@@ -1,15 +1,19 @@
 """Who is buying which result at this moment, so that others wait for it and do not buy it too.
 
-Between processes a claim is a lock on one byte of a file beside the cache, which the system frees
-if its holder is killed. Windows has no such locks here, so there claims hold within a process.
+Between processes, the cache lists each claimed key with its buyer's number. A claim stands while
+the buyer locks that byte of a file beside the cache, which the system frees if the buyer is killed.
+One lock serves a whole batch, since the system takes longer over each lock the more there are.
+Windows has no such locks here, so there claims hold within a process.
 """
 
 import os
+import secrets
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 from weakref import WeakValueDictionary, finalize
 
 _CLAIMS: "WeakValueDictionary[tuple[str, int], Claims]" = WeakValueDictionary()
@@ -21,28 +25,48 @@ def claims_for(cache: Path, process: int) -> "Claims":
     return _CLAIMS.get((path, process)) or _CLAIMS.setdefault((path, process), Claims(path))
 
 
+class Claim(NamedTuple):
+    """The keys that one call is buying."""
+
+    buyer: int
+    thread: int
+    keys: set[bytes]
+
+
 class Claims:
+    """This process's claims."""
+
     def __init__(self, cache: str) -> None:
         self._descriptor = os.open(f"{cache}-lock", os.O_RDWR | os.O_CREAT, 0o666)
         finalize(self, os.close, self._descriptor)
-        self._holders: dict[bytes, tuple[object, int]] = {}
+        self._holders: dict[bytes, Claim] = {}
         self._setting_up = threading.Lock()
 
-    def take(self, key: bytes) -> bool:
-        """Claim a key, unless somebody holds it."""
-        mine = object(), threading.get_ident()
-        if self._holders.setdefault(key, mine) is not mine:
-            return False
-        if not (taken := self._set_lock(_byte_for(key), held=True)):
-            del self._holders[key]
-        return taken
+    def take(self, keys: Iterable[bytes]) -> Claim:
+        """Claim those keys that nobody in this process holds. Always end with `release`."""
+        claim = Claim(1 + secrets.randbits(62), threading.get_ident(), set())
+        claim.keys.update(key for key in keys if self._holders.setdefault(key, claim) is claim)
+        self._set_lock(claim.buyer, held=True)
+        return claim
 
-    def release(self, key: bytes) -> None:
-        self._set_lock(_byte_for(key), held=False)
-        del self._holders[key]
+    def give_up(self, claim: Claim, keys: Iterable[bytes]) -> None:
+        for key in keys:
+            claim.keys.remove(key)
+            del self._holders[key]
+
+    def release(self, claim: Claim) -> None:
+        self._set_lock(claim.buyer, held=False)
+        self.give_up(claim, [*claim.keys])
+
+    def is_buying(self, buyer: int) -> bool:
+        """Whether a buyer in another process is still at work."""
+        if is_free := self._set_lock(buyer, held=True):
+            self._set_lock(buyer, held=False)
+        return not is_free
 
     def is_held_by_this_thread(self, key: bytes) -> bool:
-        return self._holders.get(key, (None, None))[1] == threading.get_ident()
+        holder = self._holders.get(key)
+        return holder is not None and holder.thread == threading.get_ident()
 
     @contextmanager
     def whole_file(self) -> Iterator[None]:
@@ -63,7 +87,3 @@ class Claims:
             except (BlockingIOError, PermissionError):
                 return False
         return True
-
-
-def _byte_for(key: bytes) -> int:
-    return 1 + (int.from_bytes(key[:7]) ^ int.from_bytes(key[-7:]))

@@ -6,11 +6,12 @@ import threading
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from askless.errors import InputError
-from askless.runtime.cache.claims import claims_for
+from askless.runtime.cache.claims import Claim, claims_for
 
 VERSION = 1
 
@@ -29,6 +30,8 @@ PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
+# It says only who is buying what at this moment, so a file is whole without it.
+_CLAIMS = "CREATE TABLE IF NOT EXISTS claims (key BLOB PRIMARY KEY, buyer INTEGER) WITHOUT ROWID"
 
 
 class Holding(NamedTuple):
@@ -73,9 +76,27 @@ class Store:
         return found[0] if found else None
 
     def put(self, rows: Iterable[tuple[bytes, int, str, float]]) -> None:
-        with self._using() as database, database:
-            database.execute("BEGIN IMMEDIATE")
+        with self._writing() as database:
             database.executemany("INSERT OR IGNORE INTO results VALUES (?, ?, ?, ?)", rows)
+
+    def claim(self, keys: Iterable[bytes]) -> Claim:
+        """Claim those keys that nobody else is buying. Always end with `release`."""
+        claim = self.claims.take(keys)
+        try:
+            if claim.keys:
+                self._publish(claim)
+        except BaseException:
+            self.claims.release(claim)
+            raise
+        return claim
+
+    def release(self, claim: Claim) -> None:
+        try:
+            if claim.keys:
+                with self._writing() as database:
+                    database.executemany("DELETE FROM claims WHERE key = ?", zip(claim.keys))
+        finally:
+            self.claims.release(claim)
 
     def holdings(self) -> list[Holding]:
         rows = self._execute(
@@ -94,6 +115,17 @@ class Store:
         return InputError(
             f"{self.path} is not a whole askless cache ({cause}). Restore it, or name another."
         )
+
+    def _publish(self, claim: Claim) -> None:
+        """Tell other processes of a claim, less the keys that they were first to claim."""
+        is_buying, find = cache(self.claims.is_buying), "SELECT buyer FROM claims WHERE key = ?"
+        with self._writing() as database:
+            database.execute(_CLAIMS)
+            buyers = {key: database.execute(find, [key]).fetchone() for key in claim.keys}
+            lost = [key for key, found in buyers.items() if found and is_buying(found[0])]
+            self.claims.give_up(claim, lost)
+            rows = ((key, claim.buyer) for key in claim.keys)
+            database.executemany("REPLACE INTO claims VALUES (?, ?)", rows)
 
     def _connect(self) -> None:
         self._process, self._lock = os.getpid(), threading.Lock()
@@ -129,6 +161,12 @@ class Store:
             self._connect()
         with self._lock, self._naming_the_file():
             yield self._database
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with self._using() as database, database:
+            database.execute("BEGIN IMMEDIATE")
+            yield database
 
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:

@@ -1,8 +1,11 @@
 """One function's work for some items: the stages that sync and async callers share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from askless.runtime.cache.claims import Claim
+from askless.runtime.cache.results import ResultCache
+from askless.runtime.calls.alignment import row_labels
 from askless.runtime.calls.invoke import REFUSED, Result
 from askless.runtime.calls.values import WrongShape, listed
 from askless.runtime.engine import Engine
@@ -24,7 +27,7 @@ class Call:
     """
 
     __slots__ = (
-        "_claims",
+        "_claim",
         "_engine",
         "_group",
         "_reserved",
@@ -40,7 +43,7 @@ class Call:
         self.function = engine.program.units[unit]
         self.results: dict[Evaluation, Result] = {}
         self._group: Sequence[Evaluation] = ()
-        self._claims: Sequence[bytes] = ()
+        self._claim: Claim | None = None
         self._reserved = self._unreported = 0.0
 
     def next_arguments(self, *, blocks: bool = False) -> list[Any] | None:
@@ -84,10 +87,9 @@ class Call:
         """Give back the claims, and what is reserved if the call never started."""
         if self._reserved:
             self.account(None)
-        if self._claims and self._engine.cache:
-            claims, self._claims = self._claims, ()
-            for key in claims:
-                self._engine.cache.store.claims.release(key)
+        if self._claim and self._engine.cache:
+            claim, self._claim = self._claim, None
+            self._engine.cache.store.release(claim)
         if self._unreported and self._engine.listener:
             self._report((), ())
 
@@ -102,32 +104,51 @@ class Call:
             evaluations = [each for each in evaluations if each not in self.results]
         if not (self.function.price_of or (cache and self.function.is_cached)):
             return evaluations
-        to_buy, waiting, claims = [], [], [*self._claims]
-        self._claims = claims
+        sound = []
         for evaluation in evaluations:
-            key = evaluation.keys.get(unit)
-            if errors := [
-                e for e in (key, evaluation.prices.get(unit)) if isinstance(e, Exception)
-            ]:
+            given = evaluation.keys.get(unit), evaluation.prices.get(unit)
+            if errors := [each for each in given if isinstance(each, Exception)]:
                 self.results[evaluation] = Result(error=errors[0])
-                continue
-            if cache and isinstance(key, bytes):
-                held = cache.store.claims
-                if claimed := held.take(key):
-                    claims.append(key)
-                if hit := cache.get(key):  # Only now is it sure that nobody has just bought it.
-                    evaluation.hits[unit] = hit.cost
-                    self.results[evaluation] = Result(hit.value)
-                    continue
-                # A thread that blocked to wait for a task on its own event loop would never wake.
-                if not claimed and (
-                    key in claims or not (blocks and held.is_held_by_this_thread(key))
-                ):
-                    waiting.append(evaluation)
-                    continue
-            to_buy.append(evaluation)
+            else:
+                sound.append(evaluation)
+        if not (cache and self.function.is_cached):
+            return sound
+        missing = self._missing(cache, sound)
+        return self._claimed(cache, missing, blocks) if missing else ()
+
+    def _missing(
+        self, cache: ResultCache, evaluations: Iterable[Evaluation]
+    ) -> dict[Evaluation, bytes]:
+        """Give items their cached results. Returns the keys of the rest."""
+        missing = {}
+        for evaluation in evaluations:
+            key: Any = evaluation.keys[self.unit]
+            if hit := cache.get(key):
+                evaluation.hits[self.unit] = hit.cost
+                self.results[evaluation] = Result(hit.value)
+            else:
+                missing[evaluation] = key
+        return missing
+
+    def _claimed(
+        self, cache: ResultCache, missing: dict[Evaluation, bytes], blocks: bool
+    ) -> list[Evaluation]:
+        """The items whose results nobody else is buying. The rest are left `waiting`."""
+        self._claim = claim = cache.store.claim(missing.values())
+        to_buy: dict[bytes, Evaluation] = {}
+        waiting = []
+        # Only now is it sure that nobody has just bought them.
+        for evaluation, key in self._missing(cache, missing).items():
+            # A thread that blocked to wait for a task on its own event loop would never wake.
+            is_ours = key in claim.keys or (
+                blocks and cache.store.claims.is_held_by_this_thread(key)
+            )
+            if is_ours and key not in to_buy:
+                to_buy[key] = evaluation
+            else:
+                waiting.append(evaluation)
         self.waiting = waiting
-        return to_buy
+        return [*to_buy.values()]
 
     def _admit(self, group: Sequence[Evaluation], otherwise: Result) -> bool:
         """The second: take as many items as the spending cap allows. The rest get `otherwise`."""
@@ -182,6 +203,8 @@ class BatchCall(Call):
     ) -> None:
         super().__init__(engine, unit, evaluations)
         self._gather = gather
+        self._items: list[Any] = []
+        self._labels: Any = None
         self._retries: list[tuple[Sequence[Evaluation], Result]] = []
         """Groups to call again, each with the failure that it keeps if that cannot be done."""
         self._is_retry = self._has_started = False
@@ -203,7 +226,7 @@ class BatchCall(Call):
 
     def accept(self, result: Result) -> None:
         group = self._group
-        result = listed(result, len(group), self._engine.program, self.unit)
+        result = listed(result, self._items, self._labels, self._engine.program, self.unit)
         costs = self.account(result)
         can_isolate = self.function.isolate and not isinstance(result.error, WrongShape)
         if result.error is None:
@@ -222,7 +245,9 @@ class BatchCall(Call):
     def _arguments(self) -> list[Any]:
         rows = (evaluation.arguments(self.unit) for evaluation in self._group)
         items, *resources = map(list, zip(*rows, strict=True))
-        return [self._gather(items), *resources]
+        batch = self._gather(items)
+        self._items, self._labels = items.copy(), row_labels(batch)  # The function may sort it.
+        return [batch, *resources]
 
     def _credit(self) -> float:
         initial = min(2 * (self.function.batch or 1), self._most_credit) + 32

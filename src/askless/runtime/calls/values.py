@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from askless.errors import InputError
 from askless.logic.outcomes import FALSE, MAYBE, TRUE, UNKNOWN, truth
 from askless.runtime.alerts import looks_false
+from askless.runtime.calls.alignment import Misaligned, aligned, is_series
 from askless.runtime.calls.invoke import Result
 from askless.runtime.program import Program
 
@@ -38,22 +39,34 @@ def is_outcome(value: object) -> bool:
     return not (isawaitable(value) or (looks_false(value) and not isinstance(value, str)))
 
 
-def listed(result: Result, wanted: int, program: Program, unit: int) -> Result:
-    """A batch's result with a list of the right length as its value, or with an error."""
+def listed(result: Result, items: list[Any], labels: Any, program: Program, unit: int) -> Result:
+    """A batch's result with a list of the right length as its value, or with an error.
+
+    `labels` is the index of a batch that was a pandas frame.
+    """
     if result.error is not None:
         return result
+    returned, wanted = result.value, len(items)
     try:
-        values = _values_of(result.value, nulls_unknown=program.is_check(unit))
+        if is_series(returned) and len(returned) == wanted:
+            returned = aligned(returned, labels, items)
+        values = _values_of(returned, nulls_unknown=program.is_check(unit))
+    except Misaligned as fault:
+        return _wrong_shape(result, program, unit, fault)
     except Exception as error:  # A generator does its work only now.
         return result._replace(error=error)
     if values is not None and _has_awaitable(values):
         _discard(values)
-        fault = "awaitables. Await them first."
+        problem = "awaitables. Await them first."
     elif values is None or len(values) != wanted:
         got = f"a {type(result.value).__name__}" if values is None else f"{len(values)} results"
-        fault = f"{got} for a batch of {wanted}. Return one result for each item."
+        problem = f"{got} for a batch of {wanted}. Return one result for each item."
     else:
         return result._replace(value=values)
+    return _wrong_shape(result, program, unit, problem)
+
+
+def _wrong_shape(result: Result, program: Program, unit: int, fault: object) -> Result:
     return result._replace(error=WrongShape(f"The {program.describe(unit)} returned {fault}"))
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askless.logic.outcomes import FAILED, FALSE, MAYBE, TRUE
+from askless.runtime.calls.alignment import Misaligned, aligned, is_series, row_labels
 from askless.runtime.calls.call import BatchCall, Gather
 from askless.runtime.calls.invoke import Result
 from askless.runtime.calls.limited import invoke_limited, require_sync
@@ -22,14 +23,11 @@ from askless.runtime.calls.values import outcomes_of
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 from askless.runtime.executors.batches import BatchExecutor
+from askless.runtime.executors.frame_rows import Frame, Positions, cells, take
 from askless.runtime.steps import Step
-
-Frame = narwhals.DataFrame[Any]
-Positions = NDArray[np.intp]
 
 _LARGEST_CHUNK = 1 << 21
 _WORTH_PLANNING = 0.02  # seconds of checks in a chunk
-_ROWS_AT_A_TIME = 4096
 
 
 class Row(dict[str, Any]):
@@ -54,7 +52,7 @@ class _RowGroup(NamedTuple):
         if len(chosen) == len(self.rows):
             return self._replace(step=step)
         offsets = chosen if self.offsets is None else self.offsets[chosen]
-        return _RowGroup(step, self.rows[chosen], self.start, offsets)
+        return _RowGroup(step, take(self.rows, chosen), self.start, offsets)
 
 
 Decide = Callable[[Iterable[Row], Gather], Generator[Evaluation]]
@@ -68,7 +66,7 @@ def mask(engine: Engine, native: Any, decide: Decide | None = None) -> Any:
 
 def filtered(engine: Engine, native: Any, decide: Decide | None = None) -> Any:
     frame = _as_frame(native)
-    return frame[np.flatnonzero(_Pass(engine, frame).mask(decide))].to_native()
+    return take(frame, np.flatnonzero(_Pass(engine, frame).mask(decide))).to_native()
 
 
 def evaluations(engine: Engine, native: Any, decide: Decide) -> Generator[Evaluation]:
@@ -163,9 +161,10 @@ class _Pass:
         for start in range(0, len(rows), size):
             batch = rows if len(rows) <= size else rows[start : start + size]
             renew = partial(self._renew, step.check, len(batch))
-            result = invoke_limited(unit, [batch.to_native()], renew)
-            outcomes = None if result.error else outcomes_of(result.value)
-            if outcomes is not None and len(outcomes) == len(batch):
+            labels = row_labels(native := batch.to_native())
+            result = invoke_limited(unit, [native], renew)
+            outcomes = _outcomes(result, labels, len(batch))
+            if outcomes is not None:
                 engine.record(step.check, result, len(batch))
             else:
                 positions = group.positions(start + np.arange(len(batch)))
@@ -203,14 +202,27 @@ class _Pass:
         with_cells |= bool(engine.cache or engine.program.priced_by_item)
         if not with_cells and all(unit.batch for unit in engine.program.units):
             return (_row(position, {}) for position in positions)
-        cells = self._frame.iter_rows(named=True, buffer_size=_ROWS_AT_A_TIME)
-        return map(_row, positions, cells)
+        return map(_row, positions, cells(self._frame))
 
     def _gather(self, rows: list[Row]) -> Any:
-        return self._frame[[row.position for row in rows]].to_native()
+        return take(self._frame, np.array([row.position for row in rows])).to_native()
 
 
-def _row(position: int, cells: dict[str, Any]) -> Row:
-    row = Row(cells)
+def _outcomes(result: Result, labels: Any, size: int) -> NDArray[np.uint8] | None:
+    """An outcome for each row of a batch, unless something is amiss."""
+    if result.error is not None:
+        return None
+    returned = result.value
+    if is_series(returned) and len(returned) == size:
+        try:
+            returned = aligned(returned, labels)
+        except Misaligned:
+            return None
+    outcomes = outcomes_of(returned)
+    return outcomes if outcomes is not None and len(outcomes) == size else None
+
+
+def _row(position: int, values: dict[str, Any]) -> Row:
+    row = Row(values)
     row.position = position
     return row

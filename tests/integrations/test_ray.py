@@ -133,6 +133,26 @@ def test_a_failure_that_matters_is_raised_with_its_check():
         filter_dataset(rule, dataset(table(9)), workers=1)
 
 
+def test_a_checks_own_exception_arrives_as_itself_and_is_paid_for_once(tmp_path):
+    class Refused(Exception):
+        def __init__(self, *, status):
+            super().__init__(f"status {status}")
+            self.status = status
+
+    def fail(row):
+        with (tmp_path / "calls").open("a") as calls:
+            calls.write(str(row["id"]))
+        raise Refused(status=403) if row["id"] else ray.exceptions.RayActorError()
+
+    rule = Rule(askless.check(fail, cost=1))
+    with pytest.raises(ray.exceptions.RayActorError, match='check "fail"'):
+        filter_dataset(rule, dataset(table(1)), workers=1)
+    with pytest.raises(Refused, match="status 403") as caught:
+        filter_dataset(rule, dataset(table(2).slice(1)), workers=1)
+    assert (type(caught.value), caught.value.status) == (Refused, 403)
+    assert ((tmp_path / "calls").read_text(), rule.report().spent) == ("01", 2)
+
+
 def test_pandas_blocks_and_a_lazy_input_that_needs_the_cpus():
     def named(frame):
         return frame.assign(name=frame["id"].map("n{}".format))

@@ -19,6 +19,7 @@ from askless import InputError, Rule
 from askless.api.pickling import dump_functions, load_functions
 from askless.api.rule import engine_of
 from askless.errors import require
+from askless.integrations.exceptions import Raised
 from askless.jobs.driving import Driver, concurrency_for, fewest_items
 from askless.jobs.shares import Share
 from askless.jobs.workers import Receipt, WorkerPool, perform
@@ -75,10 +76,16 @@ def filter_dataset(
     select = ray.remote(_select)
     with closing(pool.run(_Slicer(dataset).take)) as masks:
         kept: list[Any] = [
-            select.remote(block, np.concatenate([mask for _, mask in parts]))
+            select.remote(block, np.concatenate([_unless_raised(mask) for _, mask in parts]))
             for (_, block), parts in groupby(masks, lambda part: (part[0].number, part[0].block))
         ]
     return ray.data.from_arrow_refs(kept) if kept else dataset.limit(0)
+
+
+def _unless_raised(result: Mask | Raised) -> Mask:
+    if isinstance(result, Raised):
+        result.reraise()
+    return result
 
 
 def _check_options(batch_format: str, concurrency: int | None, options: dict[str, Any]) -> None:
@@ -153,7 +160,14 @@ class _Decider:
 
     def decide(self, block: Block, start: int, stop: int, allowance: float) -> Receipt:
         rows = BlockAccessor.for_block(BlockAccessor.for_block(block).slice(start, stop))
-        return perform(self._driver.rule, lambda: self._mask(rows), allowance)
+        return perform(self._driver.rule, lambda: self._outcome(rows), allowance)
+
+    def _outcome(self, rows: BlockAccessor) -> Mask | Raised:
+        # If Ray carried it, a check's own `RayActorError` would pass for this actor's death.
+        try:
+            return self._mask(rows)
+        except Exception as error:
+            return Raised(error)
 
     def _mask(self, rows: BlockAccessor) -> Mask:
         if self._batch_format != "rows":

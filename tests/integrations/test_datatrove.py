@@ -272,3 +272,25 @@ def test_a_stand_in_learns_from_the_documents_text(tmp_path):
     step = Reorder(steps, folder=str(tmp_path), features="text", max_error=0.1, seed=0)
     assert [each.text for each in step.run(documents)] == ["odd"] * 400
     assert step.reports()[0].budget.shortcuts_by_kind["stand-in"] > 400
+
+
+def test_moving_fasttext_earlier_blanks_no_excluded_document(tmp_path):
+    class Model:
+        def predict(self, text, k):
+            askless.charge(1)
+            return ["__label__good"], [len(text) % 2]
+
+    fasttext = object.__new__(filters.FastTextClassifierFilter)  # without its dependencies
+    BaseFilter.__init__(fasttext, JsonlWriter(str(tmp_path), compression=None))
+    vars(fasttext).update(
+        _model=Model(),
+        keep_labels=[("good", 0.5)],
+        filter_mode="DOCUMENT",
+        save_labels_in_metadata=False,
+        newline_replacement="",
+    )
+    texts = {page.id: page.text for page in pages()}
+    list(Reorder([movable(Multiples(2, price=100)), fasttext]).run(pages()))
+    excluded = [*map(json.loads, (tmp_path / "00000.jsonl").read_text().splitlines())]
+    assert any(int(page["id"]) % 2 == 0 for page in excluded)
+    assert all(page.get("text") == texts[page["id"]] for page in excluded)

@@ -72,8 +72,14 @@ def as_check(name: str, step: BaseFilter) -> Check:
     def verdicts(documents: list[Document]) -> list[Verdict]:
         if batched:
             step.stat_update("batches")
-        with step.track_time("batch" if batched else None):
-            return [Verdict(*get_filter_result(each)) for each in step.filter_batch(documents)]
+        texts = [document.text for document in documents]
+        try:
+            with step.track_time("batch" if batched else None):
+                return [Verdict(*get_filter_result(each)) for each in step.filter_batch(documents)]
+        finally:
+            # fastText blanks what it drops, which an earlier filter might have excluded whole.
+            for document, text in zip(documents, texts, strict=True):
+                document.text = text
 
     options = getattr(step, "askless_options", {})
     if batched:

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from askless.api.rule import Rule
 from askless.errors import InputError
@@ -18,6 +18,7 @@ from askless.learn.dnf.bits import Bools, Groups, any_all, literals
 from askless.learn.dnf.cnf import surviving_clauses
 from askless.learn.dnf.exact import Status, search_terms
 from askless.learn.dnf.halfspace import KernelHalfspace, SparseHalfspace, fit_halfspace
+from askless.learn.validation import fit_data, predict_data
 from askless.logic.expression import Expression, all_of, any_of
 from askless.options import one_of, positive
 from askless.runtime.checks import Check
@@ -117,7 +118,7 @@ class ThreeTermDNF(BinaryClassifier):
         positive(self.C, "C")
         if not isinstance(self.binarize, int | float | np.number) or np.isnan(self.binarize):
             raise InputError(f"binarize must be a number, not {self.binarize!r}.")
-        values, labels = validate_data(self, X, y)
+        values, labels = fit_data(self, X, y)
         bits, labels = values > self.binarize, self._truths(labels)
 
         self.__dict__.pop("rule_", None)
@@ -136,7 +137,7 @@ class ThreeTermDNF(BinaryClassifier):
             A label from `classes_` for each row.
         """
         check_is_fitted(self)
-        bits = validate_data(self, X, reset=False) > self.binarize
+        bits = predict_data(self, X) > self.binarize
         return np.take(self.classes_, self._model.predict(bits))
 
     @cached_property

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from askless.errors import InputError
 from askless.learn.binary import BinaryClassifier
@@ -17,6 +17,7 @@ from askless.learn.halfspace.covering import Covering
 from askless.learn.halfspace.geometry import Floats, into_ball, radius, sigmoid
 from askless.learn.halfspace.machines import Exact, Expansion, Loss, Nystrom, choose_landmarks
 from askless.learn.halfspace.tuning import Machine, Setting, tune
+from askless.learn.validation import fit_data, predict_data
 from askless.options import one_of, positive, whole
 
 _CHOICES = {
@@ -96,7 +97,7 @@ class FuzzyHalfspace(BinaryClassifier):
             This estimator, fitted.
         """
         self._check_options()
-        values, labels = validate_data(self, X, y, dtype=np.float64)
+        values, labels = fit_data(self, X, y, dtype=np.float64)
         signs = np.where(self._truths(labels), 1.0, -1.0)
         self.method_: str = self.method
         if self.method == "auto":
@@ -129,7 +130,7 @@ class FuzzyHalfspace(BinaryClassifier):
             Each row's margin, which is positive for `classes_[1]`.
         """
         check_is_fitted(self)
-        values = validate_data(self, X, reset=False, dtype=np.float64)
+        values = predict_data(self, X, dtype=np.float64)
         return self._model.margins(self._place(values))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from askless.api.learned import build_rule
 from askless.errors import InputError, suggest
@@ -23,6 +23,7 @@ from askless.learn.rules.candidates import Candidates, Floats, Values
 from askless.learn.rules.objective import Objective
 from askless.learn.rules.prices import PriceList, Prices
 from askless.learn.rules.trees import Junction, RuleTree
+from askless.learn.validation import fit_data, predict_data
 from askless.logic.expression import MAX_DEPTH, Atom, Expression, all_of, any_of
 from askless.options import amount, whole
 from askless.runtime.decision import Decision
@@ -87,7 +88,7 @@ class RuleClassifier(BinaryClassifier):
         Returns:
             This estimator, fitted.
         """
-        cells, labels = validate_data(self, _with_own_types(X), y, **_CELLS)
+        cells, labels = fit_data(self, _with_own_types(X), y, **_CELLS)
         truths = self._truths(labels)
         self.columns_ = self._names(columns)
         prices = Prices(self.costs, self.columns_)
@@ -177,7 +178,7 @@ class RuleClassifier(BinaryClassifier):
 
     def _decisions(self, X: ArrayLike) -> Iterator[Decision]:
         check_is_fitted(self)
-        cells = validate_data(self, _with_own_types(X), reset=False, **_CELLS)
+        cells = predict_data(self, _with_own_types(X), **_CELLS)
         # A fresh rule, so that predicting does not change the counters of `rule_`.
         rule = build_rule(self._saved)
         return rule.decisions(dict(zip(self.columns_, row, strict=True)) for row in cells)

@@ -1,11 +1,12 @@
 PYTHON ?= python3
+PYTHON_313 ?= python3.13
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 
 # The tests start hundreds of processes, which would each compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all lint benchmarks commands lock
+.PHONY: demo test test-all test-3.13 lint benchmarks commands lock
 
 demo: .venv/core
 	$(BIN)/python examples/stdlib_demo.py
@@ -15,6 +16,17 @@ test: .venv/dev
 
 test-all: test
 	$(BIN)/pytest -q -m slow
+
+# The core install alone, and then with what the tests of the core, files and compatibility import.
+INSTALL_313 := $(BIN)/uv pip install --quiet --python .venv/3.13 --constraint requirements.lock
+test-3.13: .venv/dev
+	$(PYTHON_313) -c 'import sys; assert sys.version_info[:2] == (3, 13), sys.version'
+	$(PYTHON_313) -m venv --clear --without-pip .venv/3.13
+	$(INSTALL_313) --editable .
+	.venv/3.13/bin/python examples/stdlib_demo.py > /dev/null
+	$(INSTALL_313) --editable ".[files,learn]" duckdb openai pandas polars pytest pytest-xdist
+	OMP_NUM_THREADS=1 .venv/3.13/bin/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile \
+		$(addprefix tests/,logic api runtime files compatibility)
 
 lint: .venv/dev
 	$(BIN)/ruff check

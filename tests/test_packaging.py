@@ -37,6 +37,28 @@ step = Reorder([RegexFilter("spam"), LambdaFilter(lambda page: len(page.text) > 
 print([page.text for page in step.run(Document(text, text) for text in ["a", "spam", "ham"])])
 """
 ROUTER = "from askless.learn import Router; print(Router([7, 8]).replay([[1]] * 99, [8] * 99)[50:])"
+FRAMES = """\
+import askless, narwhals, pandas, polars, pyarrow
+@askless.check(batch=4)
+def big(rows):
+    return (narwhals.from_native(rows)["n"] > 4).to_native()
+even = askless.check(lambda row: row["n"] % 2 == 0, name="even")
+table = pyarrow.table({"n": range(10), "text": pyarrow.array(["a"] * 10, pyarrow.string_view())})
+for frame in table, polars.from_arrow(table), table.to_pandas(types_mapper=pandas.ArrowDtype):
+    for rule, kept in (askless.Rule(big), 5), (askless.Rule(big & even), 2):
+        assert len(rule.filter(frame)) == sum(map(bool, rule.decisions(frame))) == kept
+        assert len(rule.mask(frame)) == 10
+"""
+LEARNERS = """\
+import pandas, polars, warnings
+from askless.learn import FuzzyHalfspace, RuleClassifier, ThreeTermDNF
+warnings.filterwarnings("error", "X .* feature names")
+columns = {"wet": [0, 0, 1, 1] * 10, "cold": [0, 1] * 20}
+for frame in pandas.DataFrame(columns), polars.DataFrame(columns):
+    for learner in RuleClassifier(steps=20), ThreeTermDNF(), FuzzyHalfspace():
+        assert learner.fit(frame, columns["wet"]).feature_names_in_.tolist() == ["wet", "cold"]
+        assert learner.predict(frame).tolist() == columns["wet"]
+"""
 RUN = "-m askless run rules.py:keep"
 LABELLED = "table.csv --label big"
 # For each extra: arguments for Python, and something that they must print.
@@ -67,6 +89,7 @@ JOBS = {
     ],
     "ray": [(["-c", RAY], "kept 3")],
     "datatrove": [(["-c", DATATROVE], "['ham']")],
+    "dataframes": [(["-c", FRAMES], ""), (["-c", LEARNERS], "")],
 }
 
 
@@ -123,5 +146,9 @@ def test_a_git_url_gives_the_command_and_a_missing_extra_is_named():
 @pytest.mark.parametrize("extras", [["files", "plot", "learn"], ["ray", "datatrove"]], ids="+".join)
 def test_the_lowest_versions_that_we_declare_work(wheel, extras):
     declared = [PROJECT["dependencies"], *map(PROJECT["optional-dependencies"].get, extras)]
-    install(wheel, *(each.replace(">=", "==") for listed in declared for each in listed))
+    lowest = [each.replace(">=", "==") for listed in declared for each in listed]
+    install(wheel, *lowest)
     do_jobs("", *extras)
+    if "learn" in extras:
+        uv("pip", "install", "--python", "clean/bin/python", "pandas", "polars", *lowest)
+        do_jobs("dataframes")

@@ -6,10 +6,10 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 # The tests start hundreds of processes, which would each compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all test-3.13 lint benchmarks commands lock
+.PHONY: demo test test-all test-3.13 lint benchmarks reference site lock
 
 demo: .venv/core
-	$(BIN)/python examples/stdlib_demo.py
+	$(BIN)/python examples/demo.py
 
 test: .venv/dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
@@ -23,7 +23,7 @@ test-3.13: .venv/dev
 	$(PYTHON_313) -c 'import sys; assert sys.version_info[:2] == (3, 13), sys.version'
 	$(PYTHON_313) -m venv --clear --without-pip .venv/3.13
 	$(INSTALL_313) --editable .
-	.venv/3.13/bin/python examples/stdlib_demo.py > /dev/null
+	.venv/3.13/bin/python examples/demo.py > /dev/null
 	$(INSTALL_313) --editable ".[files,learn]" duckdb openai pandas polars pytest pytest-xdist
 	OMP_NUM_THREADS=1 .venv/3.13/bin/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile \
 		$(addprefix tests/,logic api runtime files compatibility)
@@ -37,9 +37,11 @@ benchmarks: .venv/dev
 	$(INSTALL) --group benchmarks
 	$(BIN)/python benchmarks/page.py $(DATA)
 
-commands: .venv/dev
-	printf '# Command reference\n\n`make commands` writes this page from the help text.\n\n' > docs/commands.md
-	$(BIN)/python -m typer askless.cli.main utils docs --name askless | sed -n '/^## /,$$p' >> docs/commands.md
+reference: .venv/dev
+	$(BIN)/python tools/reference.py
+
+site: .venv/dev
+	$(BIN)/mkdocs build --strict
 
 lock: .venv/dev
 	$(BIN)/uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \

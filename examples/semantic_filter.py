@@ -10,17 +10,14 @@ first run downloads the model (90 MB) from Hugging Face.
 """
 
 import argparse
-import ast
 import os
-import random
-import sysconfig
 from functools import cache
-from pathlib import Path
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # read when huggingface_hub is imported
 
 import numpy as np
 import onnxruntime
+from docstrings import docstrings
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer, Truncation
 
@@ -43,20 +40,6 @@ OTHERS = [
     "Windows, widgets, drawing and command-line options.",
     "Return, get or set a value.",
 ]
-SKIPPED = {"site-packages", "test", "tests", "idlelib", "lib2to3", "turtledemo"}
-
-
-def docstrings():
-    """The first paragraph of each docstring, once, in a shuffled order that is always the same."""
-    root, found = Path(sysconfig.get_path("stdlib")), {}
-    for path in sorted(root.rglob("*.py")):
-        file = path.relative_to(root)
-        if SKIPPED.isdisjoint(file.parts):
-            for node in ast.walk(ast.parse(path.read_bytes())):
-                if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-                    text = " ".join((ast.get_docstring(node) or "").split("\n\n")[0].split())
-                    found.setdefault(text, {"name": f"{file}:{node.name}", "text": text})
-    return random.Random(0).sample(list(found.values()), len(found))
 
 
 class Judge:

@@ -1,6 +1,8 @@
-"""Every `python` block in the manual runs, and every link in it leads somewhere."""
+"""The manual's examples run and print what it shows, and its links lead somewhere."""
 
+import os
 import re
+import shlex
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -8,12 +10,20 @@ from types import ModuleType
 import pytest
 from typer.main import get_command
 
-import askless.learn
 from askless.cli.main import app
+from tests.cli.command import askless as command
 from tests.integrations.chat_server import chat_server
+from tools import reference
 
 ROOT = Path(__file__).parent.parent
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+REFRESH = os.environ.get("REFRESH_DOCS")
+# A block of Python, or a lone askless command that has its output below it.
+EXAMPLE = re.compile(
+    r"^(```python\n(?P<code>.*?)^```|```sh\n(?P<command>askless (\\\n|[^\n])*)\n```(?=\n\n```text))"
+    r"(\n\n```text\n(?P<shown>.*?)^```)?",
+    re.M | re.S,
+)
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -24,13 +34,38 @@ def model_server():
 
 
 @each_page
-def test_the_examples_run(page, tmp_path, monkeypatch, model_server):
+def test_the_examples_run_and_print_what_is_shown(
+    page, tmp_path, monkeypatch, capsys, model_server
+):
+    """With REFRESH_DOCS=1, what they print replaces what is shown."""
     monkeypatch.setenv("OPENAI_BASE_URL", model_server.url)
     monkeypatch.setenv("OPENAI_API_KEY", "-")
+    monkeypatch.setenv("COLUMNS", "100")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, "__main__", script := ModuleType("__main__"))
-    for block in re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.M | re.S):
-        exec(compile(block, str(page), "exec"), vars(script))
+
+    def run(example):
+        if example["code"]:
+            exec(compile(example["code"], str(page), "exec"), vars(script))
+            printed = capsys.readouterr().out
+        else:
+            result = command(shlex.split(example["command"].replace("\\\n", ""))[1:])
+            assert result.returncode == 0, result.stderr
+            printed = result.stdout + result.stderr
+        if example["shown"] is None:
+            return example[0]
+        printed = "".join(f"{line.rstrip()}\n" for line in printed.strip("\n").splitlines())
+        assert REFRESH or wording(printed) == wording(example["shown"])
+        return example[0].removesuffix(f"{example['shown']}```") + f"{printed}```"
+
+    refreshed = EXAMPLE.sub(run, page.read_text("utf-8"))
+    if REFRESH:
+        page.write_text(refreshed, "utf-8")
+
+
+def wording(output):
+    """Figures depend on timing and on the version of Python, and layout depends on the figures."""
+    return re.sub(r"\d[\d,.]*( ?[µm]?s\b)?|─+", "", output).split()
 
 
 def anchors(page):
@@ -46,17 +81,14 @@ def test_the_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target)
 
 
-def test_the_api_reference_has_every_public_name():
-    named = set(re.findall(r"`(\w+)", (ROOT / "docs/api.md").read_text("utf-8")))
-    members = (name for name in vars(askless.Rule) if not name.startswith("_"))
-    assert {*askless.__all__, *askless.learn.__all__, *members} - named == set()
+@pytest.mark.parametrize(("path", "write"), reference.PAGES.items(), ids=["api", "commands"])
+def test_the_reference_is_up_to_date(path, write):
+    assert path.read_text("utf-8") == write(), "Run: make reference"
 
 
-@pytest.mark.parametrize(("name", "command"), get_command(app).commands.items())
-def test_the_command_reference_and_the_examples_have_the_real_options(name, command):
-    real = {flag for option in command.params for flag in option.opts if flag.startswith("--")}
-    section = (ROOT / "docs/commands.md").read_text("utf-8").split(f"## `askless {name}`")[1]
-    assert set(re.findall(r"\* `(--[\w-]+)", section.split("\n## ")[0])) == real | {"--help"}
+@pytest.mark.parametrize(("name", "subcommand"), get_command(app).commands.items())
+def test_commands_in_the_manual_have_real_options(name, subcommand):
+    real = {flag for option in subcommand.params for flag in option.opts}
     manual = "\n".join(page.read_text("utf-8") for page in PAGES).replace("\\\n", "")
     for example in re.findall(rf"^askless {name} .*", manual, re.M):
         assert set(re.findall(r"--[\w-]+", example)) <= real
@@ -64,6 +96,6 @@ def test_the_command_reference_and_the_examples_have_the_real_options(name, comm
 
 def test_every_test_in_the_map_of_theorems_exists():
     tests = "".join(path.read_text("utf-8") for path in ROOT.glob("tests/**/*.py"))
-    named = re.findall(r"`(test_\w+)`", (ROOT / "docs/theorems.md").read_text("utf-8"))
+    named = re.findall(r"`(test_\w+)`", (ROOT / "docs/explanation/papers.md").read_text("utf-8"))
     assert named
     assert [name for name in named if f"def {name}(" not in tests] == []

@@ -150,7 +150,10 @@ class Rule(Generic[Item]):
         }
         self._program = Program(expression, self._options["features"])
         self._cache = ResultCache(self._options["cache"], self._program) if cache else None
-        self._start(coins_from(seed, 0))
+        # A cache gives away how an earlier run's coins fell, so a seed must not toss them again.
+        is_seeded = self._cache and seed is not None and self._budget.terms
+        cached = self._cache.store.holdings() if self._cache and is_seeded else []
+        self._start(coins_from(seed, cached or 0))
 
     @property
     def expression(self) -> Expression[Item]:

@@ -24,6 +24,7 @@ class Unknown(enum.Enum):
 
 
 UNKNOWN: Final = Unknown.UNKNOWN
+"""What a check returns when it cannot tell. The rule treats it as SQL treats a null."""
 
 # The first three are Kleene's truth values in order, so `and` is min and `not` is TRUE - value.
 FALSE: Final = 0

@@ -1,0 +1,21 @@
+"""Thousands of real texts that every Python has: the standard library's docstrings."""
+
+import ast
+import random
+import sysconfig
+from pathlib import Path
+
+SKIPPED = {"site-packages", "test", "tests", "idlelib", "lib2to3", "turtledemo"}
+
+
+def docstrings():
+    """The first paragraph of each docstring, once, in a shuffled order that is always the same."""
+    root, found = Path(sysconfig.get_path("stdlib")), {}
+    for path in sorted(root.rglob("*.py")):
+        file = path.relative_to(root)
+        if SKIPPED.isdisjoint(file.parts):
+            for node in ast.walk(ast.parse(path.read_bytes())):
+                if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+                    text = " ".join((ast.get_docstring(node) or "").split("\n\n")[0].split())
+                    found.setdefault(text, {"name": f"{file}:{node.name}", "text": text})
+    return random.Random(0).sample(list(found.values()), len(found))

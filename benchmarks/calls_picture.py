@@ -1,4 +1,4 @@
-"""Draw docs/calls.png: calls of an LLM judge against the error allowed."""
+"""Draw docs/images/calls.png: calls of an LLM judge against the error allowed."""
 
 import statistics
 import warnings
@@ -13,7 +13,7 @@ import askless
 
 MAX_ERRORS = (0.01, 0.02, 0.05, 0.1)
 SEEDS = range(2)
-PICTURE = Path(__file__).resolve().parent.parent / "docs" / "calls.png"
+PICTURE = Path(__file__).resolve().parent.parent / "docs" / "images" / "calls.png"
 
 
 def shares_asked(judged):

@@ -1,4 +1,4 @@
-"""Run the benchmarks one by one, and put what each prints in its place in docs/benchmarks.md."""
+"""Run the benchmarks one by one, and put what each prints in its place on the benchmarks page."""
 
 import argparse
 import os
@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parent
-PAGE = FOLDER.parent / "docs" / "benchmarks.md"
+PAGE = FOLDER.parent / "docs" / "explanation" / "benchmarks.md"
 SECTION = re.compile(r"<!-- (\w+)\.py( DATA)? -->\n.*?<!-- end -->", re.S)
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 

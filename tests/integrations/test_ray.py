@@ -102,7 +102,7 @@ def test_a_killed_worker_loses_and_doubles_nothing_and_the_budget_holds(tmp_path
 
 
 def test_the_example_in_the_docs():
-    page = (Path(__file__).parents[2] / "docs" / "ray.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "how-to" / "ray.md").read_text()
     exec(re.search(r"```py\n(.*?)```", page, re.DOTALL)[1], {"__name__": "__main__"})
 
 

@@ -21,7 +21,10 @@ def test_a_check_that_was_only_ever_false_may_be_true_where_it_was_not_asked():
     [
         "naive-learning",
         "greedy-learning",
-        pytest.param("adaptive", marks=pytest.mark.xfail(reason="a limit: see docs/strategies.md")),
+        pytest.param(
+            "adaptive",
+            marks=pytest.mark.xfail(reason="a limit: see docs/explanation/strategies.md"),
+        ),
     ],
 )
 def test_a_check_that_is_useless_last_and_best_first_is_found(strategy):

@@ -44,7 +44,7 @@ def test_the_range_is_that_of_the_best_and_the_worst_that_skipped_checks_could_s
     never = askless.check(lambda n: False, name="never", cost=1)
     report = report_of(first & second & never, range(10), "cheapest")
     assert span(report) == (3, 9)
-    assert "the saving is between 3.00× and 9.00×." in str(report)
+    assert "saving is between 3.00× and 9.00×" in str(report)
 
 
 def test_the_range_holds_where_a_resource_came_from_the_cache(tmp_path):

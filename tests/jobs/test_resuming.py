@@ -212,7 +212,7 @@ def test_a_capped_run_is_finished_by_a_higher_cap():
     assert "raise the cap and add --resume" in capped.stderr
     again = run(f"{RUN} --max-spend 80 --resume --strict")
     assert (again.returncode, len(calls())) == (3, 80)
-    assert "The spending cap (max_spend=80) was reached" in again.stderr
+    assert "The spending cap of 80 was reached" in again.stderr
     assert run(f"{RUN} --max-spend 500 --resume --strict").returncode == 0
     assert (calls(), hidden()) == (list(range(COUNT)), [])
     assert numbers("kept.jsonl") == list(range(0, COUNT, 2))

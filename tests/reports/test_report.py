@@ -25,22 +25,50 @@ def test_plain_data_holds_the_counts_and_survives_json():
     assert json.loads(json.dumps(data)) == data
     assert data["answers"] == {"true": 2, "false": 2, "unknown": 0, "failed": 1}
     assert (data["unit"], data["spent"], data["order"]) == ("price", 54, ["odd", "big"])
-    assert data["resources"]["half"] == {"fetched": 4, "failed": 1, "cost": 40}
+    assert data["resources"]["half"] == {"fetched": 4, "failed": 1, "cost": 40, "seconds": None}
     counts = {"asked": 4, "true": 2, "false": 1, "unknown": 0, "failed": 1, "skipped": 1}
-    assert data["checks"]["big"] == counts | {"decided": 3, "cost": 9}
+    assert data["checks"]["big"] == counts | {"decided": 3, "cost": 9, "seconds": None}
 
 
-def test_text_shows_the_counts_and_calls_the_saving_an_estimate():
+def test_text_shows_the_counts_and_the_bill():
     lines = [" ".join(line.split()) for line in str(report_on()).splitlines()]
-    assert lines[0] == "5 items: 2 true, 2 false, 1 failed"
-    assert {"big 4 2 1 0 1 1 3 9", "half 4 1 40", "Spent 54, 10.8 an item."} <= set(lines)
-    assert any(line.startswith("Estimated saving") for line in lines)
+    assert lines[0] == "5 items: 2 true, 2 false, 1 failed."
+    assert lines[1] == "Spent 54, or 10.80 per item."
+    assert {"big 4 2 1 1 1 9", "resource: half 4 1 40"} <= set(lines)
 
 
 def test_a_rule_that_has_seen_nothing_claims_no_saving():
     report = Rule(askless.check(bool)).report()
     assert (report.items, report.spent, report.estimated_saving) == (0, 0, None)
     assert "saving" not in str(report)
+
+
+def test_one_check_has_no_order_to_speak_of():
+    rule = Rule(askless.check(bool, cost=0.0003))
+    list(rule.map(range(2000)))
+    text = str(rule.report())
+    assert "Spent 0.60, or 0.30 per 1,000 items." in text
+    assert "saving" not in text and "order" not in text
+
+
+def test_a_free_check_shows_its_time_and_no_money():
+    free, paid = askless.check(bool, name="free"), askless.check(bool, name="paid", cost=1)
+    rule = Rule(free & paid, strategy="written")
+    rule(0)
+    text = str(rule.report())
+    assert "Spent nothing." in text and "free (" in text
+    assert "e-" not in text
+
+
+def test_mistakes_stand_beside_a_saving_under_a_budget():
+    cheap = askless.check(lambda n: n % 2, name="cheap", cost=1)
+    rule = Rule(cheap & askless.check(lambda n: True, name="dear", cost=50), max_error=0.1, seed=0)
+    list(rule.map(range(3000)))
+    report = rule.report()
+    before_the_table = str(report).split("\n\n")[0]
+    assert f"the saving is {report.estimated_saving:.2f}×" in before_the_table
+    assert f"At most {report.budget.mistakes_bound} of 3,000 answers" in before_the_table
+    assert list(report.headlines())[-2:] == ["Estimated saving", "Wrong answers, at most"]
 
 
 def test_html_escapes_names():
@@ -55,7 +83,7 @@ def test_html_escapes_names():
 def test_a_terminal_shows_markup_and_control_characters_as_text(name, shown):
     console = Console(file=io.StringIO(), width=120, color_system=None)
     console.print(report_on(name))
-    assert console.file.getvalue().count(shown) == 2  # in the table, and in the order
+    assert console.file.getvalue().count(shown) == 1
 
 
 def test_a_wide_rule_shows_its_dearest_checks_and_says_so():

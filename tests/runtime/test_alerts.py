@@ -19,8 +19,8 @@ def test_a_cap_that_leaves_items_undecided_warns_once_and_heads_the_report():
         assert len(list(rule.filter(range(1, 81)))) == 10
     assert [each.filename for each in caught] == [__file__]
     report = rule.report()
-    assert str(report).startswith("The spending cap (max_spend=0.1) was reached, and left 70 of 80")
-    assert next(iter(report.headlines())) == "Spending cap"
+    assert str(report).startswith("The spending cap of 0.10 was reached, and left 70 of 80")
+    assert next(iter(report.headlines())) == "Undecided at the cap"
 
 
 def test_copying_a_capped_rule_for_another_process_warns():
@@ -50,7 +50,7 @@ def test_when_every_call_fails_it_warns_at_once_and_sets_their_cost_apart():
     with pytest.warns(FailureWarning, match='5 calls of "judge".*401'):
         list(rule.map(range(5)))
     assert rule.report().assumed_for_failures == rule.report().spent == 1.25
-    assert "1.25 is only assumed" in str(rule.report())
+    assert "1.25 is the price of failed calls" in str(rule.report())
 
 
 @pytest.mark.parametrize("value", ["no", "False.", math.nan, np.float32("nan")], ids=repr)

@@ -24,6 +24,7 @@ def report_on(engine: Engine) -> Report:
         counted = tally.units.get(name, Counted())
         cost = estimator.value(counted.money, counted.seconds)
         spent += cost
+        seconds = counted.seconds if counted.seconds and not counted.money else None
         each = cost / counted.asked if counted.asked else estimator.value(*estimator.expected(unit))
         fewest_calls, most_calls = counted.written_surely, tally.items - counted.written_surely_not
         if not program.is_check(unit):  # The written order would have used the cache too.
@@ -41,10 +42,11 @@ def report_on(engine: Engine) -> Report:
                 skipped=tally.items - counted.asked,
                 decided=counted.decided,
                 cost=cost,
+                seconds=seconds,
             )
         else:
             resources[name] = ResourceReport(
-                fetched=counted.asked, failed=counted.failed, cost=cost
+                fetched=counted.asked, failed=counted.failed, cost=cost, seconds=seconds
             )
 
     retired = estimator.value(tally.retired.money, tally.retired.seconds)

@@ -10,7 +10,8 @@ from typer import Argument, Option
 from askless.cli.flags import JsonResult
 from askless.cli.terminal import say, show
 from askless.errors import InputError, suggest
-from askless.reports.views import Block, Grid, View, figure
+from askless.reports.views import Block, Grid, View
+from askless.reports.wording import counted, money
 from askless.runtime.cache.store import Holding, Store
 
 
@@ -23,7 +24,7 @@ class _Contents(View):
             yield "The cache is empty."
             return
         rows = [
-            [each.name, each.version or "", f"{each.results:,}", figure(each.cost)]
+            [each.name, each.version or "", f"{each.results:,}", money(each.cost)]
             for each in self.holdings
         ]
         yield Grid(["check or resource", "version", "results", "paid"], rows)
@@ -49,5 +50,5 @@ def cache(
         if name not in names:
             raise InputError(f'{path} has no results of "{name}". {suggest(name, sorted(names))}')
     for name in drop or ():
-        say(f'Dropped {store.drop(name):,} results of "{name}".')
+        say(f'Dropped {counted(store.drop(name), "result")} of "{name}".')
     show(_Contents(store.holdings()), as_json=as_json)

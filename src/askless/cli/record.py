@@ -1,6 +1,7 @@
 """`askless record`: write a trace from a rule and a sample."""
 
 import shlex
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
@@ -61,7 +62,8 @@ def record(
         if as_json:
             stdout.write(f"{to_json(report.to_dict() | {'trace': str(folder)})}\n".encode())
         else:
-            Console(stderr=True).print(report)
+            # Recording asks everything on purpose, so it has no saving to speak of.
+            Console(stderr=True).print(replace(report, estimated_saving=None))
             flags = [word for field in trace.fields for word in ("--features", field)]
             budget = ["--max-error", "0.05"] if flags else []
             command = shlex.join(["askless", "replay", str(folder), *flags, *budget])

@@ -32,7 +32,7 @@ from askless.jobs.journal import (
 from askless.jobs.log import framed
 from askless.jobs.observer import JobObserver
 from askless.jobs.shards import Shard
-from askless.reports.views import figure
+from askless.reports.wording import money
 
 _INPUT, _ON_ERROR = "the input", "--on-error"
 _ONE_INPUT = "one file"
@@ -205,7 +205,7 @@ def _tell_of(history: History, observer: JobObserver) -> None:
         )
     if history.records or history.results:
         observer.notice(
-            f"Resuming after {history.records:,} records, with {figure(history.spent)} spent."
+            f"Resuming after {history.records:,} records, with {money(history.spent)} spent."
         )
 
 

@@ -6,9 +6,15 @@ from typing import TYPE_CHECKING
 
 from askless.reports.pictures import chart
 from askless.reports.views import Block, abridged
+from askless.reports.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_SOURCES = {
+    "stand-in": "the stand-in, a model that learns from the paid answers",
+    "early stop": "stopping early, where further checks rarely change the answer",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,29 +49,47 @@ class BudgetReport:
     """Counts of answers, each with the share since the count before that took no shortcut."""
     warning: str | None
 
-    def blocks(self) -> Iterator[Block]:
+    @property
+    def wrong_share(self) -> str:
+        """The bound on mistakes, as a share of the answers."""
+        return f"{self.mistakes_bound / max(self.answers, 1):.2%}"
+
+    @property
+    def terms(self) -> str:
+        """What the user allowed."""
         terms = {
             "at most {} wrong": self.max_error,
             "precision at least {}": self.min_precision,
             "recall at least {}": self.min_recall,
         }
-        stated = [
-            text.format(f"{100 * share:g}%") for text, share in terms.items() if share is not None
-        ]
-        yield f"Error budget: {', '.join(stated)}, with {100 * self.confidence:g}% confidence."
+        stated = ((text, share) for text, share in terms.items() if share is not None)
+        return ", ".join(text.format(f"{100 * share:g}%") for text, share in stated)
+
+    def verdict(self) -> str:
+        """The mistakes, to stand beside any saving."""
+        if not self.shortcuts:
+            return "Every answer is exact."
+        each = " for each stream" * (self.streams > 1)
+        return (
+            f"At most {self.mistakes_bound:,} of {counted(self.answers, 'answer')} "
+            f"({self.wrong_share}) are wrong, with {100 * self.confidence:g}% confidence{each}."
+        )
+
+    def blocks(self) -> Iterator[Block]:
+        """How the budget was used."""
+        each = f", in each of {self.streams} streams (runs, or tables)" * (self.streams > 1)
+        yield f"Error budget: {self.terms}{each}."
         if self.shortcuts:
             yield from self._shortcuts()
-        if self.streams > 1:
-            yield f"These are the totals of {self.streams} streams. The confidence is for each."
         if self.audit_rate is None:
-            yield "Answering exactly, until the budget earned so far covers a shortcut."
-        else:
-            yield f"Skipping, with {self.audit_rate:.1%} audited: {abridged(self.skipping)}"
+            yield "For now every item is asked in full, until a shortcut is safe and saves enough."
+        elif "early stop" in self.shortcuts_by_kind and self.skipping:
+            yield f"The checks now skipped are {abridged(self.skipping)}."
         if self.warning:
             yield f"Warning: {self.warning}"
 
     def figure(self) -> "Figure":
-        canvas, axes = chart("The share of items asked in full", "Items", "")
+        canvas, axes = chart("Items that got an exact answer, not a shortcut", "Items so far", "")
         counts, shares = zip(*self.share_asked, strict=True)
         axes.stairs(shares, [0, *counts], fill=True, alpha=0.8)
         axes.set(xlim=(0, counts[-1]), ylim=(0, 1))
@@ -74,15 +98,20 @@ class BudgetReport:
         return canvas
 
     def _shortcuts(self) -> Iterator[str]:
-        kinds = ", ".join(f"{count:,} by {kind}" for kind, count in self.shortcuts_by_kind.items())
         yield (
-            f"{self.shortcuts:,} of {self.answers:,} answers were shortcuts"
-            f"{f' ({kinds})' * bool(kinds)}, which saved about {self.calls_saved:,} calls."
+            f"{self.shortcuts:,} of {self.answers:,} answers were shortcuts: predicted, not asked "
+            f"in full. That saved about {counted(self.calls_saved, 'call')}."
         )
-        yield (
-            f"At most {self.mistakes_bound:,} answers are wrong "
-            f"({self.mistakes_bound / max(self.answers, 1):.2%}): "
-            f"at most {self.wrong_true_bound:,} wrongly true, and "
-            f"at most {self.wrong_false_bound:,} wrongly false."
-        )
-        yield f"{self.audits:,} more were audited, which caught {self.catches:,} mistakes."
+        for kind, count in self.shortcuts_by_kind.items():
+            share = "They" if count == self.shortcuts else f"{count:,}"
+            yield f"{share} came from {_SOURCES.get(kind, kind)}."
+        if self.audits:
+            yield (
+                f"Audits (random spot checks) tested {counted(self.audits, 'more prediction')}, "
+                f"and corrected {self.catches:,}."
+            )
+        if self.min_precision is not None or self.min_recall is not None:
+            yield (
+                f"At most {self.wrong_true_bound:,} answers are wrongly true, and "
+                f"at most {self.wrong_false_bound:,} wrongly false."
+            )

@@ -6,9 +6,12 @@ from typing import Literal
 
 from askless.reports.budget import BudgetReport
 from askless.reports.pictures import Picture, funnel, spending
-from askless.reports.views import Block, Grid, View, abridged, duration, figure, times
+from askless.reports.views import Block, Grid, View, duration, times
+from askless.reports.wording import Lot, counted, is_even, money
 
 _MAX_ROWS = 60
+_WIDE_RANGE = 1.1  # A narrower range adds nothing to the estimate.
+_NOTABLE_SHARE = 0.01
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +27,8 @@ class CheckReport:
     decided: int
     """How many certificates it was part of."""
     cost: float
+    seconds: float | None = None
+    """The time that its calls took, if they had no price. `cost` is then what that is worth."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +36,7 @@ class ResourceReport:
     fetched: int
     failed: int
     cost: float
+    seconds: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -69,100 +75,147 @@ class Report(View):
     """How many times a feature failed. Each cost its item the chance of a shortcut."""
 
     def blocks(self) -> Iterator[Block]:
-        yield from self._cap()
-        answers = ", ".join(f"{count:,} {kind}" for kind, count in self.answers.items() if count)
-        yield f"{self.items:,} item{'s' * (self.items != 1)}{': ' * bool(answers)}{answers}"
-        yield from self._tables()
-        yield f"Order ({self.strategy}): {abridged(self.order)}"
-        each = f", {self._cost(self.spent / self.items)} an item" if self.items else ""
-        yield f"Spent {self._cost(self.spent)}{each}."
+        if self.undecided:
+            yield (
+                f"The spending cap of {self._cost(self.max_spend or 0)} was reached, and left "
+                f"{self.undecided:,} of {counted(self.items, 'item')} undecided."
+            )
+        if not self.items:
+            yield "No items have been decided yet."
+        else:
+            answers = ", ".join(f"{n:,} {kind}" for kind, n in self.answers.items() if n)
+            yield f"{counted(self.items, 'item')}: {answers}."
         yield from self._bill()
         yield from self._saving()
+        if self.budget:
+            yield self.budget.verdict()
+        yield from self._table()
         if self.budget:
             yield from self.budget.blocks()
         if self.feature_failures:
             yield (
-                f"Features failed {self.feature_failures:,} times, and those items were asked in "
-                "full. Decision.errors has the cause."
+                f"The features could not be read for {counted(self.feature_failures, 'item')}, "
+                "so the stand-in did not answer those. Decision.errors has the cause."
             )
 
     def headlines(self) -> dict[str, str]:
-        cap = {} if self.max_spend is None else {"Spending cap": self._cost(self.max_spend)}
-        return (
-            cap
-            | ({"Undecided at the cap": f"{self.undecided:,}"} if self.undecided else {})
-            | {
-                "Items": f"{self.items:,}",
-                "True": f"{self.answers['true']:,}",
-                "Spent": self._cost(self.spent),
-                "Estimated saving": times(self.estimated_saving),
-            }
-        )
+        figures = {"Undecided at the cap": f"{self.undecided:,}"} if self.undecided else {}
+        figures |= {"Items": f"{self.items:,}", "True": f"{self.answers['true']:,}"}
+        if self.answers["failed"]:
+            figures["Failed"] = f"{self.answers['failed']:,}"
+        figures["Spent"] = self._cost(self.spent) if self._paid or self._is_timed else "0"
+        if self.max_spend is not None:
+            figures["Spending cap"] = self._cost(self.max_spend)
+        if (saving := self._shown_saving) and not is_even(saving):
+            figures["Estimated saving"] = times(saving)
+        if self.budget:
+            figures["Wrong answers, at most"] = self.budget.wrong_share
+        return figures
 
     def pictures(self) -> Iterator[Picture]:
-        units: dict[str, CheckReport | ResourceReport] = {**self.checks, **self.resources}
-        yield spending({name: unit.cost for name, unit in units.items()})
-        asked = {name: check.asked / max(self.items, 1) for name, check in self.checks.items()}
-        caption = f"The last order of {self.strategy}, and the share of all items that asked each."
-        yield funnel(self.order, asked, caption)
+        if len(self._units) > 1:
+            yield spending({name: unit.cost for name, unit in self._units.items()})
+        if len(self.checks) > 1:
+            asked = {name: each.asked / max(self.items, 1) for name, each in self.checks.items()}
+            caption = "The order at the end of the run, and the share of items that needed each."
+            yield funnel(self.order, asked, caption)
         if self.budget and self.budget.shortcuts:
             yield self.budget.figure()
 
-    def _cap(self) -> Iterator[str]:
-        cap = "" if self.max_spend is None else f" (max_spend={self.max_spend:g})"
-        if self.undecided:
-            yield (
-                f"The spending cap{cap} was reached, and left {self.undecided:,} of "
-                f"{self.items:,} items undecided."
-            )
-        elif self.max_spend is not None:
-            left = max(self.max_spend - self.spent - self.spent_before_resuming, 0)
-            yield f"The spending cap{cap} has {self._cost(left)} left."
+    @property
+    def _units(self) -> dict[str, CheckReport | ResourceReport]:
+        return {**self.checks, **self.resources}
+
+    @property
+    def _is_timed(self) -> bool:
+        return self.unit == "seconds"
+
+    @property
+    def _paid(self) -> float:
+        """What was spent in money, leaving out the worth of time."""
+        priced = (unit.cost for unit in self._units.values() if unit.seconds is None)
+        return sum(priced) + self.spent_on_earlier_versions
+
+    @property
+    def _shown_saving(self) -> float | None:
+        """None where it would only compare the time of free checks, beside priced ones."""
+        return self.estimated_saving if self._paid or self._is_timed else None
 
     def _bill(self) -> Iterator[str]:
+        if self.items or self.spent:
+            yield from self._spent()
         if self.assumed_for_failures:
-            yield (
-                f"Of that, {self._cost(self.assumed_for_failures)} is only assumed: it is the "
-                "price of calls that failed, which may not have been billed."
-            )
+            assumed = self._cost(self.assumed_for_failures)
+            yield f"Of that, {assumed} is the price of failed calls, which may not be billed."
         if self.spent_on_earlier_versions:
             earlier = self._cost(self.spent_on_earlier_versions)
             yield f"Of that, {earlier} went on checks that have since been changed or removed."
         if self.spent_before_resuming:
             yield f"Earlier starts of this job spent {self._cost(self.spent_before_resuming)} more."
+        if self.max_spend is not None and not self.undecided:
+            left = max(self.max_spend - self.spent - self.spent_before_resuming, 0)
+            yield f"The spending cap of {self._cost(self.max_spend)} has {self._cost(left)} left."
         if self.cache_hits:
             saved = self._cost(self.cache_saved)
-            yield f"The cache gave {self.cache_hits:,} results, which saved {saved}."
+            yield f"The cache gave {counted(self.cache_hits, 'result')}, which saved {saved}."
+
+    def _spent(self) -> Iterator[str]:
+        each = self.spent / max(self.items, 1)
+        if self._is_timed:
+            yield f"The checks took {duration(self.spent)}, or {duration(each)} per item."
+        elif not self._paid:
+            yield "Spent nothing."
+        else:
+            lot = Lot.suiting(each)
+            rate = f", or {lot.cost(each)} {lot}" if self.items > 1 else ""
+            yield f"Spent {money(self.spent)}{rate}."
+            if (for_time := self.spent - self._paid) >= _NOTABLE_SHARE * self.spent:
+                seconds = duration(sum(unit.seconds or 0 for unit in self._units.values()))
+                yield f"Of that, {money(for_time)} is {seconds} of computing, at price_per_second."
 
     def _saving(self) -> Iterator[str]:
-        if self.estimated_saving is not None:
+        if not (saving := self._shown_saving):
+            return
+        several = len(self.checks) > 1
+        if is_even(saving):
+            if several:
+                yield "Asking the checks in the order written would cost about the same."
+            return
+        other_way = "Asking the checks in the order written" if several else "Asking every item"
+        cost = self._cost(self.estimated_written_cost)
+        verdict = f"so the saving is {times(saving)}" if saving > 1 else "which is less"
+        yield f"{other_way} would {'take' if self._is_timed else 'cost'} about {cost}, {verdict}."
+        least, most = self.least_saving, self.most_saving
+        if saving > 1 and least and most and most > _WIDE_RANGE * least:
             yield (
-                f"Estimated saving over the written order: {self.estimated_saving:.2f}× "
-                f"(about {self._cost(self.estimated_written_cost)}, if skipped checks would have "
-                "behaved as they did when asked)."
+                f"The true saving is between {times(least)} and {times(most)}, depending on what "
+                "the skipped checks would have said."
             )
-            least, most = f"{self.least_saving:.2f}×", f"{self.most_saving:.2f}×"
-            span = least if least == most else f"between {least} and {most}"
-            yield f"Whatever they would have said, the saving is {span}."
 
-    def _tables(self) -> Iterator[Block]:
-        counts = ["asked", "true", "false", "unknown", "failed", "skipped", "decided"]
+    def _table(self) -> Iterator[Block]:
+        units = self._units.values()
+        rare = [kind for kind in ("unknown", "failed") if any(getattr(u, kind, 0) for u in units)]
+        counts = ["asked", "true", "false", *rare, "skipped"]
         dearest = sorted(self.order, key=lambda name: -self.checks[name].cost)
         shown = set(dearest[:_MAX_ROWS])
         rows = [
-            [name, *(f"{getattr(check, count):,}" for count in counts), self._cost(check.cost)]
+            [name, *(f"{getattr(check, count):,}" for count in counts), self._cost_of(check)]
             for name in self.order
             if name in shown and (check := self.checks[name])
         ]
-        yield Grid(["check", *counts, "cost"], rows)
+        for name, resource in self.resources.items():
+            cells = {"asked": f"{resource.fetched:,}", "failed": f"{resource.failed:,}"}
+            figures = (cells.get(count, "") for count in counts)
+            rows.append([f"resource: {name}", *figures, self._cost_of(resource)])
+        title = "checks, in order" if len(self.checks) > 1 else "check"
+        yield Grid([title, *counts, "time" if self._is_timed else "cost"], rows)
         if len(dearest) > len(shown):
             yield f"The {len(dearest) - len(shown):,} checks that cost least are not shown."
-        if self.resources:
-            rows = [
-                [name, f"{each.fetched:,}", f"{each.failed:,}", self._cost(each.cost)]
-                for name, each in self.resources.items()
-            ]
-            yield Grid(["resource", "fetched", "failed", "cost"], rows)
+
+    def _cost_of(self, unit: CheckReport | ResourceReport) -> str:
+        if unit.seconds is None or self._is_timed:
+            return self._cost(unit.cost)
+        return f"free ({duration(unit.seconds)})"
 
     def _cost(self, cost: float) -> str:
-        return duration(cost) if self.unit == "seconds" else figure(cost)
+        return duration(cost) if self._is_timed else money(cost)

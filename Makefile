@@ -24,7 +24,8 @@ test-3.13: .venv/dev
 	$(PYTHON_313) -m venv --clear --without-pip .venv/3.13
 	$(INSTALL_313) --editable .
 	.venv/3.13/bin/python examples/demo.py > /dev/null
-	$(INSTALL_313) --editable ".[files,learn]" duckdb openai pandas polars pytest pytest-xdist
+	$(INSTALL_313) --editable ".[files,learn]" pytest pytest-xdist \
+		aiohttp duckdb mypy openai pandas polars requests
 	OMP_NUM_THREADS=1 .venv/3.13/bin/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile \
 		$(addprefix tests/,logic api runtime files compatibility)
 

@@ -1,6 +1,8 @@
 import gc
 import signal
 
+collect_ignore = ["api/typed_program.py"]  # mypy reads it, and it is not meant to run
+
 
 def pytest_configure():
     """A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt."""

@@ -101,9 +101,11 @@ def test_a_killed_worker_loses_and_doubles_nothing_and_the_budget_holds(tmp_path
     assert len(true ^ set(kept)) <= report.budget.mistakes_bound <= 0.05 * 6000
 
 
-def test_the_example_in_the_docs():
-    page = (Path(__file__).parents[2] / "docs" / "how-to" / "ray.md").read_text()
-    exec(re.search(r"```py\n(.*?)```", page, re.DOTALL)[1], {"__name__": "__main__"})
+def test_the_example_in_the_docs(capsys):
+    page = (Path(__file__).parents[2] / "docs" / "how-to" / "scale.md").read_text()
+    code, shown = re.search(r"```py\n(.*?)```\s*```console\n(.*?)```", page, re.DOTALL).groups()
+    exec(code, {"__name__": "__main__"})
+    assert shown in capsys.readouterr().out
 
 
 def test_batch_checks_can_take_frames():

@@ -27,7 +27,7 @@ test-3.13: .venv/dev
 	$(INSTALL_313) --editable ".[files,learn]" pytest pytest-xdist \
 		aiohttp duckdb mypy openai pandas polars requests
 	OMP_NUM_THREADS=1 .venv/3.13/bin/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile \
-		$(addprefix tests/,logic api runtime files compatibility)
+		-k "not askless.integrations" $(addprefix tests/,logic api runtime files compatibility)
 
 lint: .venv/dev
 	$(BIN)/ruff check

@@ -131,7 +131,7 @@ class Store:
         self._process, self._lock = os.getpid(), threading.Lock()
         with self._naming_the_file():
             self._database = database = sqlite3.connect(
-                self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
             weakref.finalize(self, _close, database, self._process)
             [(application, version, tables)] = database.execute(

@@ -35,7 +35,7 @@ def test_a_saved_plan_replays_and_runs(tmp_path):
 
 def test_probabilities_come_from_the_cost_table():
     shown = askless("plan trace/rule.txt --costs trace/costs.csv").stdout
-    assert "Order: b, a" in shown and "Theorem 2.1" in shown
+    assert "settled: b, a." in shown and "Theorem 2.1" in shown
 
 
 def test_the_output_cannot_replace_an_input():
@@ -67,7 +67,7 @@ def test_replay_takes_a_budget_and_counts_the_real_mistakes(tmp_path):
 def test_a_report_page_has_the_pictures(tmp_path, command, picture):
     assert askless(f"{command} --report out.html").returncode == 0
     page = (tmp_path / "out.html").read_text()
-    assert all(title in page for title in (picture, "Where the cost goes", "The plan"))
+    assert all(title in page for title in (picture, "Where the cost goes", "The order of"))
 
 
 def test_a_report_that_cannot_be_written_is_refused_before_the_work():

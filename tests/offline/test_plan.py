@@ -89,7 +89,7 @@ def test_a_wide_model_is_priced_exactly():
     plan = askless.plan(" or ".join(reversed(names)), costs=costs, probabilities=rates)
     assert plan.order == names and not plan.estimated
     assert plan.expected_cost == approx(sum((1 + i) * 0.75**i for i in range(30)))
-    assert "lower bound is an estimate" in repr(plan)
+    assert "foresight's cost is an estimate" in repr(plan)
 
 
 def test_blanks_are_not_false():
@@ -113,7 +113,7 @@ def test_held_out_cost_exposes_a_lucky_order():
 def test_a_tree_is_kept_where_it_holds_up():
     plan = hinted()
     assert (plan.method, plan.tree_cost, plan.held_out_tree_cost) == ("best-tree", 11, approx(11))
-    assert "step 1" in repr(plan) and "<table>" in plan._repr_html_()
+    assert "the answer is true" in repr(plan) and "<table>" in plan._repr_html_()
 
 
 def test_a_plan_runs_at_the_cost_that_it_states(tmp_path):

@@ -23,8 +23,11 @@ class _Contents(View):
         if not self.holdings:
             yield "The cache is empty."
             return
+        results = counted(sum(each.results for each in self.holdings), "result")
+        paid = money(sum(each.cost for each in self.holdings))
+        yield f"The cache holds {results}, bought for {paid}."
         rows = [
-            [each.name, each.version or "", f"{each.results:,}", money(each.cost)]
+            [each.name, each.version or "none", f"{each.results:,}", money(each.cost)]
             for each in self.holdings
         ]
         yield Grid(["check or resource", "version", "results", "paid"], rows)
@@ -41,7 +44,10 @@ def cache(
     ] = None,
     as_json: JsonResult = False,
 ) -> None:
-    """Show the results that a cache holds, or drop some so that they are bought again."""
+    """Show the paid results that a cache holds, or drop some.
+
+    A result that is dropped is bought again when it is next needed.
+    """
     if not path.is_file():
         raise InputError(f"{path}: there is no such file.")
     store = Store(path)

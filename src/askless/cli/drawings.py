@@ -16,7 +16,7 @@ from askless.reports.views import View
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Plot = Annotated[Path | None, Option(help="Draw the frontier in a .png, .svg or .pdf file.")]
+Plot = Annotated[Path | None, Option(help="Draw the chart in a .png, .svg or .pdf file.")]
 Page = Annotated[Path | None, Option(help="Write a self-contained .html page of the results.")]
 
 

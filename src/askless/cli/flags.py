@@ -25,13 +25,15 @@ Quoting = Annotated[
     Quotes | None, Option(help="Whether quotes enclose a table's cells, as in CSV, or are text.")
 ]
 TraceOrRule = Annotated[
-    str, Argument(metavar="TRACE|RULE", help="A trace folder, or a rule's file or text.")
+    str, Argument(metavar="TRACE|RULE", help="A folder from record, or a rule's file or text.")
 ]
 CostTable = Annotated[
-    Path | None, Option(help="A rule's cost table. With no log, it needs a column of probability.")
+    Path | None,
+    Option(help="A table with the columns check, cost and, if there is no log, probability."),
 ]
 OutcomeLog = Annotated[
-    Path | None, Option(help="A column of outcomes for each check, blank where unasked.")
+    Path | None,
+    Option(help="A table of past outcomes: a column for each check, blank where unasked."),
 ]
 Categorical = Annotated[
     list[str] | None,
@@ -42,20 +44,27 @@ JsonReport = Annotated[bool, Option("--json", help="Give the report as JSON.")]
 
 Features = Annotated[
     list[str] | None,
-    Option(metavar="FIELD", help="A field for the stand-in to learn from. Repeatable."),
+    Option(
+        metavar="FIELD",
+        help="A field for the stand-in, a model that learns to answer easy items within an "
+        "error budget. Repeatable.",
+    ),
 ]
 MaxError = Annotated[
     float | None,
-    Option(metavar="SHARE", help="Let this share of the answers be wrong, as in 0.02."),
+    Option(
+        metavar="SHARE", help="An error budget: this share of answers may be wrong, as in 0.02."
+    ),
 ]
 MinPrecision = Annotated[
-    float | None, Option(metavar="SHARE", help="The least share of true answers that are right.")
+    float | None, Option(metavar="SHARE", help="At least this share of true answers must be right.")
 ]
 MinRecall = Annotated[
-    float | None, Option(metavar="SHARE", help="The least share of true items that are found.")
+    float | None, Option(metavar="SHARE", help="At least this share of true items must be found.")
 ]
 Confidence = Annotated[
-    float | None, Option(metavar="SHARE", help="How surely those limits hold. [default: 0.95]")
+    float | None,
+    Option(metavar="SHARE", help="The chance that an error budget holds. [default: 0.95]"),
 ]
 
 

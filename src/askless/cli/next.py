@@ -21,7 +21,7 @@ from askless.jobs.overwrites import refuse_overwrites
 def next(
     reference: RuleReference,
     cases: Annotated[
-        Path, Argument(metavar="FILE", help="A case in each row. A blank is not bought yet.")
+        Path, Argument(metavar="FILE", help="The cases. Leave a cell blank until it is known.")
     ],
     output: Annotated[
         Path | None, Option(help="Write the cases here, not to standard output.")
@@ -33,7 +33,10 @@ def next(
     encoding: Encoding = None,
     quoting: Quoting = None,
 ) -> None:
-    """Add to each case its answer, or else what to buy next. Nothing is called."""
+    """Give each case its answer, or the check to buy next.
+
+    Each row is a case, with a column for each check. Nothing is called.
+    """
     output = output or STANDARD_STREAM
     reads = {"RULE": split_reference(reference)[0], "FILE": cases, "--state": state}
     refuse_overwrites({role: path for role, path in reads.items() if path}, {"--output": output})

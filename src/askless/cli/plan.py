@@ -38,13 +38,14 @@ def plan(
     costs: CostTable = None,
     log: OutcomeLog = None,
     method: Annotated[
-        str, Option(metavar="NAME", help=f"auto, or one of: {', '.join(METHODS)}.")
+        str, Option(metavar="NAME", help=f"The planner: auto picks one of {', '.join(METHODS)}.")
     ] = "auto",
     epsilon: Annotated[
         float | None, Option(help="For greedy-prime: the probabilities' relative error.")
     ] = None,
     gamma: Annotated[
-        float | None, Option(help="For greedy-prime: n times the largest one given as zero.")
+        float | None,
+        Option(help="For greedy-prime: the largest probability given as 0, times the checks."),
     ] = None,
     output: Annotated[
         Path | None, Option(help="Save the plan here, for --strategy of run and replay.")
@@ -59,7 +60,10 @@ def plan(
     encoding: Encoding = None,
     quoting: Quoting = None,
 ) -> None:
-    """Find the cheapest way to ask, what it costs, and what no method can beat."""
+    """Find the cheapest order in which to ask the checks.
+
+    Give a trace (the folder that record writes), or a rule with --costs. Nothing is called.
+    """
     context.with_resource(reading_tables(encoding, quoting))
     check_drawings(plot=plot, report=report)
     if output == STANDARD_STREAM:

@@ -44,7 +44,11 @@ def record(
     encoding: Encoding = None,
     quoting: Quoting = None,
 ) -> None:
-    """Ask every check on a sample, and write the outcomes and costs as a trace."""
+    """Ask every check on a sample, and save the outcomes.
+
+    This pays for every check on every record. The outcomes and costs go in a folder, called a
+    trace, which plan and replay can then study for free.
+    """
     if (folder and output) or not (folder := folder or output):
         raise InputError("Name one folder for the trace, as in: --output trace")
     with claim_stdout() as stdout:

@@ -37,12 +37,14 @@ def replay(
     log: OutcomeLog = None,
     strategy: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help=f"Names or saved plans. [default: {', '.join(_DEFAULTS)}]"),
+        Option(
+            metavar="NAME", help=f"Strategies or saved plans. [default: {', '.join(_DEFAULTS)}]"
+        ),
     ] = None,
     items: Annotated[
-        int | None, Option(metavar="N", min=1, help="Cut or cycle the trace to this length.")
+        int | None, Option(metavar="N", min=1, help="Cut or repeat the trace to this many items.")
     ] = None,
-    seed: Annotated[int | None, Option(metavar="N", min=0, help="The strategies' seed.")] = None,
+    seed: Annotated[int | None, Option(metavar="N", min=0, help="Seed the random choices.")] = None,
     as_json: JsonResult = False,
     report: Page = None,
     max_error: MaxError = None,
@@ -53,7 +55,12 @@ def replay(
     encoding: Encoding = None,
     quoting: Quoting = None,
 ) -> None:
-    """Run strategies over a trace from a cold start, and charge each for what it asks."""
+    """Compare what strategies would cost on recorded outcomes.
+
+    Give a trace (the folder that record writes). Nothing is called. A strategy orders the checks:
+    written keeps your order, cheapest goes by price, and adaptive learns as it goes. Add an error
+    budget to see what it would save, and how many answers would be wrong.
+    """
     context.with_resource(reading_tables(encoding, quoting))
     check_drawings(report=report)
     names = [parse_strategy(n.strip()) for given in strategy or _DEFAULTS for n in given.split(",")]

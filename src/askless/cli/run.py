@@ -51,11 +51,11 @@ def run(
     ],
     output: Annotated[
         str | None,
-        Option(metavar="PATH", help="Write kept records here. FOLDER/ gets a file for each shard."),
+        Option(metavar="PATH", help="Write kept records here. FOLDER/ gets a file for each input."),
     ] = None,
     rejected: Annotated[
         str | None,
-        Option(metavar="PATH", help="Write the other records here, with their deciding checks."),
+        Option(metavar="PATH", help="Write the other records here, each with the reason."),
     ] = None,
     state: Annotated[
         Path | None, Option(help="Keep what is learned and spent in this file, from run to run.")
@@ -63,21 +63,28 @@ def run(
     resume: Annotated[
         bool, Option("--resume", help="Go on from where an earlier run stopped.")
     ] = False,
-    values: Annotated[bool, Option("--values", help="Add what the checks returned.")] = False,
+    values: Annotated[
+        bool, Option("--values", help="Add what the checks returned to each record.")
+    ] = False,
     as_json: JsonReport = False,
     report: Page = None,
     format: InputFormat = None,
     strategy: Annotated[
-        str | None, Option(metavar="NAME", help="A strategy or a saved plan, over the rule's own.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="How to order the checks: adaptive, cheapest, written or a saved plan.",
+        ),
     ] = None,
     on_error: Annotated[
-        OnError | None, Option(help="Stop when a failed check matters, or go on.")
+        OnError | None,
+        Option(help="If an answer needs a check that failed, stop or call it unknown."),
     ] = None,
     failures: Annotated[
         str | None, Option(metavar="PATH", help="Write failed records here, and go on.")
     ] = None,
     seed: Annotated[
-        int | None, Option(metavar="N", help="Use this seed instead of the rule's.")
+        int | None, Option(metavar="N", help="Seed the random choices, to repeat a run.")
     ] = None,
     workers: Annotated[
         int, Option(metavar="N", min=1, help="Decide records in this many processes.")
@@ -91,10 +98,15 @@ def run(
         ),
     ] = None,
     max_spend: Annotated[
-        float | None, Option(metavar="PRICE", help="Make no call that would pass this total.")
+        float | None,
+        Option(metavar="PRICE", help="The spending cap: make no call that would pass it."),
     ] = None,
     price_per_second: Annotated[
-        float | None, Option(metavar="PRICE", help="Converts time where other checks have prices.")
+        float | None,
+        Option(
+            metavar="PRICE",
+            help="What a second of a free check's time is worth, beside priced ones.",
+        ),
     ] = None,
     max_error: MaxError = None,
     min_precision: MinPrecision = None,
@@ -102,7 +114,8 @@ def run(
     confidence: Confidence = None,
     features: Features = None,
     whole: Annotated[
-        bool, Option("--whole", help="Decide all the records as one table, which saves more.")
+        bool,
+        Option("--whole", help="Read all the records first, so that an error budget saves more."),
     ] = False,
     cache: Annotated[
         Path | None, Option(help="Keep paid results in this file, and never buy them again.")
@@ -113,7 +126,11 @@ def run(
     encoding: Encoding = None,
     quoting: Quoting = None,
 ) -> None:
-    """Stream records through a rule, and keep those for which it is true."""
+    """Keep the records for which a rule is true.
+
+    The answers are exact, unless you set an error budget with --max-error, --min-precision or
+    --min-recall. A report of what was asked and spent goes to standard error.
+    """
     check_drawings(report=report)
     outputs = Destinations(
         Destination.of(output or "-"),

@@ -26,4 +26,6 @@ class CostSampler:
         """The written order was not run, so its line is straight, at the report's estimate."""
         written = self._records * report.estimated_written_cost / max(report.items, 1)
         line = [*self._samples, (self._records, self._spent)]
-        return Timeline([(self._records, written)], {report.strategy: line}, report.unit, True)
+        return Timeline(
+            [(self._records, written)], {"this run": line}, report.unit, True, report.baseline
+        )

@@ -13,6 +13,7 @@ from askless.errors import InputError
 from askless.logic.expression import Expression
 from askless.logic.outcomes import UNASKED
 from askless.offline.planned import Plan
+from askless.offline.tree_drawing import draw_tree
 from askless.planning.cross_validation import cross_validate
 from askless.planning.inputs.blanks import cost_range
 from askless.planning.inputs.distribution import Distribution, merge_duplicates
@@ -150,6 +151,7 @@ def _describe(dist: Distribution, log: Trace | None, method: str, solution: Solu
         assumptions=list(_assumptions(dist, log, exact=all(exact))),
         usage=_usage(dist.trace, solution.order),
         patterns=_patterns(seen, solution, items),
+        drawing=draw_tree(tree, formula) if tree else None,
     )
 
 
@@ -175,7 +177,7 @@ def _assumptions(dist: Distribution, log: Trace | None, exact: bool) -> Iterator
     if dist.independent:
         yield "Checks are independent."
     if log is None and dist.sampled:
-        figures = "The lower bound is an estimate" if exact else "The costs are estimates"
+        figures = "Perfect foresight's cost is an estimate" if exact else "The costs are estimates"
         yield f"{figures}, from items drawn at random: there are too many to list."
     if log and log.blanks:
         yield (

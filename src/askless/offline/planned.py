@@ -1,7 +1,7 @@
 """`Plan`: the result of planning, which saves, loads and runs as a rule's strategy."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ from askless.logic.formula import Formula
 from askless.planning.costs import Costs
 from askless.planning.plans import Order, arrange
 from askless.planning.tree import Fork, Tree
+from askless.reports.pictures import DrawnBranch
 from askless.reports.plan import PlanReport
 from askless.reports.views import abridged
 from askless.stats.encoding import decode_patterns
@@ -41,6 +42,8 @@ class Plan(PlanReport):
 
     patterns: dict[str, float] = field(default_factory=dict)
     """A summary of the input, for the warm start."""
+    drawing: DrawnBranch | None = field(default=None, compare=False)
+    """The tree with the rule's answers. It is not saved, since a plan may serve other rules."""
 
     def warm_start(self) -> "WarmStart":
         """Start from this plan and its evidence, and go on learning.
@@ -56,7 +59,7 @@ class Plan(PlanReport):
         Args:
             path: The file to write or replace.
         """
-        report = PlanReport(**{k: v for k, v in vars(self).items() if k != "patterns"})
+        report = PlanReport(**{each.name: getattr(self, each.name) for each in fields(PlanReport)})
         write_saved(Path(path), SavedPlan(1, report, self.patterns))
 
     @classmethod
@@ -75,7 +78,7 @@ class Plan(PlanReport):
     def to_dict(self) -> dict[str, Any]:
         """Return the plan and its costs as plain data, ready for JSON."""
         content = super().to_dict()
-        del content["patterns"]
+        del content["patterns"], content["drawing"]
         return content | {"saving": self.saving}
 
     @property
@@ -94,6 +97,9 @@ class Plan(PlanReport):
             return Strategy(order)
         forks = (Fork(formula.index[each.ask], each.if_false, each.if_true) for each in self.tree)
         return Strategy(Tree(tuple(forks), order))
+
+    def _drawn_tree(self) -> DrawnBranch | None:
+        return self.drawing
 
 
 @dataclass(frozen=True)

@@ -83,8 +83,8 @@ class BudgetReport:
             yield from self._shortcuts()
         if self.audit_rate is None:
             yield "For now every item is asked in full, until a shortcut is safe and saves enough."
-        elif "early stop" in self.shortcuts_by_kind and self.skipping:
-            yield f"The checks now skipped are {abridged(self.skipping)}."
+        elif "stand-in" not in self.shortcuts_by_kind and self.skipping:
+            yield f"Shortcuts now skip {abridged(self.skipping)}."
         if self.warning:
             yield f"Warning: {self.warning}"
 

@@ -32,7 +32,7 @@ class Bars:
 
 
 class DrawnBranch(NamedTuple):
-    """A check, and what follows each outcome: another branch, or a word where the drawing ends."""
+    """A check, and what follows each outcome: another branch, or the words that end it."""
 
     ask: str
     if_true: "DrawnBranch | str"
@@ -60,9 +60,9 @@ def spending(costs: Mapping[str, float], written: Mapping[str, float] | None = N
     total = sum(costs.values()) or 1
     widest = max((max(ours, theirs) for _, ours, theirs in parts), default=0) or 1
     bars = [Bar(name, a / widest, f"{a / total:.1%}", b / widest) for name, a, b in parts]
-    caption = "Each check's and resource's share of what is spent."
+    caption = "Each one's share of the total."
     if written:
-        caption += " The thin grey bar is what the written order spends on it."
+        caption += " The thin grey bar is what it costs in the order written."
     return Bars("Where the cost goes", caption, bars)
 
 
@@ -71,7 +71,7 @@ def funnel(order: Sequence[str], asked: Mapping[str, float], caption: str) -> Ba
     bars = [Bar(name, asked[name], f"{asked[name]:.1%}") for name in order[:_MAX_STEPS]]
     if len(order) > len(bars):
         caption += f" These are the first {len(bars)} of {len(order):,} checks."
-    return Bars("The plan", caption, bars, funnel=True)
+    return Bars("The order of the checks", caption, bars, funnel=True)
 
 
 def chart(title: str, across: str, up: str) -> "tuple[Figure, Axes]":

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from askless.reports.pictures import Branching, DrawnBranch, Picture, funnel, spending
-from askless.reports.views import Block, Grid, View, abridged, figure, times
+from askless.reports.views import Block, Grid, View, abridged, times
+from askless.reports.wording import Lot, counted, is_even
 
-_MAX_LINES = 24
-_LEVELS_DRAWN = 4
+_UNSEEN = "  on items left out of planning"
 
 
 @dataclass(frozen=True)
@@ -59,75 +59,98 @@ class PlanReport(View):
     @property
     def saving(self) -> float | None:
         """The written order's cost over that of the plan as it runs. None if that is zero."""
-        return self._saving(self.expected_cost if self.tree_cost is None else self.tree_cost)
+        return self._saving(self._cost)
 
     def blocks(self) -> Iterator[Block]:
-        yield f"Planned from {self.basis}, by the method {self.method}"
-        costs = {
-            "written order": self.written_cost,
-            "planned order": self.expected_cost,
-            "planned order, held out": self.held_out_cost,
-            "decision tree": self.tree_cost,
-            "decision tree, held out": self.held_out_tree_cost,
-            "lower bound": self.lower_bound,
-        }
-        rows = [
-            [label, figure(cost), times(self._saving(cost))]
-            for label, cost in costs.items()
-            if cost is not None
-        ]
-        title = "estimated cost an item" if self.estimated else "cost an item"
-        yield Grid(["", title, "saving over written"], rows)
-        yield f"Order: {abridged(self.order)}"
-        if self.tree:
-            yield from _tree_blocks(self.tree)
-        yield f"Guarantee: {self.guarantee or 'none applies.'}"
+        lot = Lot.suiting(self._cost)
+        cost = f"{'about ' * self.estimated}{lot.cost(self._cost)} {lot}"
+        if len(self.order) == 1:
+            yield f"The rule has one check, so there is no order to choose. It costs {cost}."
+            yield "To ask it less often, give it features and an error budget."
+            return
+        if self.saving is None:
+            yield f"The plan costs {cost}."
+        elif is_even(self.saving):
+            yield f"The plan costs {cost}, about the same as the order written."
+        elif self.saving < 1:
+            yield f"The plan costs {cost}, which is more than the order written."
+        else:
+            yield f"The plan costs {cost}, a saving of {times(self.saving)} over the order written."
+        yield from self._steps()
+        yield self._table(lot)
+        yield "No plan can beat perfect foresight, which asks only what settles each item."
+        yield f"Proven: {self.guarantee}" if self.guarantee else "A cheaper plan may exist."
         if self.cost_range:
-            low, high = map(figure, self.cost_range)
-            yield f"Whatever the blanks hide, the order costs from {low} to {high} on this log."
+            low, high = map(lot.cost, self.cost_range)
+            yield f"Whatever the log's blanks hide, the order costs from {low} to {high} {lot}."
+        yield f'This was planned from {self.basis}, by the method "{self.method}".'
         yield from (f"Assumed: {assumption}" for assumption in self.assumptions)
 
     def headlines(self) -> dict[str, str]:
-        return {
-            "Written order, an item": figure(self.written_cost),
-            "Planned order": figure(self.expected_cost),
-            **({} if self.tree_cost is None else {"Decision tree": figure(self.tree_cost)}),
-            "Lower bound": figure(self.lower_bound),
-            "Saving": times(self.saving),
+        lot = Lot.suiting(self._cost)
+        figures = {
+            f"As written, {lot}": lot.cost(self.written_cost),
+            f"As planned, {lot}": lot.cost(self._cost),
         }
+        if self.saving and not is_even(self.saving):
+            figures["Saving"] = times(self.saving)
+        return figures
 
     def pictures(self) -> Iterator[Picture]:
+        if root := self._drawn_tree():
+            yield Branching("The decision tree", "What to ask after each outcome.", root)
+        if len(self.order) == 1:
+            return
         usage = self.usage.items()
+        asked = {name: each.asked for name, each in usage}
+        caption = "The share of items that need each check"
+        yield funnel(self.order, asked, f"{caption}{', without the tree' * bool(self.tree)}.")
         written = {name: each.written_cost for name, each in usage}
         yield spending({name: each.cost for name, each in usage}, written)
-        asked = {name: each.asked for name, each in usage}
-        yield funnel(self.order, asked, "The order, and the share of items that ask each check.")
-        if self.tree:
-            caption = f"Its first {_LEVELS_DRAWN} levels. The order asks whatever it leaves open."
-            yield Branching("The decision tree", caption, _draw_branch(self.tree, 0, _LEVELS_DRAWN))
+
+    @property
+    def _cost(self) -> float:
+        return self.expected_cost if self.tree_cost is None else self.tree_cost
 
     def _saving(self, cost: float) -> float | None:
         return self.written_cost / cost if cost else None
 
+    def _drawn_tree(self) -> DrawnBranch | None:
+        """The tree with its answers, which only the rule can give."""
+        return None
 
-def _draw_branch(tree: list[Branch], number: int, levels: int) -> DrawnBranch:
-    def after(next: int | None) -> DrawnBranch | str:
-        if next is None:
-            return "the tree ends"
-        return _draw_branch(tree, next, levels - 1) if levels > 1 else f"on to step {next}"
+    def _steps(self) -> Iterator[str]:
+        if not self.tree:
+            yield f"Ask in this order, until the answer is settled: {abridged(self.order)}."
+            return
+        if root := self._drawn_tree():
+            yield f"Follow this decision tree. First ask {root.ask}."
+            yield from _outline(root, "  ")
+        else:
+            yield f"It follows a decision tree of {counted(len(self.tree), 'step')}."
+        yield f"Where an outcome is unknown, go on in this order: {abridged(self.order)}."
 
-    branch = tree[number]
-    return DrawnBranch(branch.ask, after(branch.if_true), after(branch.if_false))
+    def _table(self, lot: Lot) -> Grid:
+        costs = [
+            ("the order written", self.written_cost),
+            ("the planned order", self.expected_cost),
+            (_UNSEEN, self.held_out_cost),
+            ("the decision tree", self.tree_cost),
+            (_UNSEEN, self.held_out_tree_cost),
+            ("perfect foresight", self.lower_bound),
+        ]
+        rows = [
+            [label, lot.cost(cost), times(self._saving(cost))]
+            for label, cost in costs
+            if cost is not None
+        ]
+        return Grid(["way of asking", f"{'estimated ' * self.estimated}cost {lot}", "saving"], rows)
 
 
-def _tree_blocks(tree: list[Branch]) -> Iterator[Block]:
-    def step(branch: int | None) -> str:
-        return "-" if branch is None else f"step {branch}"
-
-    rest = f" (the first {_MAX_LINES} of {len(tree):,} steps)" if len(tree) > _MAX_LINES else ""
-    yield f"The tree runs first{rest}. After a dash, the order asks whatever still matters."
-    rows = [
-        [f"{number}. {branch.ask}", step(branch.if_false), step(branch.if_true)]
-        for number, branch in enumerate(tree[:_MAX_LINES])
-    ]
-    yield Grid(["step", "if false", "if true"], rows)
+def _outline(branch: DrawnBranch, indent: str) -> Iterator[str]:
+    for outcome, then in (("true", branch.if_true), ("false", branch.if_false)):
+        if isinstance(then, str):
+            yield f"{indent}If {outcome}, {then}."
+        else:
+            yield f"{indent}If {outcome}, ask {then.ask}."
+            yield from _outline(then, f"{indent}  ")

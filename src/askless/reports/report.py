@@ -83,7 +83,9 @@ class Report(View):
         if not self.items:
             yield "No items have been decided yet."
         else:
-            answers = ", ".join(f"{n:,} {kind}" for kind, n in self.answers.items() if n)
+            unknown = self.answers["unknown"] - self.undecided
+            kinds = self.answers | {"unknown": unknown, "undecided": self.undecided}
+            answers = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)
             yield f"{counted(self.items, 'item')}: {answers}."
         yield from self._bill()
         yield from self._saving()
@@ -117,10 +119,17 @@ class Report(View):
             yield spending({name: unit.cost for name, unit in self._units.items()})
         if len(self.checks) > 1:
             asked = {name: each.asked / max(self.items, 1) for name, each in self.checks.items()}
-            caption = "The order at the end of the run, and the share of items that needed each."
+            caption = "As it stood at the end, with the share of items that needed each check."
             yield funnel(self.order, asked, caption)
-        if self.budget and self.budget.shortcuts:
+        if self.budget and self.budget.shortcuts and len(self.budget.share_asked) > 1:
             yield self.budget.figure()
+
+    @property
+    def baseline(self) -> str:
+        """What savings are measured against."""
+        if len(self.checks) == 1:
+            return "asking every item"
+        return "asking in the order written"
 
     @property
     def _units(self) -> dict[str, CheckReport | ResourceReport]:
@@ -176,12 +185,11 @@ class Report(View):
     def _saving(self) -> Iterator[str]:
         if not (saving := self._shown_saving):
             return
-        several = len(self.checks) > 1
+        other_way = self.baseline.capitalize()
         if is_even(saving):
-            if several:
-                yield "Asking the checks in the order written would cost about the same."
+            if len(self.checks) > 1:
+                yield f"{other_way} would cost about the same."
             return
-        other_way = "Asking the checks in the order written" if several else "Asking every item"
         cost = self._cost(self.estimated_written_cost)
         verdict = f"so the saving is {times(saving)}" if saving > 1 else "which is less"
         yield f"{other_way} would {'take' if self._is_timed else 'cost'} about {cost}, {verdict}."
@@ -208,7 +216,7 @@ class Report(View):
             figures = (cells.get(count, "") for count in counts)
             rows.append([f"resource: {name}", *figures, self._cost_of(resource)])
         title = "checks, in order" if len(self.checks) > 1 else "check"
-        yield Grid([title, *counts, "time" if self._is_timed else "cost"], rows)
+        yield Grid([title, *counts[:-1], "not asked", "time" if self._is_timed else "cost"], rows)
         if len(dearest) > len(shown):
             yield f"The {len(dearest) - len(shown):,} checks that cost least are not shown."
 

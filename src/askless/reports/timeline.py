@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from askless.reports.pictures import chart, literal
+from askless.reports.views import duration
+from askless.reports.wording import money
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,17 +29,21 @@ class Timeline:
     lines: dict[str, Spending] = field(default_factory=dict)
     unit: str = "price"
     estimated: bool = False
+    baseline: str = "as written"
+    """The legend's name for `written`."""
 
     def figure(self) -> "Figure":
-        spent = "Seconds spent so far" if self.unit == "seconds" else "Spent so far"
-        canvas, axes = chart("Cost over time, against the written order", "Items", spent)
+        spent = "Time taken so far" if self.unit == "seconds" else "Spent so far"
+        canvas, axes = chart("Cost over time", "Items so far", spent)
         drawn = axes.plot(*zip((0, 0), *self.written, strict=True), color="0.4", linestyle="--")
         for line in self.lines.values():
             drawn += axes.plot(*zip((0, 0), *line, strict=True))
-        written = "written order, estimated" if self.estimated else "written order"
+        written = f"{self.baseline} (estimated)" if self.estimated else self.baseline
         axes.legend(drawn, [written, *map(literal, self.lines)], frameon=False)
         axes.set_xlim(left=0)
         axes.set_ylim(bottom=0)
-        axes.xaxis.set_major_formatter("{x:,.10g}")
-        axes.yaxis.set_major_formatter("{x:,.10g}")
+        axes.locator_params(axis="x", integer=True)
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+        write = duration if self.unit == "seconds" else money
+        axes.yaxis.set_major_formatter(lambda amount, _: write(amount))
         return canvas

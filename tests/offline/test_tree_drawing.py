@@ -13,13 +13,12 @@ def planned(rule, costs, method):
 
 
 def test_each_path_ends_in_the_rules_answer():
-    rule = "(a and b and not c) or (a and not b and c) or (not a and b and c)"
-    plan = planned(rule, COSTS, "interleave")
+    plan = planned("not a and not b or not a and not c or not b and not c", COSTS, "interleave")
     for values in product([False, True], repeat=3):
         item, place = dict(zip(COSTS, values, strict=True)), plan.drawing
         while not isinstance(place, str):
             place = place.if_true if item[place.ask] else place.if_false
-        assert place == f"the answer is {str(sum(values) == 2).lower()}"
+        assert place == f"the answer is {str(sum(values) < 2).lower()}"
 
 
 def test_a_large_tree_is_cut_short_and_says_so():

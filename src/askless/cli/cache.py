@@ -27,7 +27,7 @@ class _Contents(View):
         paid = money(sum(each.cost for each in self.holdings))
         yield f"The cache holds {results}, bought for {paid}."
         rows = [
-            [each.name, each.version or "none", f"{each.results:,}", money(each.cost)]
+            [each.name, each.version or "", f"{each.results:,}", money(each.cost)]
             for each in self.holdings
         ]
         yield Grid(["check or resource", "version", "results", "paid"], rows)

@@ -24,7 +24,8 @@ class CostSampler:
 
     def timeline(self, report: Report) -> Timeline:
         """The written order was not run, so its line is straight, at the report's estimate."""
-        written = self._records * report.estimated_written_cost / max(report.items, 1)
+        decided = max(report.items - report.undecided, 1)
+        written = self._records * report.estimated_written_cost / decided
         line = [*self._samples, (self._records, self._spent)]
         return Timeline(
             [(self._records, written)], {"this run": line}, report.unit, True, report.baseline

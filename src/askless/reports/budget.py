@@ -55,7 +55,7 @@ class BudgetReport:
         return f"{self.mistakes_bound / max(self.answers, 1):.2%}"
 
     @property
-    def terms(self) -> str:
+    def _terms(self) -> str:
         """What the user allowed."""
         terms = {
             "at most {} wrong": self.max_error,
@@ -78,7 +78,7 @@ class BudgetReport:
     def blocks(self) -> Iterator[Block]:
         """How the budget was used."""
         each = f", in each of {self.streams} streams (runs, or tables)" * (self.streams > 1)
-        yield f"Error budget: {self.terms}{each}."
+        yield f"Error budget: {self._terms}{each}."
         if self.shortcuts:
             yield from self._shortcuts()
         if self.audit_rate is None:

@@ -22,7 +22,7 @@ FIRST = ["check", "resource", "Rule", "Decision", "Report", "run", "Limit", "pla
 RESULTS = {"Decision", "Report", "Plan", "Prediction", "Choice", "JobResult", "BudgetReport"}
 """Users are given these, so only their fields matter."""
 NOT_CALLED = {*RESULTS, "Check", "Resource", "Expression", "Unknown"}
-INTERNAL_METHODS = {"start", "blocks", "headlines", "pictures"}
+INTERNAL_METHODS = {"start", "blocks", "headlines", "pictures", "verdict"}
 API_HEAD = """\
 # Python API
 

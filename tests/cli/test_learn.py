@@ -34,19 +34,36 @@ def test_a_learned_rule_runs_and_records_at_the_reported_fees():
     report = json.loads(learn("--label sick --error-cost 100 --output rule.json --json"))
     assert (report["true_for"], report["unpriced"]) == ("sick = yes", ["id"])
     assert (report["chosen"]["error"], report["chosen"]["fees"]) == (0, 1 + 10 / 2)
+    nothing, everything = report["buy_nothing"], report["buy_everything"]
+    assert (nothing["cost"], nothing["recall"], nothing["precision"]) == (25, 0, None)
+    assert (everything["cost"], everything["recall"], everything["precision"]) == (11, 1, 1)
     cheapest = report["frontier"][0]
     assert (cheapest["fees"], cheapest["misses"], cheapest["cost"]) == (0, 0.25, 2.5)
 
-    kept = output("run rule.json table.csv").splitlines()[1:]
+    done = askless("run rule.json table.csv")
+    assert "True stands for sick = yes." in done.stderr
+    kept = done.stdout.splitlines()[1:]
     assert [line.split(",")[-1] for line in kept] == ["yes"] * (len(ROWS) // 4)
     output("record rule.json table.csv trace")
     assert Path("trace/rule.txt").read_text().strip() == report["rule"]
 
 
+def test_several_classes_are_learned_and_each_can_be_listed():
+    classes = ["none" if age < 50 else "mild" if tsh < 5 else "severe" for age, tsh in ROWS]
+    lines = (f"{age},{tsh},{name}" for (age, tsh), name in zip(ROWS, classes, strict=True))
+    Path("table.csv").write_text("\n".join(["age,tsh,grade", *lines]))
+    report = json.loads(learn("--label grade --folds 2 --output rule.json --json"))
+    assert report["true_for"] == "grade = mild or severe"
+    assert report["chosen"]["confusion"] == [[24, 0, 0], [0, 48, 0], [0, 0, 24]]
+    kept = output("run rule.json:severe table.csv").splitlines()[1:]
+    assert [line.split(",")[-1] for line in kept] == ["severe"] * 24
+
+
 def test_the_text_and_the_plot():
     text = learn("--label sick --positive no --error-cost 100 --miss-cost 200 --plot frontier.svg")
     assert "Answer sick = no when:" in text
-    assert "100 / 200 (chosen)" in text
+    assert "100 / 200 (yours)" in text
+    assert "finds 72 of the 72 with sick = no (recall 100.0%)" in text
     assert "What accuracy costs" in Path("frontier.svg").read_text()
 
 

@@ -31,7 +31,10 @@ def advice(text, separator=";"):
 def test_blanks_are_bought_and_old_advice_is_replaced():
     first = askless("next rule.json cases.csv")
     assert advice(first.stdout) == [("", "tsh"), ("false", ""), ("", "t4"), ("true", "")]
-    assert first.stderr == "4 cases: 2 decided, 1 waiting for tsh, 1 waiting for t4\n"
+    assert first.stderr.splitlines() == [
+        f"True stands for {SAVED['true_for']}.",
+        "4 cases: 2 decided, 1 waiting for tsh, 1 waiting for t4",
+    ]
     Path("later.csv").write_text(first.stdout.replace("007;80;;", "007;80;2;"))
     askless("next rule.json later.csv --output again.csv")
     again = Path("again.csv").read_text()

@@ -33,12 +33,13 @@ def test_a_messy_table_and_a_learner_of_ones_own():
         tradeoff(
             "table.csv --label sold --learner tree --learner mine.py:guess "
             "--learner mine.py:again --target-error 0 "
-            "--price-per-label 2 --json --plot out.png --report out.html"
+            "--positive false --price-per-label 2 --json --plot out.png --report out.html"
         )
     )
     assert [point["rows"] for point in result["points"] if not point["note"]] == [50, 100, 150] * 3
     assert (result["cheapest"]["learner"], result["cheapest"]["rows"]) == ("tree", 50)
     assert result["cheapest"]["cost"] == pytest.approx(100, abs=0.01)
+    assert (result["true_for"], result["cheapest"]["recall"]) == ("false", 1)
     assert Path("out.png").read_bytes().startswith(b"\x89PNG")
     assert "mine.py:guess" in Path("out.html").read_text()
 

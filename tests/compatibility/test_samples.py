@@ -112,3 +112,12 @@ def test_a_pickled_rule_keeps_its_checks_options_and_counts():
     assert (rule.max_spend, rule.report().budget.max_error) == (1e6, 0.01)
     assert list(rule.map(orders)) == [not (order["abroad"] and order["count"]) for order in orders]
     assert pickle.loads(pickle.dumps(rule)).report().items == 200
+
+
+def test_a_pickled_classifier_can_still_be_priced_saved_and_fitted_again(tmp_path):
+    model, (X, y) = unpickled("RuleClassifier"), table()
+    assert model.cost(X, model.predict(X)) == model.fees(X).mean() > 0
+    model.save(tmp_path / "rule.json")
+    assert (tmp_path / "rule.json").read_text() == (SAMPLES / "rule.json").read_text()
+    assert not hasattr(model, "predict_proba")
+    assert model.set_params(steps=8).fit(X, y).predict_proba(X).shape == (len(X), 2)

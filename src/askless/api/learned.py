@@ -1,35 +1,46 @@
 """A learned rule, from its data to a `Rule`. Nothing here needs the learner."""
 
 import os
+from collections.abc import Callable
 from graphlib import TopologicalSorter
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from askless.api.rule import Rule
-from askless.errors import InputError
-from askless.files.features import as_category, as_number
-from askless.files.rules import SavedRule
+from askless.errors import InputError, suggest
+from askless.files.categories import Categories, ExactCategories
+from askless.files.features import as_number, category_of
+from askless.files.rules import NEWEST, SavedRule
 from askless.files.saved import read_saved
 from askless.logic.parsing import parse
 from askless.runtime.checks import Check, Resource
-from askless.runtime.thresholds import Column, Threshold, shared_fee
-
-_CONVERTERS = {"number": as_number, "category": as_category}
+from askless.runtime.thresholds import Column, Threshold, Value, shared_fee
 
 
-def load_rule(path: str | os.PathLike[str]) -> Rule:
+def load_rule(path: str | os.PathLike[str], positive: object = None) -> Rule:
     """Read a rule that `askless learn` or `RuleClassifier.save` wrote. No code in it is run.
 
     Args:
         path: The rule's .json file.
+        positive: One of several classes. The rule is then true for just the rows that the
+            classifier gives that class. By default it is true for the file's `true_for`.
 
     Returns:
         A `Rule` over mappings from column to value, as in `load_rule("rule.json")({"age": 80})`.
     """
-    saved = read_saved(Path(path), SavedRule)
+    saved = read_saved(Path(path), SavedRule, NEWEST)
+    if positive is not None:
+        saved = replace(saved, rule=_rule_for(str(positive), saved, path))
     try:
         return build_rule(saved)
     except InputError as error:
         raise InputError(f"{path}: in the rule, {error}") from None
+
+
+def true_for(path: Path) -> str:
+    """What a true answer from the rule in this file stands for."""
+    return read_saved(path, SavedRule, NEWEST).true_for
 
 
 def build_rule(saved: SavedRule) -> Rule:
@@ -38,7 +49,7 @@ def build_rule(saved: SavedRule) -> Rule:
     graph = {name: resource.needs for name, resource in saved.resources.items()}
     for name in TopologicalSorter(graph).static_order():
         each = saved.resources[name]
-        read = shared_fee if each.kind == "fee" else Column(name, _CONVERTERS[each.kind])
+        read = shared_fee if each.kind == "fee" else Column(name, _converter(name, saved))
         needs = [resources[need] for need in each.needs]
         resources[name] = Resource(read, name=name, cost=each.cost, needs=needs)
     checks = [
@@ -51,3 +62,29 @@ def build_rule(saved: SavedRule) -> Rule:
         for name, each in saved.checks.items()
     ]
     return Rule(parse(saved.rule, checks), strategy="written")
+
+
+def _converter(column: str, saved: SavedRule) -> Callable[[object], Value]:
+    resource = saved.resources[column]
+    if resource.kind == "number":
+        return as_number
+    if resource.categories is not None:
+        return Categories(column, resource.categories)
+    tested = (each.value for each in saved.checks.values() if each.column == column)
+    return ExactCategories(column, (each for each in tested if isinstance(each, str)))
+
+
+def _rule_for(label: str, saved: SavedRule, path: object) -> str:
+    """Rule text that is true where every split sends a row toward this class."""
+    if not saved.splits:
+        raise InputError(f"{path} has one rule, which is true for {saved.true_for}. Name no class.")
+    classes = saved.splits[0].if_true + saved.splits[0].if_false
+    if label not in classes:
+        label = next((each for each in classes if category_of(each) == category_of(label)), label)
+    if label not in classes:
+        raise InputError(f'{path} has no class "{label}". {suggest(label, classes)}')
+    return " and ".join(
+        f"({each.rule})" if label in each.if_true else f"not ({each.rule})"
+        for each in saved.splits
+        if label in each.if_true + each.if_false
+    )

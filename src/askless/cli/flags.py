@@ -39,6 +39,10 @@ Categorical = Annotated[
     list[str] | None,
     Option(metavar="COLUMN", help="A column whose numbers are only codes. Repeatable."),
 ]
+Positive = Annotated[
+    list[str] | None,
+    Option(metavar="VALUE", help="A label to answer true for, against the rest. Repeatable."),
+]
 JsonResult = Annotated[bool, Option("--json", help="Give the result as JSON.")]
 JsonReport = Annotated[bool, Option("--json", help="Give the report as JSON.")]
 

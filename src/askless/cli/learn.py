@@ -1,5 +1,6 @@
 """`askless learn`: find a cheap rule from labelled rows and a price list."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -17,6 +18,7 @@ from askless.cli.flags import (
     Categorical,
     Encoding,
     JsonResult,
+    Positive,
     Quoting,
 )
 from askless.cli.terminal import say, show
@@ -24,6 +26,7 @@ from askless.errors import InputError
 from askless.files.options import reading_tables
 from askless.jobs.overwrites import refuse_overwrites
 from askless.learn.rules.from_table import learn_from_table
+from askless.reports.learning import LearningReport
 
 
 def learn(
@@ -36,10 +39,7 @@ def learn(
     costs: Annotated[
         Path | None, Option(help="A table of check,cost,needs. Without it, each column costs 1.")
     ] = None,
-    positive: Annotated[
-        list[str] | None,
-        Option(metavar="VALUE", help="A label to answer true for, against the rest. Repeatable."),
-    ] = None,
+    positive: Positive = None,
     error_cost: Annotated[
         float | None,
         Option(metavar="PRICE", help="Of a mistake. By default, ten times all the fees."),
@@ -92,6 +92,16 @@ def learn(
         pictures = [result.figure(), *fit.run_on_table().pictures()]
         write_page(report, "learn", f"{table.name}: {result.true_for}", [result], pictures)
     if not as_json:
-        say(
-            f"Next: askless run {output} INPUT" if output else "To keep it, add: --output rule.json"
-        )
+        for line in _advice(result, output, guessed=not positive):
+            say(line)
+
+
+def _advice(result: LearningReport, output: Path | None, guessed: bool) -> Iterator[str]:
+    if guessed:
+        yield f"True stands for {result.true_for}. To choose, add: --positive VALUE"
+    if not output:
+        yield "To keep the rule, add: --output rule.json"
+        return
+    yield f"To list new rows with {result.true_for}: askless run {output} INPUT"
+    if len(result.classes) > 2:
+        yield f"To list those of one class: askless run {output}:CLASS INPUT"

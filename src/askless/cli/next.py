@@ -13,7 +13,7 @@ from askless.files.drafts import open_output
 from askless.files.records import ReadOptions, read_records
 from askless.files.streams import STANDARD_STREAM
 from askless.files.writers import output_format
-from askless.jobs.loading import load_rule, split_reference
+from askless.jobs.loading import load_rule, meaning_of, split_reference
 from askless.jobs.open_cases import advise_on
 from askless.jobs.overwrites import refuse_overwrites
 
@@ -48,6 +48,8 @@ def next(
         written_as = output_format(output, source)
         with nullcontext(stdout) if output == STANDARD_STREAM else open_output(output) as stream:
             needs = advise_on(rule, source, stream, written_as)
+    if meaning := meaning_of(reference):
+        say(meaning)
     say(_summary(needs))
 
 

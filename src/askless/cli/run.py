@@ -31,6 +31,7 @@ from askless.files.values import to_json
 from askless.jobs.destinations import Destination, Destinations
 from askless.jobs.driving import CONCURRENCY
 from askless.jobs.job import Job
+from askless.jobs.loading import meaning_of
 from askless.jobs.observer import JobObserver, Progress
 from askless.reports.progress import live_status
 from askless.runtime.alerts import FailureWarning
@@ -178,6 +179,8 @@ def run(
             (sys.stderr.buffer if outputs.piped else stdout).write(f"{text}\n".encode())
         else:
             Console(stderr=True).print(summary)
+            if meaning := meaning_of(reference):
+                say(meaning)
             say(str(counts))
         if report:
             more = f" and {len(inputs) - 1:,} more" if len(inputs) > 1 else ""

@@ -10,6 +10,7 @@ from askless.cli.flags import (
     Categorical,
     Encoding,
     JsonResult,
+    Positive,
     Quoting,
 )
 from askless.cli.terminal import show
@@ -28,6 +29,7 @@ def tradeoff(
         Argument(metavar="TABLE", help="Labelled rows: CSV, TSV, xlsx, Parquet or JSON Lines."),
     ] = None,
     label: Annotated[str | None, Option(metavar="COLUMN", help="The column to predict.")] = None,
+    positive: Positive = None,
     learner: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="Such as logistic or halfspace, or FILE.py:NAME. Repeatable."),
@@ -79,6 +81,7 @@ def tradeoff(
     arguments.update((name, value) for name, value in given.items() if value is not None)
     result = measure(
         **arguments,
+        positive=positive or None,
         repeats=repeats,
         time_limit=time_limit,
         price_per_label=price_per_label,

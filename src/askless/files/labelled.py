@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from askless.errors import InputError, suggest
-from askless.files.features import as_category, holds_numbers, is_missing
+from askless.files.categories import warn_of_spellings
+from askless.files.features import category_of, holds_numbers, is_missing
 from askless.files.options import TABLE_OPTIONS
 from askless.files.records import Format, format_of, read_items
 from askless.files.streams import input_name
@@ -45,10 +46,11 @@ def read_labelled(
         raise InputError(f'{input_name(path)} has no column "{label}". {suggest(label, columns)}')
     if not places or len(columns) < 2:
         raise InputError(f"{input_name(path)} needs rows, and a column besides the label.")
-    labels = [as_category(cell) or "" for cell in columns.pop(label)]
+    labels = [category_of(cell) or "" for cell in columns.pop(label)]
     if "" in labels:
         raise InputError(
             f"{input_name(path)}, {places[labels.index('')]}: the label is missing. "
             "Fill it in, or remove the row."
         )
+    warn_of_spellings(label, dict.fromkeys(labels))
     return Labelled(columns, labels)

@@ -5,6 +5,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+NEWEST = 2
+"""It adds `categories` and `splits`. A rule that has neither is still written as version 1."""
+
 Kind = Literal["number", "category", "fee"]
 
 
@@ -12,6 +15,8 @@ class SavedResource(Struct, omit_defaults=True, forbid_unknown_fields=True):
     kind: Kind
     cost: Annotated[float, Meta(ge=0)]
     needs: tuple[str, ...] = ()
+    categories: tuple[str, ...] | None = None
+    """Those that it was learned from."""
 
 
 class SavedCheck(Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -27,13 +32,23 @@ class SavedCheck(Struct, omit_defaults=True, forbid_unknown_fields=True):
         return kind == "number" and isinstance(self.value, float)
 
 
-class SavedRule(Struct, tag_field="format", tag="askless-rule"):
-    version: Literal[1]
+class SavedSplit(Struct, forbid_unknown_fields=True):
+    """A rule for the rows that may still be of any of these classes."""
+
+    rule: str
+    if_true: tuple[str, ...]
+    if_false: tuple[str, ...]
+
+
+class SavedRule(Struct, tag_field="format", tag="askless-rule", omit_defaults=True):
+    version: Literal[1, 2]
     rule: str
     true_for: str
     """The label that a true answer stands for."""
     checks: dict[str, SavedCheck]
     resources: dict[str, SavedResource]
+    splits: tuple[SavedSplit, ...] = ()
+    """How one of several classes is reached. The first has `rule` itself."""
 
     def __post_init__(self) -> None:
         needs = {name: resource.needs for name, resource in self.resources.items()}
@@ -44,3 +59,7 @@ class SavedRule(Struct, tag_field="format", tag="askless-rule"):
             column = self.resources.get(check.column)
             if column is None or not check.suits(column.kind):
                 raise ValueError(f'the check "{name}" has no column of the kind that it tests')
+        groups = [sorted(side) for each in self.splits for side in (each.if_true, each.if_false)]
+        divided = [sorted(each.if_true + each.if_false) for each in self.splits[1:]]
+        if sorted(group for group in groups if len(group) != 1) != sorted(divided):
+            raise ValueError("the splits do not lead to one class each")

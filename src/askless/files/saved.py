@@ -24,9 +24,9 @@ def write_saved(path: Path, content: msgspec.Struct) -> None:
         draft.write_bytes(msgspec.json.format(msgspec.json.encode(content), indent=1) + b"\n")
 
 
-def read_saved(path: Path, kind: type[Saved]) -> Saved:
+def read_saved(path: Path, kind: type[Saved], newest: int = VERSION) -> Saved:
     """Read a file of the format that `kind` is tagged with, or refuse it by name."""
-    return parse_saved(path.read_bytes().removeprefix(codecs.BOM_UTF8), kind, path)
+    return parse_saved(path.read_bytes().removeprefix(codecs.BOM_UTF8), kind, path, newest)
 
 
 def parse_saved(data: bytes, kind: type[Saved], path: Path, newest: int = VERSION) -> Saved:

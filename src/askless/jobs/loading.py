@@ -1,5 +1,6 @@
 """Load a rule from the Python file that defines it, or from a learned rule's file."""
 
+import re
 import sys
 import traceback
 from collections.abc import Iterable
@@ -14,9 +15,9 @@ from askless.logic.expression import Expression
 
 
 def split_reference(reference: str) -> tuple[Path, str]:
-    """The file and the name in FILE.py:RULE. A learned rule's file needs no name."""
-    if reference.lower().endswith(".json"):
-        return Path(reference), ""
+    """The file and the name in FILE.py:RULE. A learned rule's file may have a class instead."""
+    if match := re.fullmatch(r"(.*\.json)(?::(.+))?", reference, re.I | re.S):
+        return Path(match[1]), match[2] or ""
     file, _, name = reference.rpartition(":")
     if not file or not name.isidentifier():
         raise InputError(
@@ -28,8 +29,8 @@ def split_reference(reference: str) -> tuple[Path, str]:
 def load_rule(reference: str) -> Rule:
     """Run FILE.py and give its RULE, which may also be a bare expression, or read FILE.json."""
     path, name = split_reference(reference)
-    if not name:
-        return learned.load_rule(path)
+    if _is_learned(path):
+        return learned.load_rule(path, name or None)
     names = vars(_run_file(path))
     if name not in names:
         rules = [each for each, value in names.items() if isinstance(value, Rule | Expression)]
@@ -43,6 +44,12 @@ def load_rule(reference: str) -> Rule:
         f'{path}: "{name}" has the type {type(found).__name__}, and is not a rule. '
         "Mark functions with @askless.check, and combine them with &, | and ~."
     )
+
+
+def meaning_of(reference: str) -> str | None:
+    """For a learned rule, a line that says which class is true."""
+    path, name = split_reference(reference)
+    return f"True stands for {name or learned.true_for(path)}." if _is_learned(path) else None
 
 
 def load_objects(references: Iterable[str]) -> dict[str, object]:
@@ -65,6 +72,10 @@ def last_line_in(path: Path, error: BaseException) -> str:
     frames = traceback.walk_tb(error.__traceback__)
     lines = [line for frame, line in frames if frame.f_code.co_filename == str(path.resolve())]
     return f"{path}, line {lines[-1]}" if lines else str(path)
+
+
+def _is_learned(path: Path) -> bool:
+    return path.name.lower().endswith(".json")
 
 
 def _run_file(path: Path) -> ModuleType:

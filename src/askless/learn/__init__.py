@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from askless.learn.routing.router import Choice as Choice
     from askless.learn.routing.router import Router as Router
     from askless.learn.rules.classifier import RuleClassifier as RuleClassifier
+    from askless.learn.rules.scoring import neg_cost as neg_cost
     from askless.learn.tradeoffs.measuring import tradeoff as tradeoff
 
 _MODULES = {
@@ -23,6 +24,7 @@ _MODULES = {
     "Router": "routing.router",
     "RuleClassifier": "rules.classifier",
     "ThreeTermDNF": "dnf.estimator",
+    "neg_cost": "rules.scoring",
     "norm_bound": "halfspace.bound",
     "tradeoff": "tradeoffs.measuring",
 }

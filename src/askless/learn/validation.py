@@ -17,17 +17,19 @@ def fit_data(estimator: Any, X: Any, y: Any, **options: Any) -> tuple[Any, Any]:
     return cells, labels
 
 
-def predict_data(estimator: Any, X: Any, **options: Any) -> Any:
+def predict_data(estimator: Any, X: Any, skip_check_array: bool = False, **options: Any) -> Any:
     """The cells as an array, if the columns are those that the estimator was fitted on."""
     names, fitted = _names(X), list(getattr(estimator, "feature_names_in_", ()))
     if not (names and fitted):
-        return validate_data(estimator, X, reset=False, **options)
+        return validate_data(
+            estimator, X, reset=False, skip_check_array=skip_check_array, **options
+        )
     if names != fitted:
         raise InputError(
             f"The feature names should match those that were passed during fit: {fitted}, "
             f"not {names}. Select those columns, in that order."
         )
-    return check_array(X, estimator=estimator, input_name="X", **options)
+    return X if skip_check_array else check_array(X, estimator=estimator, input_name="X", **options)
 
 
 def _names(X: Any) -> list[str]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from askless.options import amount, within
 from askless.reports.pictures import charts, literal
-from askless.reports.views import Block, Grid, View, duration, figure
+from askless.reports.views import Block, Grid, View, duration, figure, percent
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,6 +30,9 @@ class Measurement:
     seconds: float = math.inf
     """The median, to fit and to predict."""
     note: str | None = None
+    recall: float | None = None
+    """Like `precision`, of the positive class, over all the repeats."""
+    precision: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -41,6 +44,8 @@ class Tradeoff(View):
     price_per_second: float
     price_per_label: float | None = None
     chosen_error: float | None = None
+    true_for: str | None = None
+    """The positive class. Several classes have none, unless it is named."""
 
     def at(
         self,
@@ -107,6 +112,8 @@ class Tradeoff(View):
             f"Mean error on {self.test_rows:,} held-out rows, or a router's on its own rounds, and "
             f"median time to fit and predict. Repeats: {self.repeats}."
         )
+        if self.true_for is not None:
+            yield f"Recall and precision are for the label {self.true_for}, against the rest."
         cells = {(point.rows, point.learner): _cell(point) for point in self.points}
         sizes = sorted({point.rows for point in self.points})
         lines = [[f"{n:,}", *(cells.get((n, name), "-") for name in self._names)] for n in sizes]
@@ -172,13 +179,15 @@ class Tradeoff(View):
             return
         why = " (the least seen, plus one point)" * (self.chosen_error is None)
         yield f"The frontier at an error of {target}{why}:"
-        priced = self.price_per_label is not None
+        priced, rated = self.price_per_label is not None, self.true_for is not None
         lines = [
             [each.learner, f"{each.rows:,}", duration(each.seconds), f"{each.error:.1%}"]
+            + [percent(each.recall), percent(each.precision)] * rated
             + [figure(self.cost(each))] * priced
             for each in frontier
         ]
-        yield Grid(["learner", "rows", "time", "error", *["cost"] * priced], lines)
+        header = ["learner", "rows", "time", "error", *["recall", "precision"] * rated]
+        yield Grid(header + ["cost"] * priced, lines)
         few, quick = frontier[0], frontier[-1]
         if few is quick:
             yield f"There is no trade: {few.learner} needs fewest rows, and none is much faster."

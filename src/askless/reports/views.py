@@ -91,6 +91,11 @@ def times(saving: float | None) -> str:
     return f"{saving:.2f}×" if saving else "-"
 
 
+def percent(share: float | None) -> str:
+    """A share, or a dash where there is none."""
+    return "-" if share is None else f"{share:.1%}"
+
+
 def duration(seconds: float) -> str:
     """A time in the unit that suits it.
 

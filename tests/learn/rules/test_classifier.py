@@ -6,11 +6,14 @@ import pickle
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import askless
+from askless.errors import InputWarning
 from askless.learn import RuleClassifier
+from askless.learn.rules.prices import Prices
 
 COSTS = {"age": 1, "tsh": (20, "draw"), "t3": (9, ["draw"]), "ward": 2, "draw": 3}
 
@@ -133,6 +136,11 @@ def test_nulls_flags_and_codes(column, rule):
         ({"error_cost": 0}, "above 0"),
         ({"error_cost": (1, 2, 3)}, "one or two"),
         ({"categorical": ["wart"]}, 'Did you mean "ward"'),
+        ({"costs": pl.Series([1, 2])}, "must map column names"),
+        ({"costs": pd.DataFrame({"cost": [1, 2]})}, 'needs the columns "check" and "cost"'),
+        ({"costs": pd.Series([1, 2], ["age", "age"])}, "two prices"),
+        ({"positive": "sik"}, 'Did you mean "sick"'),
+        ({"positive": ["sick", "fine"]}, "leave at least one"),
         ({"max_checks": 0}, "whole number"),
     ],
 )
@@ -145,3 +153,85 @@ def test_a_stray_word_among_numbers_is_refused():
     X = pd.DataFrame({"tsh": [*range(9), "<0.1"]})
     with pytest.raises(askless.InputError, match=r"""column "tsh", '<0\.1' is not a number"""):
         fitted(X, [0, 1] * 5)
+
+
+def test_the_price_of_a_miss_protects_the_positive_class(tmp_path):
+    X, y = np.zeros((40, 1)), ["disease", "healthy"] * 20
+    model = fitted(X, y, error_cost=(1, 50), positive="disease")
+    assert set(model.predict(X)) == {model.positive_} == {"disease"}
+    assert (model.cost(X, y), model.cost(X, y, (4, 1)), str(model.rule_)) == (0.5, 2, "true")
+    assert model.describe().startswith("Answer disease when")
+    model.save(tmp_path / "rule.json")
+    assert '"true_for": "disease"' in (tmp_path / "rule.json").read_text()
+    with pytest.warns(InputWarning, match='"healthy".* positive='):
+        assert fitted(X, y, error_cost=(1, 50)).positive_ == "healthy"
+
+
+@pytest.mark.parametrize("ward", [True, False])
+def test_every_library_gives_the_same_rule_and_answers(ward):
+    X = patients(120, seed=0)[0].assign(smokes=[True, False, False] * 40)
+    X = X if ward else X.drop(columns="ward")  # With no text, a library would cast the flags.
+    y = X.smokes & ~(X.tsh <= 3)
+    tables = [X, pl.from_pandas(X), pa.Table.from_pandas(X), X.convert_dtypes()]
+    labels = [y, pl.from_pandas(y), pa.chunked_array([y]), y.astype("category")]
+    models = [fitted(table, each) for table, each in zip(tables, labels, strict=True)]
+    arrays = [X.to_numpy(), tables[1].to_numpy()]
+    assert {str(model.rule_) for model in models} == {'"smokes = true" and not "tsh <= 3"'}
+    for table in tables:
+        assert models[0].predict(table).tolist() == y.tolist()
+    for array in arrays:
+        with pytest.warns(UserWarning, match="feature names"):
+            assert models[0].predict(array).tolist() == y.tolist()
+        assert fitted(array, y).predict(arrays[0]).tolist() == y.tolist()
+
+
+@pytest.mark.parametrize("library", [pd.DataFrame, pa.Table.from_pandas])
+def test_a_category_column_holds_codes(library):
+    X = pd.DataFrame({"ward": pd.Categorical([7, 8, 9, 10] * 10)})
+    assert str(fitted(library(X), [0, 0, 1, 0] * 10).rule_) == '"ward = 9"'
+
+
+@pytest.mark.parametrize("cells", [["none", None, "mild"], ["None", "", ""], ["Na", "NA", "K"]])
+def test_a_word_is_a_category_and_not_a_missing_value(cells):
+    model = fitted(pd.DataFrame({"pain": cells * 12}), [1, 0, 0] * 12)
+    assert [model.rule_({"pain": cell}) for cell in cells] == [True, False, False]
+
+
+def test_a_category_matches_in_any_letter_case_and_a_new_one_warns(model, tmp_path):
+    model.save(tmp_path / "rule.json")
+    rule = askless.load_rule(tmp_path / "rule.json")
+    assert rule({"ward": "East"}) and not rule({"ward": "NORTH", "age": 20})
+    with pytest.warns(InputWarning, match='"eats" is new.*Did you mean "east"'):
+        assert not rule({"ward": "eats", "age": 20})
+
+
+def test_categories_that_were_learned_in_two_letter_cases_stay_apart():
+    X, y = pd.DataFrame({"gene": ["AA", "Aa", "aa"] * 12}), [0, 0, 1] * 12
+    with pytest.warns(InputWarning, match="spell them alike"):
+        assert fitted(X, y).predict(X).tolist() == y
+
+
+TABLE = {"check": [*COSTS], "cost": [1, 20, 9, 2, 3], "needs": [None, "draw", "draw", "", None]}
+
+
+@pytest.mark.parametrize(
+    "costs",
+    [
+        pd.Series(COSTS),
+        pd.DataFrame(TABLE),
+        pd.DataFrame(TABLE).set_index("check"),
+        pl.DataFrame(TABLE),
+        pa.table(TABLE | {"needs": [[], ["draw"], ["draw"], [], None]}),
+    ],
+)
+def test_costs_as_a_series_or_a_frame(costs):
+    assert Prices(costs, ["age", "tsh", "t3", "ward"]).of == Prices(COSTS, [*COSTS]).of
+
+
+def test_a_probability_is_the_share_among_rows_with_the_same_outcomes():
+    random = np.random.default_rng(0)
+    X = random.integers(0, 2, (3000, 2))
+    risk = np.array([[0.05, 0.7], [0.95, 0.95]])[X[:, 0], X[:, 1]]
+    y = np.where(random.random(3000) < risk, "ill", "well")
+    model = fitted(X, y, {"x0": 1, "x1": 5}, positive="ill")
+    assert model.predict_proba(X) == pytest.approx(np.c_[risk, 1 - risk], abs=0.04)

@@ -8,10 +8,11 @@ import pandas as pd
 import psutil
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from askless import InputError
-from askless.learn import Router, tradeoff
+from askless.learn import Router, RuleClassifier, tradeoff
 
 X = np.random.default_rng(0).normal(size=(400, 3))
 y = np.where(X[:, 0] > 0, "up", "down")
@@ -32,6 +33,23 @@ def test_learners_of_every_kind_improve_with_rows_and_a_seed_repeats():
     few, many = first.points[::2], first.points[1::2]
     assert [point.learner for point in many] == ["LogisticRegression", "forest", "Router"]
     assert all(a.error > b.error and b.error < 0.1 for a, b in zip(few, many, strict=True))
+
+
+def test_the_positive_class_is_measured_shown_and_protected():
+    learners = {
+        "always": DummyClassifier(strategy="constant", constant="down"),
+        "wary": RuleClassifier(error_cost=(1, 100), steps=1),
+    }
+    result = tradeoff(0 * X, y, learners, positive="down", sizes=[50], repeats=1)
+    assert "for the label down" in repr(result)
+    for point in result.points:
+        assert (point.recall, point.precision) == (1, pytest.approx(1 - point.error))
+
+
+def test_positive_classes_among_several_stand_against_the_rest():
+    labels = np.where(X[:, 0] > 0, "up", np.resize(["left", "right"], 400))
+    result = tradeoff(X, labels, ["tree"], positive=["left", "right"], sizes=[300], repeats=1)
+    assert (result.true_for, result.error() < 0.05) == ("left or right", True)
 
 
 def test_slow_failing_and_crashing_learners_cost_only_their_own_points(tmp_path):

@@ -1,68 +1,88 @@
 """`RuleClassifier`: learn a short rule that is accurate and cheap to evaluate."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Any, Self
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import check_random_state
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_array, check_consistent_length, check_random_state, check_X_y
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from askless.api.learned import build_rule
 from askless.errors import InputError, suggest
-from askless.files.features import as_category, as_number, holds_numbers
-from askless.files.rules import Kind, SavedCheck, SavedResource, SavedRule
+from askless.files.rules import NEWEST, SavedRule, SavedSplit
 from askless.files.saved import write_saved
-from askless.learn.binary import BinaryClassifier
+from askless.learn.classes import MAX_CLASSES, either, positive_classes, warn_of_guess
 from askless.learn.rules.annealing import search
-from askless.learn.rules.candidates import Candidates, Floats, Values
-from askless.learn.rules.objective import Objective
-from askless.learn.rules.prices import PriceList, Prices
-from askless.learn.rules.trees import Junction, RuleTree
+from askless.learn.rules.branches import Branches
+from askless.learn.rules.candidates import Floats, Indices
+from askless.learn.rules.columns import own_cells, read_columns, typed_as_categories
+from askless.learn.rules.fitting import Fitting
+from askless.learn.rules.prices import ErrorCost, PriceList, Prices, error_costs, mistake_prices
+from askless.learn.rules.splits import Route, Split, follow, plan_splits
 from askless.learn.validation import fit_data, predict_data
-from askless.logic.expression import MAX_DEPTH, Atom, Expression, all_of, any_of
+from askless.logic.expression import MAX_DEPTH
 from askless.options import amount, whole
-from askless.runtime.decision import Decision
-from askless.runtime.thresholds import Column, Threshold
+from askless.reports.learning import described
 
 _CELLS: dict[str, Any] = {"dtype": None, "ensure_all_finite": False}
 
 
-class RuleClassifier(BinaryClassifier):
+def _has_branches(model: "RuleClassifier") -> bool:
+    if hasattr(model, "rule_") and not hasattr(model, "_branches"):
+        raise AttributeError("askless 0.1 kept no probabilities. Fit this model again.")
+    return True
+
+
+class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Learns `and` and `or` over thresholds, and their order, for the least fees plus mistakes.
 
     Args:
-        costs: A cost table's path, or a mapping from each column to its price or to
-            `(price, needs)`. Columns left out are never read. By default each costs 1.
-        error_cost: The price of a mistake, or of `(a false alarm, a miss)`, where a miss is a row
-            of `classes_[1]` answered false. By default, ten times the fees for every column.
-        categorical: Columns whose numbers are only codes. Columns of text need no mention.
+        costs: A cost table, as a path or a dataframe, or a mapping or Series from each column to
+            its price or to `(price, needs)`. Columns left out are never read. By default each
+            costs 1.
+        error_cost: The price of a mistake, or of `(a false alarm, a miss)`, where a miss is a
+            positive row answered false. By default, ten times the fees for every column.
+        positive: The class that `rule_` is true for, or a list of them. By default, the later of
+            two in sorted order, or all but the commonest of several.
+        categorical: Columns whose numbers are only codes. Columns of text or of a dataframe's
+            categorical type need no mention.
         simplicity: Scales what a check must save to be kept. More gives a shorter rule.
-        max_checks: The most thresholds that the rule may mention.
+        max_checks: The most thresholds that a rule may mention.
         steps: The length of the search. Time grows in proportion.
         random_state: Seeds the search.
 
     Attributes:
-        rule_: An `askless.Rule` over mappings, true for `classes_[1]`.
+        rule_: An `askless.Rule` over mappings. With several classes, further rules tell apart
+            those on each of its sides, as `describe` shows.
+        positive_: The class that it is true for, or a list if there are several.
         columns_: The keys that it knows those mappings by.
         error_cost_: The prices of a false alarm and of a miss.
 
     Example:
         >>> X, y = [[36.5], [37.0], [39.0], [40.0]] * 10, ["well", "well", "ill", "ill"] * 10
-        >>> model = RuleClassifier(steps=50, random_state=0).fit(X, y, columns=["temperature"])
-        >>> model.predict([[36.8], [39.5]]).tolist()
-        ['well', 'ill']
+        >>> model = RuleClassifier(positive="ill", steps=50, random_state=0)
+        >>> print(model.fit(X, y, columns=["temperature"]).describe())
+        Answer ill when:
+          "temperature > 37"
+        Otherwise answer well.
     """
 
     def __init__(
         self,
-        costs: PriceList | None = None,
-        error_cost: float | tuple[float, float] | None = None,
+        costs: "PriceList | None" = None,
+        error_cost: ErrorCost = None,
         *,
+        positive: Any = None,
         categorical: Sequence[str] = (),
         simplicity: float = 1.0,
         max_checks: int = 40,
@@ -71,6 +91,7 @@ class RuleClassifier(BinaryClassifier):
     ) -> None:
         self.costs = costs
         self.error_cost = error_cost
+        self.positive = positive
         self.categorical = categorical
         self.simplicity = simplicity
         self.max_checks = max_checks
@@ -82,25 +103,37 @@ class RuleClassifier(BinaryClassifier):
 
         Args:
             X: An array or a dataframe of numbers, categories and missing values.
-            y: A label for each row, with two distinct values.
+            y: A label for each row, with 2 to 50 distinct values.
             columns: Names for an array's columns, which are otherwise x0, x1 and so on.
 
         Returns:
             This estimator, fitted.
         """
-        cells, labels = fit_data(self, _with_own_types(X), y, **_CELLS)
-        truths = self._truths(labels)
+        cells, labels = check_X_y(own_cells(X), y, estimator=self, **_CELLS)
+        fit_data(self, X, y, skip_check_array=True)
         self.columns_ = self._names(columns)
+        numbers, splits = self._read_classes(labels)
+        self._splits = splits
         prices = Prices(self.costs, self.columns_)
-        self.error_cost_ = _error_costs(self.error_cost, prices)
-        table = self._table(cells, prices.columns)
-        candidates = Candidates(table)
-        simplicity = amount(self.simplicity, "simplicity")
-        objective = Objective(candidates, truths, prices, self.error_cost_, simplicity)
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        max_checks = whole(self.max_checks, "max_checks", most=MAX_DEPTH)
-        tree = search(objective, max_checks, whole(self.steps, "steps", most=10**9), Random(seed))
-        self._saved = _as_data(tree, candidates, table, prices, str(self.classes_[1]))
+        price = (10 * prices.total or 1.0) if self.error_cost is None else self.error_cost
+        self.error_cost_ = error_costs(price)
+        if self.positive is None and len(set(self.error_cost_)) > 1:
+            warn_of_guess(self.classes_.take(splits[0].if_true).tolist(), "positive=")
+        mistakes, fitting = self._mistakes(), self._fitting(X, cells, numbers, prices)
+
+        routes = self._start(cells)
+        for at, split in enumerate(splits):
+            splits[at] = fitting.learn(split, routes)
+            follow(splits[at], fitting.as_data(), routes)
+        # Each split is learned without regard to the next, so together they may not pay.
+        unasked = mistakes[numbers].mean(axis=0)
+        if len(splits) > 1 and unasked.min() < _mean_cost(routes, numbers, mistakes):
+            splits[:] = (each.toward(int(unasked.argmin())) for each in splits)
+            fitting.used.clear()
+            routes = self._through(cells, fitting.as_data())
+
+        self._saved = self._with_classes(fitting.as_data())
+        self._branches = Branches(routes, numbers, mistakes)
         self.rule_ = build_rule(self._saved)
         return self
 
@@ -113,11 +146,24 @@ class RuleClassifier(BinaryClassifier):
         Returns:
             A label from `classes_` for each row.
         """
-        answers = [int(decision.value is True) for decision in self._decisions(X)]
+        answers = [route.answer for route in self._routes(X)]
         return np.take(self.classes_, answers)
 
+    @available_if(_has_branches)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Estimate each class's probability from the checks that the rule asks, and no others.
+
+        Args:
+            X: Rows with the columns that `fit` saw.
+
+        Returns:
+            For each row, the smoothed shares of `classes_` among the training rows that had the
+            same outcomes. Where a miss costs more, `predict` may give a less likely class.
+        """
+        return np.array([self._branches.probabilities(route) for route in self._routes(X)])
+
     def fees(self, X: ArrayLike) -> Floats:
-        """Find what `rule_` pays to decide each row.
+        """Find what it pays to classify each row.
 
         Args:
             X: Rows with the columns that `fit` saw.
@@ -125,37 +171,65 @@ class RuleClassifier(BinaryClassifier):
         Returns:
             For each row, the total price of the columns that it reads.
         """
-        return np.array([decision.cost for decision in self._decisions(X)], np.float64)
+        return np.array([route.fees for route in self._routes(X)], np.float64)
 
-    def cost(self, X: ArrayLike, y: ArrayLike) -> float:
+    def cost(self, X: ArrayLike, y: ArrayLike, error_cost: ErrorCost = None) -> float:
         """Measure the cost that `fit` minimises.
 
         Args:
             X: Rows with the columns that `fit` saw.
             y: Their true labels.
+            error_cost: The price of a mistake, if it is not the one that `fit` used.
 
         Returns:
             The mean of fees plus the price of mistakes, over the rows.
         """
-        predicted, labels = self.predict(X), np.ravel(y)
-        error_costs = np.take(self.error_cost_, labels == self.classes_[1])
-        return float(np.mean(self.fees(X) + error_costs * (predicted != labels)))
+        routes, labels = self._routes(X), np.ravel(y).tolist()
+        check_consistent_length(routes, labels)
+        number = {label: at for at, label in enumerate(self.classes_.tolist())}
+        if not any(label in number for label in labels):
+            advice = suggest(str(labels[0]), map(str, number))
+            raise InputError(f"{labels[0]!r} is not a class that was learned. {advice}")
+        # A rare class may be absent from a training fold. Every answer is then a mistake.
+        numbers = np.array([number.get(label, len(number)) for label in labels])
+        mistakes = self._mistakes(error_cost)
+        unseen = np.full(len(number), mistakes[self._splits[0].if_false[0]].max())
+        return _mean_cost(routes, numbers, np.vstack([mistakes, unseen]))
+
+    def describe(self) -> str:
+        """The rule in words, with the class that each answer stands for."""
+        check_is_fitted(self)
+        return "\n".join(described(self.splits_))
+
+    @property
+    def splits_(self) -> list[SavedSplit]:
+        """Each rule's text, with the classes that its two answers leave possible."""
+
+        def names(classes: Sequence[int]) -> tuple[str, ...]:
+            return tuple(str(self.classes_[each]) for each in classes)
+
+        return [SavedSplit(text, names(yes), names(no)) for yes, no, text in self._splits]
 
     def save(self, path: str | os.PathLike[str], true_for: str | None = None) -> None:
         """Write the rule for `askless run` and `askless.load_rule`.
 
         Args:
             path: The JSON file to write or replace.
-            true_for: What a true answer stands for. By default, `classes_[1]`.
+            true_for: A note on what a true answer stands for. By default, `positive_`.
         """
         check_is_fitted(self)
-        true_for = true_for or self._saved.true_for
-        write_saved(Path(path), msgspec.structs.replace(self._saved, true_for=true_for))
+        write_saved(Path(path), replace(self._saved, true_for=true_for or self._saved.true_for))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"positive": None} | state)
+        if "_saved" in state and "_splits" not in state:  # From release 0.1.
+            self._splits = [Split((1,), (0,), self._saved.rule)]
+            self.positive_ = self.classes_.tolist()[1]
 
     def _names(self, given: Sequence[str] | None) -> list[str]:
         count = self.n_features_in_
@@ -165,67 +239,63 @@ class RuleClassifier(BinaryClassifier):
             raise InputError(f"X has {count} columns. Give each its own name, not {names!r}.")
         return names
 
-    def _table(self, cells: NDArray[Any], columns: Sequence[str]) -> dict[str, Values]:
-        names = self.columns_
+    def _read_classes(self, labels: NDArray[Any]) -> tuple[Indices, list[Split]]:
+        """Set `classes_` and `positive_`. Gives each row's class by number, and what to learn."""
+        if None in labels.tolist():
+            raise InputError("A label is missing. Fill it in, or remove its row.")
+        check_classification_targets(labels)
+        self.classes_, numbers, counts = np.unique(labels, return_inverse=True, return_counts=True)
+        classes = self.classes_.tolist()
+        if not 2 <= len(classes) <= MAX_CLASSES:
+            raise InputError(
+                f"y has {len(classes):,} class{'es' * (len(classes) > 1)}, but a rule needs 2 to "
+                f"{MAX_CLASSES}. For one label against the rest, pass y == label."
+            )
+        wanted = positive_classes(Counter(labels.tolist()), self.positive)
+        self.positive_ = wanted if len(wanted) > 1 else wanted[0]
+        positive = tuple(sorted(map(classes.index, wanted)))
+        return numbers, list(plan_splits(counts.tolist(), positive))
+
+    def _fitting(self, X: Any, cells: NDArray[Any], numbers: Indices, prices: Prices) -> Fitting:
         categorical = [self.categorical] if isinstance(self.categorical, str) else self.categorical
-        for name in categorical:
-            if name not in names:
-                raise InputError(f'There is no column "{name}". {suggest(str(name), names)}')
-        return {
-            name: _values(name, cells[:, names.index(name)], name in categorical)
-            for name in columns
-        }
+        categorical = [*categorical, *(self.columns_[at] for at in typed_as_categories(X))]
+        table = read_columns(cells, self.columns_, prices.columns, categorical)
+        searching = partial(
+            search,
+            max_checks=whole(self.max_checks, "max_checks", most=MAX_DEPTH),
+            steps=whole(self.steps, "steps", most=10**9),
+            random=Random(int(check_random_state(self.random_state).randint(2**31 - 1))),
+        )
+        simplicity = amount(self.simplicity, "simplicity")
+        return Fitting(table, numbers, prices, self._mistakes(), simplicity, searching)
 
-    def _decisions(self, X: ArrayLike) -> Iterator[Decision]:
+    def _with_classes(self, saved: SavedRule) -> SavedRule:
+        first, *others = splits = self.splits_
+        saved = replace(saved, rule=first.rule, true_for=either(first.if_true))
+        return replace(saved, version=NEWEST, splits=tuple(splits)) if others else saved
+
+    def _mistakes(self, error_cost: ErrorCost = None) -> Floats:
+        is_positive = [each in self._splits[0].if_true for each in range(len(self.classes_))]
+        prices = self.error_cost_ if error_cost is None else error_costs(error_cost)
+        return mistake_prices(is_positive, *prices)
+
+    def _routes(self, X: ArrayLike) -> list[Route]:
         check_is_fitted(self)
-        cells = predict_data(self, _with_own_types(X), **_CELLS)
-        # A fresh rule, so that predicting does not change the counters of `rule_`.
-        rule = build_rule(self._saved)
-        return rule.decisions(dict(zip(self.columns_, row, strict=True)) for row in cells)
+        cells = check_array(own_cells(X), estimator=self, input_name="X", **_CELLS)
+        predict_data(self, X, skip_check_array=True)
+        return self._through(cells, self._saved)
+
+    def _start(self, cells: NDArray[Any]) -> list[Route]:
+        classes = self._splits[0].among
+        return [Route(dict(zip(self.columns_, row, strict=True)), classes) for row in cells]
+
+    def _through(self, cells: NDArray[Any], saved: SavedRule) -> list[Route]:
+        routes = self._start(cells)
+        for split in self._splits:
+            follow(split, saved, routes)
+        return routes
 
 
-def _error_costs(given: float | Sequence[float] | None, prices: Prices) -> tuple[float, float]:
-    """The prices of a false alarm and of a miss."""
-    given = (10 * prices.total or 1.0) if given is None else given
-    pair = [amount(each, "error_cost") for each in np.ravel(np.array(given, object))]
-    if len(pair) not in (1, 2) or not min(pair):
-        raise InputError(f"error_cost must be one or two prices above 0, not {given!r}.")
-    return pair[0], pair[-1]
-
-
-def _with_own_types(X: Any) -> Any:
-    """Left to itself, scikit-learn turns pandas's flags to numbers, and fails on mixed columns."""
-    return X.astype(object) if hasattr(X, "iloc") else X
-
-
-def _values(name: str, cells: NDArray[Any], categorical: bool) -> Values:
-    if categorical or not (cells.dtype.kind in "fiu" or holds_numbers(cells)):
-        return np.array([as_category(cell) or "" for cell in cells], object)
-    read = Column(name, as_number)
-    return np.array([read({name: cell}) for cell in cells], np.float64)
-
-
-def _as_data(
-    tree: RuleTree, candidates: Candidates, table: dict[str, Values], prices: Prices, label: str
-) -> SavedRule:
-    used: dict[str, Threshold] = {}
-
-    def express(part: RuleTree) -> Expression:
-        if isinstance(part, Junction):
-            return (any_of if part.is_or else all_of)(map(express, part.parts))
-        assert part is not None
-        threshold = candidates.thresholds[max(part, ~part)]
-        used[str(threshold)] = threshold
-        return Atom(str(threshold)) if part >= 0 else ~Atom(str(threshold))
-
-    text = str(express(tree))
-    kinds: dict[str, Kind] = {
-        each.column: "category" if table[each.column].dtype == object else "number"
-        for each in used.values()
-    }
-    resources = {
-        name: SavedResource(kinds.get(name, "fee"), *prices.of[name])
-        for name in prices.with_needs(kinds)
-    }
-    checks = {name: msgspec.convert(vars(each), SavedCheck) for name, each in used.items()}
-    return SavedRule(1, text, label, checks, resources)
+def _mean_cost(routes: Sequence[Route], labels: Indices, mistakes: Floats) -> float:
+    fees, answers = [each.fees for each in routes], [each.answer for each in routes]
+    return float(np.mean(fees + mistakes[labels, answers]))

@@ -5,6 +5,7 @@ Sets of rows are the bits of Python integers, so scoring takes a few operations 
 
 import math
 from collections import defaultdict
+from collections.abc import Container, Sequence
 from copy import copy
 from typing import NamedTuple
 
@@ -42,7 +43,9 @@ class Objective:
         prices: Prices,
         error_costs: tuple[float, float],
         simplicity: float,
+        paid: Sequence[Container[str]] = (),
     ) -> None:
+        """`paid` has, for each row, the resources that an earlier rule has bought."""
         self.candidates = candidates
         self.column_count = len(prices.columns)
         self._row_count = len(labels)
@@ -57,6 +60,11 @@ class Objective:
         """What reading each column pays for each resource."""
         for column, needs in enumerate(self._needs):
             self._fees[column, needs] = np.take(self._costs, needs)
+        self._paid = {
+            at: bitsets(np.array([payers]))[0]
+            for name, at in number.items()
+            if any(payers := [name in each for each in paid])
+        }
         self._cache: dict[int, tuple[int, list[int]]] = {}
 
     def scaled(self, alarm: float, miss: float) -> "Objective":
@@ -77,7 +85,7 @@ class Objective:
 
     def simulate(self, tree: RuleTree, hole: bool = False) -> Simulation:
         """Ask from left to right, as Python's `and` and `or` do."""
-        paid: dict[int, int] = defaultdict(int)
+        paid: dict[int, int] = defaultdict(int, self._paid)
         at_hole = 0
 
         def true_among(rows: int, part: RuleTree) -> int:

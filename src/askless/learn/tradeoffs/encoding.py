@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.preprocessing import OneHotEncoder
 
-from askless.files.features import as_category, as_number, holds_numbers
+from askless.files.features import as_number, category_of, holds_numbers
 
 MAX_CATEGORIES = 32
 
@@ -16,4 +16,4 @@ def encode(column: list[object], categorical: bool) -> NDArray[np.float64]:
         known = numbers[~np.isnan(numbers)]
         return np.nan_to_num(numbers, nan=np.median(known) if known.size else 0)[:, None]
     encoder = OneHotEncoder(max_categories=MAX_CATEGORIES, sparse_output=False)
-    return np.asarray(encoder.fit_transform([[as_category(cell) or ""] for cell in column]))
+    return np.asarray(encoder.fit_transform([[category_of(cell) or ""] for cell in column]))

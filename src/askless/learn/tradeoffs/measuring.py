@@ -1,5 +1,6 @@
 """`tradeoff`: should I buy more labels or more compute, and with which learner?"""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -10,10 +11,11 @@ from sklearn.utils import indexable
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
+from askless import options
 from askless.errors import InputError, describe
+from askless.learn.classes import either, positive_classes
 from askless.learn.tradeoffs.learners import Learners, resolve
 from askless.learn.tradeoffs.worker import TrialRunner
-from askless.options import positive, whole
 from askless.reports.progress import StatusLine, live_status
 from askless.reports.tradeoff import TIMED_OUT, Measurement, Tradeoff
 from askless.runtime.costs.estimator import PRICE_PER_SECOND
@@ -28,6 +30,7 @@ def tradeoff(
     y: ArrayLike,
     learners: Learners | None = None,
     *,
+    positive: Any = None,
     sizes: Iterable[int] | None = None,
     repeats: int = 3,
     time_limit: float = 30.0,
@@ -42,6 +45,8 @@ def tradeoff(
     Args:
         X, y: Rows and labels, as the learners take them. A quarter, up to 5,000, is held out.
         learners: Classifiers, routers or names, in a list or by name. By default, four usual ones.
+        positive: The class to give recall and precision for, by default the later of two. With
+            several classes it may be a list, and the task becomes those against the rest.
         sizes: The numbers of rows to learn from. By default, they double from 50.
         repeats: How many shuffles each figure averages.
         time_limit: The seconds after which one fit, with its predictions, is stopped.
@@ -67,22 +72,27 @@ def tradeoff(
             f"This needs at least {_MIN_ROWS} rows and two values of the label, "
             f"but has {len(labels):,} and {len(classes)}. Add rows."
         )
+    true_for = true = None
+    if positive is not None or len(classes) == 2:
+        wanted = positive_classes(Counter(labels.tolist()), positive)
+        true_for, true = either(wanted), wanted[0]
+        if len(classes) > 2:
+            labels, classes, true = np.isin(labels, wanted), [False, True], True
     test_rows = min(len(labels) // 4, _MAX_TEST_ROWS)
     named, steps = resolve(learners, classes), _sizes(sizes, len(labels) - test_rows)
     result = Tradeoff(
         points=[],
-        repeats=whole(repeats, "repeats"),
+        true_for=true_for,
+        repeats=options.whole(repeats, "repeats"),
         test_rows=test_rows,
-        time_limit=positive(time_limit, "time_limit"),
+        time_limit=options.positive(time_limit, "time_limit"),
         price_per_second=PRICE_PER_SECOND,
     ).at(target_error, price_per_label=price_per_label, price_per_second=price_per_second)
-    seeds = np.random.SeedSequence(whole(seed, "seed", least=0)).generate_state(repeats).tolist()
+    seed = options.whole(seed, "seed", least=0)
+    seeds = np.random.SeedSequence(seed).generate_state(repeats).tolist()
 
-    runner, status, points = (
-        TrialRunner(X, labels, test_rows, time_limit),
-        StatusLine("Starting"),
-        [],
-    )
+    runner = TrialRunner(X, labels, true, test_rows, time_limit)
+    status, points = StatusLine("Starting"), []
     try:
         with live_status(status, enabled=progress):
             for number, (name, learner) in enumerate(named.items(), 1):
@@ -102,7 +112,7 @@ def _sizes(given: Iterable[int] | None, available: int) -> list[int]:
     if given is None:
         doubled = (_FIRST_SIZE << step for step in range(available.bit_length()))
         return [*(size for size in doubled if size < 0.8 * available), available]
-    sizes = sorted({whole(size, "Each size", least=2) for size in given})
+    sizes = sorted({options.whole(size, "Each size", least=2) for size in given})
     if not sizes or sizes[-1] > available:
         raise InputError(
             f"Give sizes of up to {available:,}: the rows that are left after holding some out."
@@ -136,11 +146,13 @@ def _point(
         if trial is None:
             return Measurement(learner=name, rows=rows, note=TIMED_OUT)
         trials.append(trial)
-    errors, seconds = np.array(trials).T
+    errors, seconds, found, true, flagged = np.array(trials).T
     return Measurement(
         learner=name,
         rows=rows,
         error=float(errors.mean()),
         errors=errors.tolist(),
         seconds=float(np.median(seconds)),
+        recall=float(found.sum() / true.sum()) if true.any() else None,
+        precision=float(found.sum() / flagged.sum()) if flagged.any() else None,
     )

@@ -4,7 +4,7 @@ import copy
 import os
 import time
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from loky import ProcessPoolExecutor
@@ -21,17 +21,27 @@ _worker_data: dict[str, Any] = {}
 """In the worker: the table, which is sent once."""
 
 
+class Outcome(NamedTuple):
+    error: float
+    seconds: float
+    """To fit and to predict."""
+    found: int
+    """The rows of the positive class that were given it."""
+    true: int
+    flagged: int
+
+
 class TrialRunner:
     """One trial at a time, so that trials do not slow each other."""
 
-    def __init__(self, X: Any, y: Any, test_rows: int, time_limit: float) -> None:
-        self._table = {"X": X, "y": y, "test_rows": test_rows}
+    def __init__(self, X: Any, y: Any, positive: Any, test_rows: int, time_limit: float) -> None:
+        self._table = {"X": X, "y": y, "positive": positive, "test_rows": test_rows}
         self._time_limit = time_limit
         self._pool: Any = None
         self._prepared: Any = None
 
-    def trial(self, learner: Any, rows: int, seed: int) -> tuple[float, float] | None:
-        """The error and the seconds to fit and predict, or None past the time limit."""
+    def trial(self, learner: Any, rows: int, seed: int) -> Outcome | None:
+        """None past the time limit."""
         if self._pool is None:
             self._pool = ProcessPoolExecutor(
                 1, initializer=_start_worker, initargs=(self._table,), env=_ONE_THREAD
@@ -49,8 +59,8 @@ class TrialRunner:
             if isinstance(failure, RuntimeError):  # The worker may have died.
                 self.stop()
             raise failure
-        error, seconds = future.result()
-        return (error, seconds) if seconds <= self._time_limit else None
+        outcome: Outcome = future.result()
+        return outcome if outcome.seconds <= self._time_limit else None
 
     def stop(self) -> None:
         if self._pool is not None:
@@ -73,18 +83,23 @@ def _warm_up(learner: Any) -> None:
             model.fit(np.eye(4), [0, 1, 0, 1])
 
 
-def _trial(learner: Any, rows: int, seed: int) -> tuple[float, float]:
+def _trial(learner: Any, rows: int, seed: int) -> Outcome:
     X, y, held_out = _worker_data["X"], _worker_data["y"], _worker_data["test_rows"]
+    positive = _worker_data["positive"]
     order = np.random.default_rng(seed).permutation(len(y))
     test, train = order[:held_out], order[held_out : held_out + rows]
     seen, unseen = rows_of(X, train), rows_of(X, test)
     if isinstance(learner, Router):
         router, start = copy.deepcopy(learner), time.perf_counter()
-        wrong = router.replay(seen, y[train]) != y[train]
+        answers, labels = np.asarray(router.replay(seen, y[train])), y[train]
     else:
         model = clone(learner)
-        unset = (name for name, value in model.get_params().items() if value is None)
-        model.set_params(**{name: seed for name in unset if name.endswith("random_state")})
+        unset = [name for name, value in model.get_params().items() if value is None]
+        for ending, value in ("random_state", seed), ("positive", positive):
+            model.set_params(**{name: value for name in unset if name.endswith(ending)})
         start = time.perf_counter()
-        wrong = np.ravel(model.fit(seen, y[train]).predict(unseen)) != y[test]
-    return float(wrong.mean()), time.perf_counter() - start
+        answers, labels = np.ravel(model.fit(seen, y[train]).predict(unseen)), y[test]
+    seconds = time.perf_counter() - start
+    true, flagged = labels == positive, answers == positive
+    counts = (int(each.sum()) for each in (true & flagged, true, flagged))
+    return Outcome(float(np.mean(answers != labels)), seconds, *counts)

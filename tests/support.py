@@ -8,16 +8,18 @@ import random
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import askless
 from askless import UNKNOWN, Check, Expression, Resource
-from askless.logic.expression import AtLeast, Not
+from askless.logic.expression import AtLeast, Not, Scorecard
 from askless.logic.reference import evaluate
 
 TRUTHY = (True, True, 1, "text", [0], 0.5)
 FALSY = (False, False, None, 0, "", [])
 PRICES = (0, 0.5, 1, 2, 3, 10, 40)
+WEIGHTS = (0.1, 0.2, 0.3, 0.3, 0.5, 1, 1, 0, -0.1, -0.2, -1, Fraction(1, 3))
 
 
 class Failure(Exception):
@@ -97,6 +99,13 @@ def in_python(expression: Expression, ask: Callable[[Check], Any]) -> bool:
         while 0 < wanted <= len(left):
             wanted -= in_python(left.pop(0), ask)
         return wanted == 0
+    if isinstance(expression, Scorecard):
+        wanted, left = expression.threshold, list(expression.weights)
+        for operand in expression.operands:
+            if sum(min(w, 0) for w in left) < wanted <= sum(max(w, 0) for w in left):
+                weight = left.pop(0)
+                wanted -= weight and weight * in_python(operand, ask)
+        return wanted <= sum(min(w, 0) for w in left)
     if expression.when is None or in_python(expression.when, ask):
         return bool(ask(expression))
     return bool(expression.otherwise)
@@ -106,7 +115,7 @@ def checks_in(expression: Expression) -> list[Check]:
     """Every check once, in written order, each after its guard's."""
     if isinstance(expression, Not):
         return checks_in(expression.operand)
-    if isinstance(expression, AtLeast):
+    if isinstance(expression, AtLeast | Scorecard):
         return list(dict.fromkeys(c for operand in expression.operands for c in checks_in(operand)))
     return [*([] if expression.when is None else checks_in(expression.when)), expression]
 
@@ -123,6 +132,7 @@ class Scenario:
     Args:
         priced: The share of checks and resources that have a price. The rest are measured.
         trouble: The chance that a check is unknown, and that a check or resource fails.
+        scorecards: Whether the rule is a scorecard, and its parts and guards may be too.
         shape: Applied to the function of each check and resource.
     """
 
@@ -136,10 +146,12 @@ class Scenario:
         guards: bool = True,
         always: bool = True,
         resources: bool = True,
+        scorecards: bool = False,
         shape: Shape = plain,
     ) -> None:
         self._random = rng = random.Random(seed)
         self._trouble = trouble
+        self._scorecards = scorecards
         self._made = 0
         shared: list[Resource] = []
 
@@ -160,7 +172,7 @@ class Scenario:
                 settings["otherwise"] = rng.choice((None, False, True, UNKNOWN))
             pool.append(askless.check(**settings))
 
-        self.expression = self._expression(pool, depth=rng.randint(1, 3))
+        self.expression = self._expression(pool, depth=rng.randint(1, 3), top=True)
         self.checks = checks_in(self.expression)
         self.units = {unit.name: unit for unit in with_resources(self.checks)}
         self._rates = {check.name: rng.uniform(0.1, 0.9) for check in self.checks}
@@ -190,7 +202,9 @@ class Scenario:
             return UNKNOWN
         return rng.choice(TRUTHY if rng.random() < self._rates[name] else FALSY)
 
-    def _expression(self, pool: list[Check], depth: int, negated: bool = False) -> Expression:
+    def _expression(
+        self, pool: list[Check], depth: int, negated: bool = False, top: bool = False
+    ) -> Expression:
         rng = self._random
         flip = rng.random() < 0.25
         negated ^= flip
@@ -198,6 +212,13 @@ class Scenario:
             # A guarded check may stand under `~` only if it states its `otherwise`.
             usable = [c for c in pool if not negated or c.when is None or c.otherwise is not None]
             result: Expression = rng.choice(usable)
+        elif self._scorecards and (top or rng.random() < 0.5):
+            depths = [rng.randrange(depth) for _ in range(rng.randint(3 if top else 1, 5))]
+            operands = [self._expression(pool, each, negated) for each in depths]
+            weights = [rng.choice(WEIGHTS) for _ in operands]
+            # Some operands score exactly the threshold, which is where rounding would show.
+            k = sum(Fraction(str(weight)) for weight in weights if rng.random() < 0.6)
+            result = askless.at_least(k, operands, weights=weights)
         else:
             depths = [rng.randrange(depth) for _ in range(rng.randint(2, 4))]
             operands = [self._expression(pool, each, negated) for each in depths]

@@ -23,8 +23,9 @@ from tests.support import Failure, Item, Scenario, expected, in_python, result_o
 COMPILED = ("adaptive", "written", "cheapest")
 """Strategies that must reach compiled code in a long run. Others may review too often for that."""
 
-SHORT_RUNS = range(8)
-LONG_RUNS = range(100, 104)
+SHORT_RUNS = range(12)
+LONG_RUNS = (100, 101, 104, 102, 103)
+SCORECARDS = (8, 9, 10, 11, 24, 104)
 
 EXPLORER = "naive-learning-paper"
 """It asks checks that no longer matter, which is all that an executor can tell of a strategy."""
@@ -56,7 +57,8 @@ class Run(NamedTuple):
 def drawn(seed, shape, resources):
     """A scenario, items that are never run, and the reference's verdict on each."""
     priced = 1 if seed in LONG_RUNS else (1, 1, 0.5, 0)[seed % 4]
-    scenario = Scenario(seed, priced=priced, shape=shape, resources=resources)
+    options = {"shape": shape, "resources": resources, "scorecards": seed in SCORECARDS}
+    scenario = Scenario(seed, priced=priced, **options)
     if seed in LONG_RUNS:
         # Charges begin once the plan is compiled.
         items = scenario.items(200) + scenario.items(60, charging=0.3)
@@ -82,7 +84,7 @@ def start(strategy, executor, seed, on_error="unknown"):
 def runs(strategy, executor):
     """Short runs of many rules, and long runs of a few."""
     finished = []
-    for seed in (*SHORT_RUNS, *LONG_RUNS[: None if executor in ROW_EXECUTORS else 2]):
+    for seed in (*SHORT_RUNS, *LONG_RUNS[: None if executor in ROW_EXECUTORS else 3]):
         scenario, rule, right = start(strategy, executor, seed)
         results = list(EXECUTORS[executor].run(rule, iter(right)))
         finished.append(Run(scenario, [*right], [*right.values()], results, rule.report()))
@@ -127,7 +129,7 @@ def test_answers_are_the_reference_evaluators(strategy, executor):
 
 @executors()
 def test_wherever_python_returns_the_answer_is_the_same_and_nothing_is_raised(strategy, executor):
-    for seed in range(20, 24):
+    for seed in range(20, 25):
         scenario, rule, items = start(strategy, executor, seed, on_error="raise")
         answers = {}
         for item in items:
@@ -142,7 +144,7 @@ def test_wherever_python_returns_the_answer_is_the_same_and_nothing_is_raised(st
 @executors()
 def test_a_failure_that_matters_is_raised_as_it_was_with_a_note(strategy, executor):
     raised = []
-    for seed in (*SHORT_RUNS[:3], *LONG_RUNS[:2]):
+    for seed in (*SHORT_RUNS[:3], SCORECARDS[0], *LONG_RUNS[:2]):
         scenario, rule, right = start(strategy, executor, seed, on_error="raise")
         for item in right:
             item.charges = {}  # A check that charges is no longer compiled.

@@ -27,7 +27,7 @@ def report_of(expression, items, strategy):
 def test_the_range_holds_the_true_saving_on_any_rule(trouble):
     for seed in range(60):
         # A check whose resource fails costs nothing, and then its price is not fixed.
-        scenario = Scenario(seed, trouble=trouble, resources=not trouble)
+        scenario = Scenario(seed, trouble=trouble, resources=not trouble, scorecards=seed % 4 == 3)
         items = scenario.items(3)
         ours = report_of(scenario.expression, items, "cheapest")
         written = report_of(scenario.expression, items, "written")

@@ -12,7 +12,7 @@ from tests.support import Scenario
 
 @pytest.mark.parametrize("seed", range(15))
 def test_a_written_trace_replays_as_the_real_rule_runs(seed, tmp_path):
-    scenario = Scenario(seed)
+    scenario = Scenario(seed, scorecards=seed % 3 == 2)
     items = scenario.items(20)
     for item in items:  # A trace has no column in which a resource could fail.
         item.script |= {name: None for name in scenario.units if name.startswith("r")}

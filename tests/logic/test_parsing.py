@@ -23,6 +23,9 @@ CHECKS = [Atom(name) for name in ("a", "b", "c", "toxic")]
         ("NOT (a Or b) AND not not c", lambda a, b, c: not (a or b) and c),
         ("at_least(2, a, b, not c,)", lambda a, b, c: a + b + (not c) >= 2),
         ("at_least(2, a, a, b or c)", lambda a, b, c: a + a + (b or c) >= 2),
+        ("at_least(.3, 0.1 * a, 2e-1 * b, -1/3 * c)", lambda a, b, c: a and b and not c),
+        ("at_least(-1, a, -2 * b or c, 0 * a)", lambda a, b, c: a - 2 * (b or c) >= -1),
+        ("not at_least(3, +2 * not a, b, c)", lambda a, b, c: 2 * (not a) + b + c < 3),
         ("at_least(0, a) and (false or b) and true", lambda a, b, c: b),
         ('# why\r\n"a" # or b\r\n\tand c\r\n', lambda a, b, c: a and c),
     ],
@@ -34,9 +37,9 @@ def test_text_means_what_python_means(text, meaning):
         assert evaluate(expression, given.get) is meaning(*values)
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(40))
 def test_a_printed_rule_parses_to_one_with_the_same_answers(seed):
-    scenario = Scenario(seed)
+    scenario = Scenario(seed, scorecards=seed >= 20)
     again = parse(str(scenario.expression), scenario.checks)
     for item in scenario.items(10):
         assert expected(again, item) is expected(scenario.expression, item)
@@ -65,6 +68,13 @@ def test_any_name_survives_printing(name):
         ("a or or b", 'found "or"'),
         ('"a', "closing quote"),
         ("at_least(a, b)", "a whole number"),
+        ("at_least(1.5, a, b)", "a whole number, or weights"),
+        ("at_least(2, 3*a, b)", "written with spaces, as in at_least(4, 3 * a"),
+        ("at_least(2, 3 *a, b)", "written with spaces"),
+        ("at_least(2, a, b, weights=[1, 2])", "written with spaces"),
+        ("at_least(2, a * 3, b)", 'expected a weight before "*", as in 3 * a, found "a"'),
+        ("at_least(2, 1/0 * a)", "expected a weight"),
+        ("at_least(2, 1e999999999 * a)", "over 100 digits"),
         ("at_least(3, a, b)", "has 2 operands"),
         ("__import__('os')", 'no check named "__import__"'),
     ],
@@ -102,7 +112,12 @@ def test_a_long_chain_is_flat():
 
 def test_random_text_is_parsed_or_refused_with_its_place():
     rng = random.Random(0)
-    pieces = ["a ", "b ", "and ", "or ", "not "] * 4 + ["at_least(1,", *'(),"\\#\n\0&²', "\udc80"]
+    pieces = ["a ", "b ", "and ", "or ", "not "] * 4 + [
+        "at_least(1,",
+        "2 * ",
+        *'(),"\\#\n\0&²',
+        "\udc80",
+    ]
     parsed = 0
     for _ in range(3000):
         text = "".join(rng.choices(pieces, k=rng.randint(1, 6)))

@@ -15,7 +15,11 @@ from tests.support import Scenario
 RETURNED = {FALSE: False, MAYBE: UNKNOWN, TRUE: True}
 OPEN = "open"
 
-pytestmark = pytest.mark.parametrize("seed", range(25))
+pytestmark = pytest.mark.parametrize("seed", range(60))
+
+
+def formula_for(seed, checks=6):
+    return Formula(Scenario(seed, checks=checks, scorecards=seed >= 25).expression)
 
 
 def reference(formula, given, expression=None):
@@ -29,7 +33,7 @@ def reference(formula, given, expression=None):
 
 def walks(seed):
     """Each status met while asking allowed checks at random, with the outcomes so far."""
-    formula, rng = Formula(Scenario(seed, checks=5).expression), random.Random(seed)
+    formula, rng = formula_for(seed, checks=5), random.Random(seed)
     for _ in range(5):
         given, status = {}, Status(formula, Outcomes())
         yield formula, given, status
@@ -78,7 +82,7 @@ def test_an_open_rule_has_something_to_ask_or_a_failure_to_raise(seed):
 
 
 def test_a_status_built_on_an_earlier_one_is_the_same_as_a_fresh_one(seed):
-    rng, formula = random.Random(seed), Formula(Scenario(seed).expression)
+    rng, formula = random.Random(seed), formula_for(seed)
     status = Status(formula, Outcomes())
     for check in rng.sample(range(len(formula.checks)), len(formula.checks)):
         outcomes = status.outcomes.after(check, rng.randrange(4))

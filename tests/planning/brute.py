@@ -45,9 +45,10 @@ def independent(text, checks, seed):
     return product_of(text, [rng.uniform(1, 10) for _ in rates], rates), rates
 
 
-def awkward(seed, outcomes=(0, 0, 0, 2, 2, 2, 1, 3), checks=5):
+def awkward(seed, outcomes=(0, 0, 0, 2, 2, 2, 1, 3), checks=5, scorecards=False):
     """Any shape of rule, with repeats, guards, `always` and resources."""
-    program, rng = Program(Scenario(seed, checks=checks).expression), random.Random(seed)
+    scenario = Scenario(seed, checks=checks, scorecards=scorecards)
+    program, rng = Program(scenario.expression), random.Random(seed)
     costs = Costs([unit.cost for unit in program.units], program.needs[: len(program.checks)])
     table = np.array([[rng.choice(outcomes) for _ in program.checks] for _ in range(12)], np.uint8)
     return Trace(PricedRule(program.formula, program.names, costs), table)

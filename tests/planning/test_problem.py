@@ -39,9 +39,9 @@ def recorded(seed, count=30, **shape):
     return scenario, items, record(scenario.expression, items)[0]
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(60))
 def test_a_plans_price_is_what_a_rule_spends_on_each_unit(seed):
-    scenario, items, trace = recorded(seed)
+    scenario, items, trace = recorded(seed, scorecards=seed >= 40)
     formula, checks = trace.rule.formula, range(len(scenario.checks))
     shuffled = tuple(random.Random(seed).sample(checks, len(checks)))
     for plan in (written(formula), Order(arrange(formula, shuffled)), Order(shuffled)):

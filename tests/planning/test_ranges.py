@@ -12,19 +12,22 @@ from askless.planning.tally import at_least
 from tests.planning.brute import awkward, mean_cost, trace_of
 
 
+@pytest.mark.parametrize("heaviest", [1, 9, 10**30])
 @pytest.mark.parametrize("size", [0, 1, 2, 5, 8, 9, 33])
-def test_at_least_counts_each_row(size):
+def test_at_least_counts_each_row(size, heaviest):
     rng = random.Random(size)
     sets, rows = [rng.getrandbits(200) for _ in range(size)], rng.getrandbits(200)
-    counts = [sum(each >> row & 1 for each in sets) for row in range(200)]
-    for count in range(size + 2):
+    weights = [rng.randint(1, heaviest) for _ in sets]
+    pairs = list(zip(sets, weights, strict=True))
+    counts = [sum(weight for each, weight in pairs if each >> row & 1) for row in range(200)]
+    for count in {*range(size + 2), *counts[:9], counts[0] + 1, sum(weights)}:
         enough = sum((counts[row] >= count) << row for row in range(200))
-        assert at_least(count, sets, rows) == enough & rows
+        assert at_least(count, sets, weights, rows) == enough & rows
 
 
-@pytest.mark.parametrize("seed", range(100))
+@pytest.mark.parametrize("seed", range(140))
 def test_growing_ranges_ask_the_rows_that_an_item_by_item_walk_asks(seed):
-    problem = awkward(seed, checks=7).problem
+    problem = awkward(seed, checks=7, scorecards=seed >= 100).problem
     order = arrange(
         problem.formula, random.Random(seed).sample(problem.checks, len(problem.checks))
     )

@@ -31,7 +31,7 @@ def cost_once_learned(expression, features, size=300):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_answers_and_certificates_agree_with_the_reference_on_random_rules(seed):
-    scenario = Scenario(seed, trouble=0.0)
+    scenario = Scenario(seed, trouble=0.0, scorecards=seed % 3 == 2)
     items = scenario.items(120)
 
     def outcomes(item):

@@ -11,6 +11,7 @@ from askless.logic.formula import Formula
 from askless.planning.costs import Costs
 from askless.planning.methods.search import local_search
 from askless.planning.problem import Problem
+from askless.planning.tree import Tree
 from askless.stats.evidence import Evidence
 from askless.stats.mixture import Mixture
 from askless.strategies.strategy import Strategy
@@ -63,7 +64,8 @@ class EarlyStops:
         if strategy.flexible:
             # The strategy's order follows bursts, so the long run may have a better one.
             order = local_search(problem, 0, [strategy.order]).order if formula.clause else None
-            plans = list(rearranged(problem, order or strategy.order))
+            trees = [plan for plan in plans if isinstance(plan, Tree)]
+            plans = [*rearranged(problem, order or strategy.order), *trees]
         self._options = find_options(
             problem, plans, self._budget, unseen=_UNSEEN * self._audit_weight / items
         )

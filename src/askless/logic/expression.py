@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
+from fractions import Fraction
 from functools import cached_property
 from numbers import Integral
 from typing import Any, Generic, NoReturn, overload
@@ -10,6 +11,7 @@ from typing import Any, Generic, NoReturn, overload
 from askless.errors import InputError
 from askless.logic.generics import Item
 from askless.logic.outcomes import UNKNOWN, Unknown
+from askless.logic.points import Points, exact, spell, whole
 
 MAX_DEPTH = 100
 MAX_SIZE = 100_000
@@ -176,6 +178,23 @@ class Chain(AtLeast):
         return part if isinstance(part, AtLeast) and part.connective == self._connective else None
 
 
+class Scorecard(Expression):
+    """True where the weights of its true operands add up to `threshold` or more."""
+
+    def __init__(
+        self, threshold: Fraction, operands: tuple[Expression, ...], weights: tuple[Fraction, ...]
+    ) -> None:
+        super().__init__(operands)
+        self.threshold = threshold
+        self.operands = operands
+        self.weights = weights
+
+    def __str__(self) -> str:
+        pairs = zip(self.weights, self.operands, strict=True)
+        terms = (f"{spell(weight)} * {_bracketed(operand)}" for weight, operand in pairs)
+        return f"at_least({spell(self.threshold)}, {', '.join(terms)})"
+
+
 Operands = Expression | Iterable[object]
 """To mypy, a list of checks that take different types of item is a list of objects."""
 
@@ -204,16 +223,22 @@ def any_of(*operands: Operands) -> Expression:
     return _join("or", operands)
 
 
-def at_least(k: int, *operands: Operands) -> Expression:
-    """An expression that is true where `k` or more operands are true.
+def at_least(k: Points, *operands: Operands, weights: Iterable[Points] | None = None) -> Expression:
+    """An expression that is true where `k` or more operands are true, or score `k` points.
 
     Args:
-        k: How many must be true.
+        k: How many must be true or, with `weights`, the score to reach.
         operands: Expressions, or iterables of them.
+        weights: The points that each operand scores where it is true. They and `k` may be
+            fractional or negative. A float counts as the decimal that it prints as.
 
     >>> print(at_least(2, map(Atom, "abc")))
     at_least(2, a, b, c)
+    >>> print(at_least(4, map(Atom, "abc"), weights=[3, 1.5, -2]))
+    at_least(4, 3 * a, 1.5 * b, -2 * c)
     """
+    if weights is not None:
+        return _scorecard(exact(k), _listed(operands), weights)
     if isinstance(k, bool) or not isinstance(k, Integral):
         raise TypeError(f"at_least takes a whole number first, as in at_least(2, a, b, c): {k!r}")
     listed = _listed(operands)
@@ -253,6 +278,25 @@ def _listed(operands: Iterable[object]) -> tuple[Expression, ...]:
         for each in operands
     )
     return tuple(_operand(each) for group in groups for each in group)
+
+
+def _scorecard(k: Fraction, operands: tuple[Expression, ...], given: object) -> Expression:
+    if not isinstance(given, Iterable) or isinstance(given, str | Mapping | Set):
+        raise TypeError(f"weights takes a list of numbers, in the operands' order: {given!r}")
+    weights = tuple(map(exact, given))
+    if len(weights) != len(operands):
+        raise InputError(
+            f"at_least has {len(operands)} operands and {len(weights)} weights. Give one for each."
+        )
+    whole([k, *weights])  # Refuses numbers that are too long, before any sum of them.
+    lowest = sum((weight for weight in weights if weight < 0), Fraction())
+    highest = sum(weights, -lowest)
+    if not lowest <= k <= highest:
+        raise InputError(
+            f"at_least({spell(k)}, ...) has scores from {spell(lowest)} to {spell(highest)}: "
+            "k must be in that range."
+        )
+    return Scorecard(k, operands, weights) if operands else all_of()
 
 
 def _join(connective: str, operands: Iterable[object]) -> Expression:

@@ -1,11 +1,14 @@
 """An expression compiled for evaluation: checks are bits, and negation stands only on checks."""
 
+import math
 from dataclasses import dataclass, field
+from operator import lshift
 from typing import NamedTuple
 
 from askless.errors import InputError
-from askless.logic.expression import AtLeast, Atom, Expression, Not
+from askless.logic.expression import AtLeast, Atom, Expression, Not, Scorecard
 from askless.logic.outcomes import TRUE, members, truth
+from askless.logic.points import whole
 
 MAX_CHECKS = 10_000
 
@@ -19,18 +22,53 @@ class Literal(NamedTuple):
 
 @dataclass(eq=False)
 class Gate:
-    """True where `count` of its operands are."""
+    """True where the weights of its true operands add up to `count`.
+
+    Weights are whole and positive. Outside a scorecard they are all 1.
+    """
 
     count: int
-    operands: "list[Literal | Node]"
+    operands: "list[Literal | Node]" = field(default_factory=list)
+    weights: list[int] = field(default_factory=list)
+    total: int = 0  # of the weights
     plain: int = 0  # masks of the literals among the operands
     negated: int = 0
-    nodes: "list[Node]" = field(default_factory=list)  # the other operands
+    nodes: "dict[Node, int]" = field(default_factory=dict)  # the other operands, with weights
+    _digits: tuple[dict[int, int], dict[int, int]] = field(default_factory=lambda: ({}, {}))
+    """For each binary place, the plain literals whose weights have a 1 there. Then the negated."""
 
     @property
     def refuting(self) -> int:
-        """How many false operands make it false."""
-        return len(self.operands) - self.count + 1
+        """The weight of false operands that makes it false."""
+        return self.total - self.count + 1
+
+    @property
+    def weighted(self) -> bool:
+        return self.total != len(self.operands)
+
+    def weigh(self, plain: int, negated: int) -> int:
+        """The weight of its plain literals in one mask of checks, and negated ones in another."""
+        if self.total == len(self.operands):
+            return (plain & self.plain).bit_count() + (negated & self.negated).bit_count()
+        return sum(
+            sum(map(lshift, map(int.bit_count, map(checks.__and__, digits.values())), digits))
+            for checks, digits in zip((plain, negated), self._digits, strict=True)
+        )
+
+    def add(self, operand: "Literal | Node", weight: int) -> None:
+        self.operands.append(operand)
+        self.weights.append(weight)
+        self.total += weight
+        if not isinstance(operand, Literal):
+            self.nodes[operand] = weight
+            return
+        if operand.negated:
+            self.negated |= 1 << operand.check
+        else:
+            self.plain |= 1 << operand.check
+        digits = self._digits[operand.negated]
+        for place in members(weight):
+            digits[place] = digits.get(place, 0) | 1 << operand.check
 
 
 @dataclass(eq=False)
@@ -64,6 +102,8 @@ class Formula:
         always = [check for check in self.checks if check.always]
         self.always = [self._node(self._atom(check, negated=False)) for check in always]
         """Nodes to settle on every item, whatever the root needs."""
+        self.weighted = any(isinstance(node, Gate) and node.weighted for node in self.nodes)
+        """Whether it has a scorecard with unequal weights."""
 
     def mentions(self, part: Literal | Node) -> int:
         """The mask of checks under a node."""
@@ -86,20 +126,40 @@ class Formula:
         settle_when_false = root.negated if root.count == 1 else root.plain
         return [Literal(i, bool(settle_when_false >> i & 1)) for i in members(self.everything)]
 
-    def _compile(self, expression: Expression, negated: bool) -> Literal | Node:
+    def _compile(
+        self, expression: Expression, negated: bool, under_not: bool = False
+    ) -> Literal | Node:
+        """A negative weight negates too, but only a written `not` demands an `otherwise`."""
         if isinstance(expression, Not):
-            return self._compile(expression.operand, not negated)
+            return self._compile(expression.operand, not negated, not under_not)
+        if isinstance(expression, Scorecard):
+            return self._scorecard(expression, negated, under_not)
         if isinstance(expression, AtLeast):
-            operands = [self._compile(operand, negated) for operand in expression.operands]
+            operands = [self._compile(each, negated, under_not) for each in expression.operands]
             count = len(operands) - expression.count + 1 if negated else expression.count
             return self._gate(count, operands)
         assert isinstance(expression, Atom)
-        if negated and expression.when is not None and expression.otherwise is None:
+        if under_not and expression.when is not None and expression.otherwise is None:
             raise InputError(
                 f'Check "{expression.name}" is guarded and stands under "not", so say what it '
                 "gives where its guard is false: otherwise=True, False or askless.UNKNOWN."
             )
         return self._atom(expression, negated)
+
+    def _scorecard(self, card: Scorecard, negated: bool, under_not: bool) -> Node:
+        count, *signed = whole([card.threshold, *card.weights])
+        if negated:  # To score under k is for the opposite score to reach 1 - k.
+            count, signed = 1 - count, [-weight for weight in signed]
+        # To lose points where an operand is true is to gain them where it is false.
+        count -= sum(weight for weight in signed if weight < 0)
+        unit = math.gcd(*signed) or 1
+        operands = []
+        for operand, weight in zip(card.operands, signed, strict=True):
+            part = self._compile(operand, weight < 0, under_not)
+            # With no weight it must never matter, so it becomes a point that is always scored.
+            operands.append(part if weight else self._gate(0, [part]))
+        weights = [abs(weight) // unit or 1 for weight in signed]
+        return self._gate(-(-count // unit) + signed.count(0), operands, weights)
 
     def _atom(self, atom: Atom, negated: bool) -> Literal | Node:
         if atom.name not in self.index:
@@ -127,23 +187,18 @@ class Formula:
     def _node(self, part: Literal | Node) -> Node:
         return self._gate(1, [part]) if isinstance(part, Literal) else part
 
-    def _gate(self, count: int, operands: list[Literal | Node]) -> Node:
-        gate = Gate(count, [])
+    def _gate(
+        self, count: int, operands: list[Literal | Node], weights: list[int] | None = None
+    ) -> Node:
+        gate = Gate(count)
         mentions = 0
-        for operand in operands:
+        for operand, weight in zip(operands, weights or [1] * len(operands), strict=True):
             mentions |= self.mentions(operand)
             repeated = isinstance(operand, Literal) and (
                 (gate.negated if operand.negated else gate.plain) >> operand.check & 1
             )
             # A mask cannot count a literal twice, so a repeat gets a node of its own.
-            part = self._node(operand) if repeated else operand
-            gate.operands.append(part)
-            if not isinstance(part, Literal):
-                gate.nodes.append(part)
-            elif part.negated:
-                gate.negated |= 1 << part.check
-            else:
-                gate.plain |= 1 << part.check
+            gate.add(self._node(operand) if repeated else operand, weight)
         return self._add(gate, mentions)
 
     def _add(self, node: Node, mentions: int) -> Node:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from fractions import Fraction
 from typing import NamedTuple
 
 from askless.errors import InputError, suggest
@@ -19,16 +20,18 @@ from askless.logic.expression import (
     too_deep,
     too_large,
 )
+from askless.logic.points import NUMBER, read
 
 _TOKEN = re.compile(rf'#.*|"(?:[^"\\\n]|\\.)*+"|{BARE_NAME}|\S')
 _WORDS_FOR_SIGNS = {"&": "and", "|": "or", "~": "not", "!": "not"}
+_HOW_TO_WEIGH = "A weight is written with spaces, as in at_least(4, 3 * a, 1.5 * b)."
 
 
 def parse(text: str, checks: Iterable[Atom]) -> Expression:
     """Read an expression written with `and`, `or`, `not`, `at_least(k, ...)` and brackets.
 
     It may use only some of `checks`. A name with spaces or signs goes in double quotes, and `#`
-    starts a comment.
+    starts a comment. A scorecard is written `at_least(4, 3 * a, 1.5 * b, -2 * c)`.
 
     Args:
         text: The expression. It is never executed.
@@ -97,6 +100,7 @@ class _Parser:
         self._look_up = look_up
         self._mentions = 0
         self.token = next(self._tokens)
+        self._following = next(self._tokens, self.token)
 
     def disjunction(self, depth: int) -> Expression:
         operands = [self._conjunction(depth)]
@@ -135,24 +139,46 @@ class _Parser:
         self._mentions += 1
         if self._mentions > MAX_SIZE:
             raise too_large()
-        check = self._look_up(_unquote(text))
+        try:
+            check = self._look_up(_unquote(text))
+        except InputError as error:
+            if text == "weights" or NUMBER.fullmatch(text.partition("*")[0]):
+                raise InputError(f"{error} {_HOW_TO_WEIGH}") from None
+            raise
         self._advance()
         return check
 
     def _at_least(self, depth: int) -> Expression:
         self.expect("(", '"(" after at_least')
-        if not re.fullmatch(r"[0-9]{1,9}", self.token.text):
-            raise self._unexpected("a whole number, as in at_least(2, a, b, c)")
-        count = int(self.token.text)
-        self._advance()
-        operands = []
+        k = self._number("a whole number, as in at_least(2, a, b, c), or a scorecard's threshold")
+        operands, weights = [], []
         while self._take(",") and self.token.text != ")":
+            weights.append(self._weight())
             operands.append(self.disjunction(depth))
         self.expect(")", '"," or ")"')
-        return at_least(count, operands)
+        if any(weight is not None for weight in weights):
+            return at_least(k, operands, weights=[1 if each is None else each for each in weights])
+        if k.denominator != 1:
+            raise InputError(f"at_least takes a whole number, or weights. {_HOW_TO_WEIGH}")
+        return at_least(int(k), operands)
+
+    def _weight(self) -> Fraction | None:
+        """A check may be named by a number, so only the sign after it marks a weight."""
+        if self._following.text != "*" or self.token.text.lower() in (*KEYWORDS, "("):
+            return None
+        weight = self._number('a weight before "*", as in 3 * a')
+        self._advance()
+        return weight
+
+    def _number(self, wanted: str) -> Fraction:
+        if not NUMBER.fullmatch(self.token.text):
+            raise self._unexpected(wanted)
+        number = read(self.token.text)
+        self._advance()
+        return number
 
     def _advance(self) -> None:
-        self.token = next(self._tokens, self.token)
+        self.token, self._following = self._following, next(self._tokens, self._following)
 
     def _take(self, text: str) -> bool:
         if taken := self.token.text.lower() == text:
@@ -163,4 +189,6 @@ class _Parser:
         text = self.token.text
         found = f'"{text}"' if text else "the end of the rule"
         fix = f' Write "{_WORDS_FOR_SIGNS[text]}".' if text in _WORDS_FOR_SIGNS else ""
+        if text.startswith("*"):
+            fix = f" {_HOW_TO_WEIGH}"
         return InputError(f"expected {wanted}, found {found}.{fix}")

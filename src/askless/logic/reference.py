@@ -3,11 +3,12 @@
 Every strategy and executor is tested against it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
-from askless.logic.expression import AtLeast, Atom, Expression, Not
+from askless.logic.expression import AtLeast, Atom, Expression, Not, Scorecard
 from askless.logic.outcomes import ANSWERS, FALSE, MAYBE, TRUE, truth
 
 _ANY = frozenset({FALSE, MAYBE, TRUE})
@@ -30,7 +31,11 @@ def evaluate(expression: Expression, ask: Callable[[Atom], object]) -> bool | No
             return _Result(frozenset(TRUE - value for value in inner.possible), inner.failures)
         if isinstance(node, AtLeast):
             parts = [visit(operand) for operand in node.operands]
-            possible = _at_least(node.count, [part.possible for part in parts])
+            possible = _at_least(node.count, parts, [1] * len(parts))
+        elif isinstance(node, Scorecard):
+            parts = [visit(operand) for operand in node.operands]
+            possible = _at_least(node.threshold, parts, node.weights)
+            parts = [part for part, weight in zip(parts, node.weights, strict=True) if weight]
         else:
             assert isinstance(node, Atom)
             guard = _Result(frozenset({TRUE}), []) if node.when is None else visit(node.when)
@@ -55,16 +60,16 @@ def evaluate(expression: Expression, ask: Callable[[Atom], object]) -> bool | No
     return ANSWERS[min(result.possible)]
 
 
-def _at_least(count: int, operands: list[frozenset[int]]) -> set[int]:
-    """Kleene's value for every number of true and of unknown operands that there could be."""
-    tallies = {(0, 0)}
-    for possible in operands:
-        tallies = {
-            (true + (value == TRUE), unknown + (value == MAYBE))
-            for true, unknown in tallies
-            for value in possible
+def _at_least(
+    k: Fraction | int, operands: list[_Result], weights: Sequence[Fraction | int]
+) -> set[int]:
+    """Kleene's value for every lowest and highest score that unknown operands could leave."""
+    scores: set[tuple[Fraction | int, Fraction | int]] = {(0, 0)}
+    for operand, weight in zip(operands, weights, strict=True):
+        points: dict[int, list[Fraction | int]] = {FALSE: [0], MAYBE: [0, weight], TRUE: [weight]}
+        scores = {
+            (lowest + min(points[value]), highest + max(points[value]))
+            for lowest, highest in scores
+            for value in operand.possible
         }
-    return {
-        TRUE if true >= count else MAYBE if true + unknown >= count else FALSE
-        for true, unknown in tallies
-    }
+    return {TRUE if lowest >= k else MAYBE if highest >= k else FALSE for lowest, highest in scores}

@@ -4,9 +4,9 @@ A failed or unasked check could have any value. Every node is monotone in Kleene
 values that it could have form a range, and it is settled when the range holds one value.
 """
 
+from collections.abc import Callable
 from functools import reduce
-from itertools import islice
-from operator import or_, xor
+from operator import itemgetter, or_, xor
 
 from askless.logic.formula import Formula, Gate, Guarded, Literal, Node
 from askless.logic.outcomes import FALSE, MAYBE, TRUE, Outcomes
@@ -77,16 +77,17 @@ class Status:
 
     def _gate(self, gate: Gate) -> tuple[int, int]:
         no, unsure, yes, _ = self.outcomes
-        true = (yes & gate.plain).bit_count() + (no & gate.negated).bit_count()
-        false = (no & gate.plain).bit_count() + (yes & gate.negated).bit_count()
-        unknown = (unsure & gate.plain).bit_count() + (unsure & gate.negated).bit_count()
+        true, false = gate.weigh(yes, no), gate.weigh(no, yes)
+        unknown = unsure and gate.weigh(unsure, unsure)
         not_false, not_true = true + unknown, false + unknown
-        if gate.nodes:
-            lows, highs = zip(*map(self._ranges.__getitem__, gate.nodes), strict=True)
-            true += lows.count(TRUE)
-            not_false += len(lows) - lows.count(FALSE)
-            false += highs.count(FALSE)
-            not_true += len(highs) - highs.count(TRUE)
+        for node, weight in gate.nodes.items():
+            low, high = self._ranges[node]
+            if low != FALSE:
+                not_false += weight
+                true += weight * (low == TRUE)
+            if high != TRUE:
+                not_true += weight
+                false += weight * (high == FALSE)
         refuting = gate.refuting
         return (
             TRUE if true >= gate.count else MAYBE if not_false >= gate.count else FALSE,
@@ -128,11 +129,18 @@ class Status:
             return self._evidence(part.guard) | (self._evidence(part.literal) if consulted else 0)
         mask = 0
         if low > FALSE:
-            raising = (each for each in part.operands if self.range(each)[0] >= low)
-            for operand in islice(raising, part.count):
-                mask |= self._evidence(operand)
+            mask |= self._enough(part, part.count, lambda each: self.range(each)[0] >= low)
         if high < TRUE:
-            lowering = (each for each in part.operands if self.range(each)[1] <= high)
-            for operand in islice(lowering, part.refuting):
+            mask |= self._enough(part, part.refuting, lambda each: self.range(each)[1] <= high)
+        return mask
+
+    def _enough(self, gate: Gate, needed: int, helps: Callable[[Literal | Node], bool]) -> int:
+        """The evidence of operands that make up a weight. Heaviest first leaves none to spare."""
+        mask, pairs = 0, zip(gate.operands, gate.weights, strict=True)
+        for operand, weight in sorted(pairs, key=itemgetter(1), reverse=True):
+            if needed <= 0:
+                break
+            if helps(operand):
                 mask |= self._evidence(operand)
+                needed -= weight
         return mask

@@ -2,7 +2,8 @@
 
 If each check and resource occurs once in the rule, costs can be summed from the leaves up. So we
 enumerate which of the shared ones are paid for. If there are too many, the cheaper ones have their
-cost split among their occurrences instead, which can only lower the bound.
+cost split among their occurrences instead, which can only lower the bound. So can the way that a
+scorecard is proved here, which may buy part of an operand's weight for that part of its cost.
 """
 
 from collections import Counter
@@ -20,6 +21,7 @@ from askless.stats.sample import Floats, Table
 _BLOCK_CELLS = 1 << 22
 _EFFORT = 1 << 28  # in cells
 _CALL_OVERHEAD = 4000  # of one NumPy call, in cells
+_ROUNDING = 1e-11  # must never make a score that is just enough seem to fall short
 
 
 def certificate_lower_bound(trace: Trace) -> float:
@@ -81,9 +83,11 @@ def _cheapest(formula: Formula, columns: Table, prices: Sequence[float]) -> Floa
                 cost = np.minimum(cost, proof(part.guard, FALSE, or_unknown))
             return np.minimum(cost, unknown(part.guard)) if or_unknown else cost
         count = part.count if value == TRUE else part.refuting
-        if not 0 < count <= len(part.operands):
+        if not 0 < count <= part.total:
             return np.full(rows, np.inf if count > 0 else 0.0)
         operands = np.stack([proof(each, value, or_unknown) for each in part.operands])
+        if part.weighted:
+            return _cheapest_cover(operands, [min(each, count) / count for each in part.weights])
         if 1 < count < len(operands):
             operands = np.partition(operands, count - 1, axis=0)[:count]
         total: Floats = operands.min(axis=0) if count == 1 else operands.sum(axis=0)
@@ -98,3 +102,13 @@ def _cheapest(formula: Formula, columns: Table, prices: Sequence[float]) -> Floa
         cost = np.minimum(cost, unknown(formula.root))
     proof.cache_clear()  # The closures form a cycle, which would keep these arrays alive.
     return cost
+
+
+def _cheapest_cover(costs: Floats, shares: Sequence[float]) -> Floats:
+    """For each row, the cost of shares that add up to 1, bought by rising cost for their size."""
+    column = np.array(shares)[:, None]
+    ranks = np.argsort(costs / column, axis=0)
+    costs, sizes = np.take_along_axis(costs, ranks, axis=0), column[ranks, 0]
+    missing = 1 - _ROUNDING - (sizes.cumsum(axis=0) - sizes)
+    total: Floats = (np.where(missing > 0, costs, 0) * np.clip(missing / sizes, 0, 1)).sum(axis=0)
+    return total

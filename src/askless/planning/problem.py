@@ -26,6 +26,10 @@ class Problem:
         self.effort = 0
         """Roughly the bitwise operations so far. Unlike time, it limits a search reproducibly."""
         self._askable: dict[int, list[int]] = {}
+        # Each binary digit of a weight takes about half the work of a mention.
+        gates = (node for node in formula.nodes if isinstance(node, Gate))
+        digits = sum(weight.bit_length() - 1 for gate in gates for weight in gate.weights)
+        self._size = formula.expression.size + digits // 2
 
     @cached_property
     def settles(self) -> list[int] | None:
@@ -48,7 +52,7 @@ class Problem:
             self._askable[passed] = rows = ranges.relevant_rows()
             for check in self.formula.guards:
                 rows[check] &= ranges.allowed(check)
-            self.effort += 8 * self.formula.expression.size
+            self.effort += 8 * self._size
         return self._askable[passed]
 
     def cost(self, plan: Plan) -> float:
@@ -94,7 +98,7 @@ class Problem:
             ranges = GrowingRanges(self.formula, self.sample)
             for check in order:
                 asked[check] = ranges.ask(check)
-            self.effort += 256 * self.formula.expression.size
+            self.effort += 256 * self._size
         else:
             passed = 0
             for check in order:

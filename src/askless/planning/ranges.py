@@ -59,11 +59,12 @@ class Ranges:
         """The rows in which one of some nodes is settled."""
         return reduce(or_, (self._ranges[node].settled for node in nodes), 0)
 
-    def relevant_rows(self) -> list[int]:
-        """For each check, the rows in which it matters or is wanted."""
+    def relevant_rows(self, roots: Sequence[Node] | None = None) -> list[int]:
+        """For each check, the rows in which it matters to `roots`: by default, to any need."""
         formula = self._formula
         matters = [0] * len(formula.checks)
-        reach = dict.fromkeys([formula.root, *formula.always], self._sample.rows)
+        roots = [formula.root, *formula.always] if roots is None else roots
+        reach = dict.fromkeys(roots, self._sample.rows)
         for node in reversed(formula.nodes):
             rows = reach.get(node, 0)
             rows ^= rows & self._ranges[node].settled
@@ -77,15 +78,17 @@ class Ranges:
         return matters
 
     def _gate(self, gate: Gate) -> Range:
-        parts = [part for part in map(self.__getitem__, gate.operands) if part is not _OPEN]
-        rows = self._sample.rows
-        trues, falses, not_falses, not_trues = zip(*parts, strict=True) if parts else [()] * 4
-        true, false = at_least(gate.count, trues, rows), at_least(gate.refuting, falses, rows)
+        pairs = zip(map(self.__getitem__, gate.operands), gate.weights, strict=True)
+        parts = [(*part, weight) for part, weight in pairs if part is not _OPEN]
+        rows, columns = self._sample.rows, zip(*parts, strict=True) if parts else [()] * 5
+        trues, falses, not_falses, not_trues, weights = columns
+        true = at_least(gate.count, trues, weights, rows)
+        false = at_least(gate.refuting, falses, weights, rows)
         return Range(
             true,
             false,
-            true if not_falses == trues else at_least(gate.count, not_falses, rows),
-            false if not_trues == falses else at_least(gate.refuting, not_trues, rows),
+            true if not_falses == trues else at_least(gate.count, not_falses, weights, rows),
+            false if not_trues == falses else at_least(gate.refuting, not_trues, weights, rows),
         )
 
     def _guarded(self, node: Guarded) -> Range:
@@ -119,11 +122,13 @@ class GrowingRanges(Ranges):
     def __init__(self, formula: Formula, sample: Sample) -> None:
         self._asked = [0] * len(formula.checks)
         self._tallies: dict[Gate, list[Tally]] = {}
-        self._parents: dict[Literal | Node, list[Node]] = defaultdict(list)
+        self._parents: dict[Literal | Node, dict[Node, int]] = defaultdict(dict)
+        """The nodes that each part is an operand of, with its weight in each."""
         super().__init__(formula, sample, self._asked)
         for node in formula.nodes:
-            for part in _parts(node):
-                self._parents[part].append(node)
+            weights = node.weights if isinstance(node, Gate) else (1, 1)
+            for part, weight in zip(_parts(node), weights, strict=True):
+                self._parents[part][node] = weight
 
     def ask(self, check: int) -> int:
         """The rows that ask a check if it comes next. From now on its outcomes are seen."""
@@ -150,18 +155,18 @@ class GrowingRanges(Ranges):
         if gate not in self._tallies:
             counts = (gate.count, gate.refuting) * 2
             self._tallies[gate] = [Tally(count, self._sample.rows) for count in counts]
-            for operand in gate.nodes:
-                self._count(gate, self[operand])
+            for operand, weight in gate.nodes.items():
+                self._count(gate, self[operand], weight)
         return Range(*(tally.reached for tally in self._tallies[gate]))
 
     def _pass_up(self, part: Literal | Node, before: Range) -> None:
-        for parent in self._parents[part]:
+        for parent, weight in self._parents[part].items():
             if isinstance(parent, Gate):
-                self._count(parent, map(xor, self[part], before))
+                self._count(parent, map(xor, self[part], before), weight)
 
-    def _count(self, gate: Gate, gained: Iterable[int]) -> None:
+    def _count(self, gate: Gate, gained: Iterable[int], weight: int) -> None:
         for tally, rows in zip(self._tallies[gate], gained, strict=True):
-            tally.add(rows)
+            tally.add(rows, weight)
 
 
 def _parts(node: Node) -> Sequence[Literal | Node]:

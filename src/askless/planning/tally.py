@@ -20,26 +20,31 @@ class Tally:
         width = max(count - 1, 0).bit_length()
         self._digits = [rows if -count >> place & 1 else 0 for place in range(width)]
 
-    def add(self, rows: int) -> int:
-        """Count some rows once more, and return all that have `reached` the count."""
-        carry = rows & self._rows
+    def add(self, rows: int, weight: int = 1) -> int:
+        """Add a weight to some rows' counters, and return all that have `reached` the count."""
+        rows, carry = rows & self._rows, 0
         for place, digit in enumerate(self._digits):
-            if not carry:
+            if not (carry or (weight and rows)):
                 break
-            self._digits[place], carry = digit ^ carry, digit & carry
-        self.reached |= carry
+            if weight & 1:
+                differ = digit ^ rows
+                self._digits[place], carry = differ ^ carry, digit & rows | differ & carry
+            else:
+                self._digits[place], carry = digit ^ carry, digit & carry
+            weight >>= 1
+        self.reached |= rows if weight else carry
         return self.reached
 
 
-def at_least(count: int, sets: Sequence[int], rows: int) -> int:
-    """Those of `rows` that lie in `count` or more of `sets`."""
-    if count > len(sets):
+def at_least(count: int, sets: Sequence[int], weights: Sequence[int], rows: int) -> int:
+    """Those of `rows` for which the weights of the `sets` that hold them add up to `count`."""
+    if count > (total := sum(weights)):
         return 0
-    if count == len(sets):
+    if count == total:
         return reduce(and_, sets, rows)
     if count == 1:
         return reduce(or_, sets) & rows
     tally = Tally(count, rows)
-    for each in sets:
-        tally.add(each)
+    for each, weight in zip(sets, weights, strict=True):
+        tally.add(each, weight)
     return tally.reached

@@ -94,8 +94,8 @@ def residual_key(status: Status) -> Hashable:
         return outcomes
 
     def trues(gate: Gate) -> int:
-        direct = outcomes.true & gate.plain | outcomes.false & gate.negated
-        return direct.bit_count() + sum(status.range(node)[0] == TRUE for node in gate.nodes)
+        nested = (weight for node, weight in gate.nodes.items() if status.range(node)[0] == TRUE)
+        return gate.weigh(outcomes.true, outcomes.false) + sum(nested)
 
     return status.askable, *(
         (gate, trues(gate))

@@ -2,7 +2,8 @@
 
 It never asks a check that cannot matter, and it leaves an order only for one whose savings so far
 would cover what it could lose. It explores by order alone: now and then it plans by Thompson
-sampling, and follows that plan while a small allowance lasts.
+sampling, and follows that plan while a small allowance lasts. A small scorecard gets a decision
+tree, since its best next check depends on the score so far.
 """
 
 import math
@@ -12,6 +13,8 @@ import numpy as np
 from askless.logic.formula import Formula
 from askless.logic.outcomes import FALSE, TRUE
 from askless.planning.costs import Costs, cheapest_first
+from askless.planning.methods.best_tree import MAX_CHECKS
+from askless.planning.methods.dense_tree import solve_dense_tree
 from askless.planning.methods.depth_first import depth_first
 from askless.planning.methods.search import local_search
 from askless.planning.plans import Order, Plan, arrange
@@ -34,6 +37,9 @@ _OVERHEAD = 0.01  # the share of spending that planning aims to stay under
 _REVIEW_SECONDS = 3e-4
 _REPLAN_SECONDS = 3e-3
 _SEARCH_EFFORT = 40_000
+_TREE_GROWTH = 0.6  # a tree takes longer to plan than an order, so it is planned less often
+_TREE_ITEMS = 30  # the least evidence for one
+_TREE_SECONDS = 0.05
 _TOO_LARGE_TO_SEARCH = 5_000  # checks times mentions, in a nested rule
 
 
@@ -56,6 +62,7 @@ class Adaptive(Strategy):
         self._until_trial_ends = 0
         self._allowance = -_RESERVE  # what trials may still waste, in items' worth of cost
         self._items_a_second = 0.0  # how many items cost as much as a second of planning
+        self._plans_trees = formula.weighted and len(formula.checks) <= MAX_CHECKS
 
     @property
     def order(self) -> tuple[int, ...]:
@@ -125,22 +132,30 @@ class Adaptive(Strategy):
             self._consider(Order(arrange(self._formula, depth_first(problem))), problem, coins)
             self._until_replan = min(self._age, int(_GROWTH * _MEMORY))
             return
-        self._consider(self._search(problem), problem, coins)
+        worth_a_tree = max(_TREE_ITEMS, self._items_a_second * _TREE_SECONDS / _OVERHEAD)
+        tree = self._plans_trees and self._age >= worth_a_tree
+        self._consider(self._search(problem, tree), problem, coins)
         cost = problem.cost(self._best)
         self._items_a_second = min(costs.second / cost, 1e8) if cost else 1e8
         affordable = self._items_a_second * _REPLAN_SECONDS / _OVERHEAD
-        gap = max(_GROWTH * min(self._age, _MEMORY), min(affordable, _SLOWEST_GROWTH * self._age))
+        growth = _TREE_GROWTH if tree else _GROWTH
+        gap = max(growth * min(self._age, _MEMORY), min(affordable, _SLOWEST_GROWTH * self._age))
         self._until_replan = math.ceil(gap)
 
         self._until_trial_ends = 0
         if cost and self._allowance > 0 and gap >= affordable:
             drawn = model.sample(rows, self._random, thompson=True)
-            trial = self._search(Problem(self._formula, costs, drawn))
+            trial = self._search(Problem(self._formula, costs, drawn), tree)
             self._try(trial, waste=problem.cost(trial) / cost - 1)
 
-    def _search(self, problem: Problem) -> Plan:
+    def _search(self, problem: Problem, tree: bool) -> Plan:
         effort = _SEARCH_EFFORT if problem.settles is None or self._formula.guards else 0
-        return local_search(problem, effort, [self._best.order])
+        order = local_search(problem, effort, [self._best.order])
+        if not tree:
+            return order
+        # Where outcomes are often unknown, the tree may be the worse of the two.
+        plans: list[Plan] = [order, solve_dense_tree(problem, order)]
+        return min(plans, key=problem.cost)
 
     def _consider(self, rival: Plan, problem: Problem, coins: Table) -> None:
         """Change to a plan if its savings on the items so far cover what it could lose.

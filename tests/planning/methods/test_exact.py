@@ -21,6 +21,7 @@ from askless.planning.lower_bound import certificate_lower_bound
 from askless.planning.methods import best_order
 from askless.planning.methods.best_order import solve_order
 from askless.planning.methods.best_tree import solve_tree
+from askless.planning.methods.dense_tree import solve_dense_tree
 from askless.planning.methods.k_of_n import count_to_k
 from askless.planning.methods.registry import METHODS, solve
 from askless.planning.plans import Order, arrange, written
@@ -33,6 +34,10 @@ def least(trace):
     return min(trace.problem.cost(Order(order)) for order in orders)
 
 
+def scorecards(count, **options):
+    return [brute.awkward(seed, scorecards=True, **options) for seed in range(count)]
+
+
 def with_resources(trace, seed):
     rng, rule = random.Random(seed), trace.rule
     needs = [rng.randrange(4) << len(rule.names) for _ in rule.names]
@@ -43,7 +48,7 @@ def with_resources(trace, seed):
 def test_best_order_matches_every_permutation():
     texts = ["a or not b or c or d or e", "a and b or c and (d or not e)"]
     shared = [with_resources(brute.correlated(t, 5, s), s) for t in texts for s in range(25)]
-    for trace in (*shared, *map(brute.awkward, range(80))):
+    for trace in (*shared, *map(brute.awkward, range(80)), *scorecards(15)):
         assert brute.mean_cost(trace, solve_order(trace.problem)) == approx(least(trace))
 
 
@@ -56,10 +61,11 @@ def test_best_order_does_not_lean_on_its_first_guess(monkeypatch):
         assert brute.mean_cost(trace, solve_order(trace.problem)) == approx(least(trace))
 
 
-def test_best_tree_matches_plain_recursion():
-    for seed in range(60):
-        trace = brute.awkward(seed, outcomes=(0, 2))
-        tree = solve_tree(trace.problem, Order(arrange(trace.rule.formula, ())))
+@pytest.mark.parametrize("solver", [solve_tree, solve_dense_tree])
+def test_best_tree_matches_plain_recursion(solver):
+    for seed in range(80):
+        trace = brute.awkward(seed, outcomes=(0, 2), scorecards=seed >= 60)
+        tree = solver(trace.problem, Order(arrange(trace.rule.formula, ())))
         assert brute.mean_cost(trace, tree) == approx(brute.best_tree_cost(trace))
 
 
@@ -92,9 +98,17 @@ def test_lower_bound_stays_a_bound_when_it_divides_shared_costs(monkeypatch):
         assert certificate_lower_bound(trace) <= brute.certificate_cost(trace) + 1e-9
 
 
+def test_lower_bound_on_scorecards_is_under_every_subset_and_near_it():
+    traces = scorecards(25, outcomes=(0, 0, 2, 2, 1))
+    bounds = np.array([certificate_lower_bound(trace) for trace in traces])
+    cheapest = np.array([brute.certificate_cost(trace) for trace in traces])
+    assert (bounds <= cheapest + 1e-9).all()
+    assert bounds.sum() > 0.85 * cheapest.sum()
+
+
 @pytest.mark.parametrize("method", ["auto", *METHODS])
 def test_every_method_is_priced_rightly_and_respects_the_lower_bound(method):
-    for trace in map(brute.awkward, range(20)):
+    for trace in (*map(brute.awkward, range(20)), *scorecards(12)):
         distribution = Distribution(trace)
         with suppress(InputError):
             _, solution = solve(distribution, method)

@@ -1,5 +1,6 @@
 """An order for one item: the ratio rule on that item's own chances, nested like the formula."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from askless.logic.status import Status
 from askless.planning.plans import Order, arrange
 
 _TINY = 1e-9
+_MEAN_WEIGHT = 8
 
 
 class _Part(NamedTuple):
@@ -38,7 +40,10 @@ def order_by_chances(
             true = chance(part.check)
             return _Part(1 - true if part.negated else true, prices[part.check], [part.check])
         if isinstance(part, Gate):
-            return _in_turn(part.count, [estimate(operand) for operand in part.operands])
+            count, operands = _in_turn(part, [estimate(operand) for operand in part.operands])
+            if part is status.formula.root:  # Nothing is ranked by its chance or its cost.
+                return _Part(0.0, 0.0, [check for each, _ in operands for check in each.order])
+            return _priced(count, operands)
         guard, own = estimate(part.guard), estimate(part.literal)
         true = guard.chance * own.chance + (1 - guard.chance) * (part.otherwise == TRUE)
         return _Part(true, guard.cost + guard.chance * own.cost, guard.order + own.order)
@@ -46,19 +51,39 @@ def order_by_chances(
     return Order(arrange(status.formula, estimate(status.formula.root).order))
 
 
-def _in_turn(count: int, operands: list[_Part]) -> _Part:
-    """At least `count` of some operands, asked so as to prove the likelier answer cheaply."""
-    count -= sum(each.chance == 1 for each in operands if not each.order)
-    operands = [each for each in operands if each.order]
-    likely = count < len(operands) and (count == 1 or sum(o.chance for o in operands) >= count)
-    operands.sort(key=lambda o: o.cost / ((o.chance if likely else 1 - o.chance) + _TINY))
-    undecided, true, cost = {0: 1.0}, 0.0, 0.0  # by the number of true operands so far
-    for at, operand in enumerate(operands):
+def _in_turn(gate: Gate, estimates: list[_Part]) -> tuple[int, list[tuple[_Part, int]]]:
+    """The weight still needed, and the open operands so as to prove the likelier answer cheaply."""
+    pairs = list(zip(estimates, gate.weights, strict=True))
+    count = gate.count - sum(w for each, w in pairs if each.chance == 1 and not each.order)
+    pairs = [(each, weight) for each, weight in pairs if each.order]
+    total, mean = sum(w for _, w in pairs), sum(each.chance * w for each, w in pairs)
+    likely = count < total and (count == 1 or mean >= count)
+    needed = max(count if likely else total - count + 1, 1)
+
+    def cost_of_progress(pair: tuple[_Part, int]) -> float:
+        each, weight = pair
+        chance = each.chance if likely else 1 - each.chance
+        return each.cost / ((chance + _TINY) * min(weight, needed))
+
+    return count, sorted(pairs, key=cost_of_progress)
+
+
+def _priced(count: int, operands: list[tuple[_Part, int]]) -> _Part:
+    """Some operands, asked in turn until the weight of the true ones reaches `count` or cannot."""
+    left = sum(weight for _, weight in operands)
+    # Fine weights are rounded, since each sum of them would otherwise be a case of its own.
+    unit = max(left // (_MEAN_WEIGHT * len(operands) or 1), 1)
+    weights, count = [round(weight / unit) for _, weight in operands], -(-count // unit)
+    left = sum(weights)
+    undecided, true, cost = {0: 1.0}, 0.0, 0.0  # by the weight of true operands so far
+    for (operand, _), weight in zip(operands, weights, strict=True):
         cost += operand.cost * sum(undecided.values())
-        true += operand.chance * undecided.get(count - 1, 0.0)
-        undecided = {
-            trues: undecided.get(trues, 0.0) * (1 - operand.chance)
-            + undecided.get(trues - 1, 0.0) * operand.chance
-            for trues in range(max(count - (len(operands) - at - 1), 0), min(count, at + 2))
-        }
-    return _Part(true, cost, [check for operand in operands for check in operand.order])
+        left -= weight
+        earlier, undecided = undecided, defaultdict(float)
+        for score, share in earlier.items():
+            for after, chance in ((score, 1 - operand.chance), (score + weight, operand.chance)):
+                if after >= count:
+                    true += share * chance
+                elif after + left >= count:
+                    undecided[after] += share * chance
+    return _Part(true, cost, [check for operand, _ in operands for check in operand.order])

@@ -39,10 +39,11 @@ def _block(problem: Problem, part: Literal | Node, rows: int) -> _Block:
 
 def _fill(calls: dict[int, int], problem: Problem, gate: Gate, rows: int) -> None:
     ranges, mass, prices = problem.complete, problem.sample.mass, problem.costs.prices
+    answer, weights = ranges[gate], dict(zip(gate.operands, gate.weights, strict=True))
     if 1 in (gate.count, gate.refuting):
         seek_true = gate.count == 1
     else:
-        seek_true = mass(ranges[gate].true & rows) > mass(ranges[gate].false & rows)
+        seek_true = mass(answer.true & rows) > mass(answer.false & rows)
 
     def score(block: _Block) -> tuple[float, float]:
         cost = sum(
@@ -50,7 +51,14 @@ def _fill(calls: dict[int, int], problem: Problem, gate: Gate, rows: int) -> Non
             for unit, called in block.calls.items()
         )
         outcome = ranges[block.part]
-        return ratio(cost, mass(rows & (outcome.true if seek_true else outcome.false))), cost
+        if not gate.weighted:
+            return ratio(cost, mass(rows & (outcome.true if seek_true else outcome.false))), cost
+        # An operand brings an item nearer its answer by its weight, where the two agree.
+        proving = min(weights[block.part], gate.count) * mass(rows & outcome.true & answer.true)
+        refuting = min(weights[block.part], gate.refuting) * mass(
+            rows & outcome.false & answer.false
+        )
+        return ratio(cost, proving + refuting), cost
 
     waiting = sorted((_block(problem, operand, rows) for operand in gate.operands), key=score)
     trues, falses = Tally(gate.count, rows), Tally(gate.refuting, rows)
@@ -58,8 +66,8 @@ def _fill(calls: dict[int, int], problem: Problem, gate: Gate, rows: int) -> Non
         waiting[:_MAX_RERANKED] = sorted(waiting[:_MAX_RERANKED], key=score)
         block = waiting.pop(0)
         _add(calls, block, rows)
-        outcome = ranges[block.part]
-        rows &= ~(trues.add(outcome.true) | falses.add(outcome.false))
+        outcome, weight = ranges[block.part], weights[block.part]
+        rows &= ~(trues.add(outcome.true, weight) | falses.add(outcome.false, weight))
 
 
 def _add(calls: dict[int, int], block: _Block, rows: int) -> None:

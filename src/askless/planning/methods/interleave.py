@@ -12,7 +12,7 @@ from askless.logic.outcomes import members
 from askless.logic.status import Status
 from askless.planning.costs import Costs
 from askless.planning.methods.greedy import ratio
-from askless.planning.methods.shapes import Unsupported
+from askless.planning.methods.shapes import Unsupported, refuse_weights
 from askless.planning.plans import Order
 from askless.planning.tree import Tree, build_tree
 
@@ -55,6 +55,7 @@ def interleave(formula: Formula, forms: NormalForms, costs: Costs, fallback: Ord
 
 def normal_forms(formula: Formula) -> NormalForms:
     """Both forms come from the one rule, so they cannot disagree. Guards are ignored."""
+    refuse_weights(formula)
     signs: dict[int, bool] = {}
 
     def expand(part: Literal | Node, true: bool) -> list[int]:

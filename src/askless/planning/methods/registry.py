@@ -9,7 +9,8 @@ from askless.errors import InputError
 from askless.options import one_of
 from askless.planning.inputs.distribution import Distribution
 from askless.planning.methods.best_order import solve_order
-from askless.planning.methods.best_tree import check_size, solve_tree
+from askless.planning.methods.best_tree import MAX_CHECKS, check_size, solve_tree
+from askless.planning.methods.dense_tree import solve_dense_tree
 from askless.planning.methods.depth_first import depth_first
 from askless.planning.methods.greedy import greedy
 from askless.planning.methods.greedy_prime import factor, order_by_estimates
@@ -56,7 +57,9 @@ def _auto_methods(dist: Distribution) -> Iterator[str]:
     problem = dist.problem
     if dist.independent and _is_simple(dist):
         yield from ("ratio", "read-once", "k-of-n")
-    if problem.settles is None and len(problem.checks) <= _MAX_AUTO_TREE_CHECKS:
+    # A scorecard gains most from a tree, and one is quick to find on true and false outcomes.
+    limit = MAX_CHECKS if problem.formula.weighted and dist.two_valued else _MAX_AUTO_TREE_CHECKS
+    if problem.settles is None and len(problem.checks) <= limit:
         yield "best-tree"
     yield "best-order"
     if _is_simple(dist) and dist.two_valued:
@@ -136,7 +139,7 @@ def _best_tree(dist: Distribution) -> Solution:
     problem = dist.problem
     check_size(problem)
     order, guarantee, _ = _best_order(dist)
-    tree = solve_tree(problem, order)
+    tree = (solve_dense_tree if dist.two_valued else solve_tree)(problem, order)
     if dist.two_valued and not dist.sampled:
         guarantee = "No plan that asks only what matters costs less."
     gains = dist.mean_cost(tree)[0] < dist.mean_cost(order)[0] * (1 - 1e-9)

@@ -37,11 +37,17 @@ def clause_literals(formula: Formula) -> list[Literal]:
 def threshold(formula: Formula) -> tuple[int, list[Literal]]:
     """How many of which literals make the rule true."""
     root = _unwrap(formula.root)
+    refuse_weights(formula)
     count, parts = (root.count, root.operands) if isinstance(root, Gate) else (1, [root])
     literals = [part for part in map(_unwrap, parts) if isinstance(part, Literal)]
     if len({literal.check for literal in literals}) != len(parts):
         raise Unsupported("takes one at_least(k, ...) that names each check once")
     return count, literals
+
+
+def refuse_weights(formula: Formula) -> None:
+    if formula.weighted:
+        raise Unsupported("takes no at_least(k, ...) with unequal weights")
 
 
 def _unwrap(part: Literal | Node) -> Literal | Gate:
@@ -54,7 +60,7 @@ def _unwrap(part: Literal | Node) -> Literal | Gate:
 def _flatten(part: Literal | Node, is_and: bool) -> Iterator[Literal | Gate]:
     """The operands of nested `and`s, or with `is_and` false, of nested `or`s."""
     inner = _unwrap(part)
-    if isinstance(inner, Gate) and inner.count == (len(inner.operands) if is_and else 1):
+    if isinstance(inner, Gate) and inner.count == (inner.total if is_and else 1):
         for operand in inner.operands:
             yield from _flatten(operand, is_and)
     else:

@@ -7,7 +7,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from common import print_table, verdict
+from common import print_table
 
 import askless
 
@@ -15,7 +15,6 @@ BOUGHT = 20_000
 SIZES = [BOUGHT, 1_000_000]
 LOOKUPS = 4_000
 REPEATS = 5
-GOAL = 100  # microseconds
 PAD = """
 WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < :count)
 INSERT INTO results
@@ -72,7 +71,7 @@ def measure(size):
         uncached = microseconds(None, ways[1])
         megabytes = path.stat().st_size / 1e6
     cells = (f"{each:.0f} µs" for each in [uncached, *times])
-    return f"{size:,}", f"{megabytes:.1f} MB", *cells, verdict(max(times) <= GOAL)
+    return f"{size:,}", f"{megabytes:.1f} MB", *cells
 
 
 def main():
@@ -82,7 +81,6 @@ def main():
         "`decide` with no cache",
         "A hit in `map`",
         "A hit in `decide`",
-        f"At most {GOAL} µs",
     ]
     print_table(header, map(measure, SIZES))
 

@@ -4,7 +4,6 @@ Each run draws 20 checks, with probabilities from 0.05 to 0.4, and a target of 3
 """
 
 import argparse
-import time
 from collections import deque
 from dataclasses import dataclass
 from itertools import permutations
@@ -111,7 +110,6 @@ def main():
         "--runs", type=int, default=10, help="the first setting gets ten times this"
     )
     runs = parser.parse_args().runs
-    start = time.process_time()
     print_table(
         [
             "Stream",
@@ -124,7 +122,6 @@ def main():
         ],
         (summarise(each, 10 * runs if each is SETTINGS[0] else runs) for each in SETTINGS),
     )
-    print(f"{ITEMS:,} items a run; {time.process_time() - start:.0f} s of CPU time in all.")
 
 
 if __name__ == "__main__":

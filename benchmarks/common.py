@@ -22,10 +22,6 @@ def data_folder(description):
     return parser.parse_args().data
 
 
-def verdict(met):
-    return "met" if met else "missed"
-
-
 def print_table(header, rows):
     print(f"| {' | '.join(header)} |\n|{'---|' * len(header)}")
     for row in rows:

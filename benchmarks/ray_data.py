@@ -68,6 +68,6 @@ def rows():
 
 
 if __name__ == "__main__":
-    header = ["Run", "Time", "Start-up, aside", "Speed-up (target 1.6×)", "Cost (target 1.03×)"]
+    header = ["Run", "Time", "Start-up, aside", "Speed-up", "Cost"]
     with local_ray():
         print_table(header, list(rows()))

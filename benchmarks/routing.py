@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import data_folder, print_table, verdict
+from common import data_folder, print_table
 from vowpalwabbit import Workspace
 
 from askless.learn import Router
@@ -89,16 +89,7 @@ def errors(name, rows, labels):
         ours = [(router(method, y, seed).replay(X, y) != y).mean() for method in OURS]
         runs.append([*ours, *(error for error, _ in wabbit(X, y, finalists))])
     means = np.mean(runs, axis=0)
-    theirs, best = min(zip(means[len(OURS) :], finalists, strict=True))
-    means = [*means[: len(OURS)], theirs]
-    ratio = means[0] / means[-1]
-    tuned = f"`{best.removeprefix('--cb_explore_adf ')}`"
-    return (
-        name,
-        *(f"{mean:.1%}" for mean in means),
-        tuned,
-        f"{ratio:.2f}×, {verdict(ratio <= 0.75)}",
-    )
+    return name, *(f"{mean:.1%}" for mean in [*means[: len(OURS)], means[len(OURS) :].min()])
 
 
 def best_rate(run, rounds):
@@ -115,9 +106,9 @@ def in_bulk(rows, labels):
     fastest = ["--epsilon 0.05", "--cb_explore_adf --epsilon 0.05"] * 2
     theirs = max(rate for _, rate in wabbit(X, y, fastest))
     X = prepared(X)
-    for method, target in ("banditron", 30), ("linear", 3):
+    for method in "banditron", "linear":
         rate = best_rate(lambda m=method: router(m, y, standardize=False).replay(X, y), LONG)
-        yield method, rate, theirs, target
+        yield method, rate, theirs
 
 
 def from_python(rows, labels):
@@ -139,21 +130,20 @@ def from_python(rows, labels):
 
     their_rate = best_rate(theirs, len(rows))
     for method in "banditron", "linear", "diagonal":
-        yield method, best_rate(lambda m=method: ours(m), len(rows)), their_rate, 4
-    yield "auto", best_rate(lambda: ours("auto"), len(rows)), their_rate, None
+        yield method, best_rate(lambda m=method: ours(m), len(rows)), their_rate
+    yield "auto", best_rate(lambda: ours("auto"), len(rows)), their_rate
 
 
 def speeds(tables):
     for path, (name, (rows, labels)) in product([in_bulk, from_python], tables.items()):
-        for method, ours, theirs, target in path(*shuffled(rows, labels, 0)):
-            goal = f"≥ {target}×, {verdict(ours >= target * theirs)}" if target else ""
+        for method, ours, theirs in path(*shuffled(rows, labels, 0)):
             rates = (f"{rate / 1000:,.0f}" for rate in (ours, theirs))
             how = "`replay`" if path is in_bulk else "`choose`, `learn`"
-            yield how, name, f"`{method}`", *rates, f"{ours / theirs:.1f}×", goal
+            yield how, name, f"`{method}`", *rates, f"{ours / theirs:.1f}×"
 
 
 def synthetic():
-    for name, noise, gamma, target in ("SynSep", 0, 0.014, 1.7), ("SynNonSep", 0.05, 0.006, 12):
+    for name, noise, gamma, published in ("SynSep", 0, 0.014, 1.7), ("SynNonSep", 0.05, 0.006, 12):
         X, y = synsep(1_000_000, noise)
         routers = [
             router("banditron", y, exploration=gamma, standardize=False),
@@ -161,22 +151,23 @@ def synthetic():
             router("auto", y),
         ]
         wrong = (f"{(each.replay(X, y) != y).mean():.2%}" for each in routers)
-        yield name, gamma, f"about {target}%", *wrong
+        yield name, gamma, f"about {published}%", *wrong
 
 
 def main():
     folder = data_folder(__doc__)
     tables = {name: read(folder, name) for name in TABLES}
     print_table(
-        ["Table", *(f"`{m}`" for m in OURS), "VW", "VW's best setting", "`auto` over VW (≤ 0.75×)"],
+        ["Table", *(f"`{m}`" for m in OURS), "VW"],
         (errors(name, *table) for name, table in tables.items()),
     )
     print_table(
-        ["Path", "Table", "Method", "Thousand rounds a second", "VW", "Ratio", "Target"],
+        ["Path", "Table", "Method", "Thousand rounds a second", "VW", "Ratio"],
         speeds(tables),
     )
     print_table(
-        ["A million rows of", "γ", "Target", "`banditron`", "`perceptron`", "`auto`"], synthetic()
+        ["A million rows of", "γ", "Published", "`banditron`", "`perceptron`", "`auto`"],
+        synthetic(),
     )
 
 

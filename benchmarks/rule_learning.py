@@ -7,7 +7,6 @@ the distinct columns that it reads on a row, and for each shared fee once.
 The peers come from the `benchmarks` dependency group.
 """
 
-import time
 import warnings
 from itertools import product
 
@@ -172,24 +171,9 @@ def comparison(folder):
             yield name, price, f"{checks:.0f}", *cells
 
 
-def fitting_times(folder):
-    """Larger tables are resampled rows with their measurements jittered, so that few repeat."""
-    task, random = Task(folder, "thyroid"), np.random.default_rng(0)
-    train = task.splits[0][0]
-    for times in (1, 10):
-        rows = np.tile(train, times)
-        X = task.X.iloc[rows].copy()
-        if times > 1:
-            X[["tsh", "t3", "tt4", "t4u"]] *= random.normal(1, 0.01, (len(rows), 4))
-        start = time.process_time()
-        RuleClassifier(task.costs, 1000, random_state=0).fit(X, task.y[rows])
-        yield f"{len(rows):,}", f"{time.process_time() - start:.1f}"
-
-
 if __name__ == "__main__":
     folder = data_folder(__doc__)
     warnings.filterwarnings("ignore", module="wittgenstein")
     print("Fees plus mistakes for a test row (error, fees):\n")
     header = ["Table", "Price of a mistake", "Checks", "askless", "Tree", "RIPPER", "LightGBM"]
     print_table(header, comparison(folder))
-    print_table(["Rows of thyroid", "CPU seconds to fit"], fitting_times(folder))

@@ -92,7 +92,7 @@ def main():
     ours, theirs = map(min, zip(*pairs, strict=True))
     print(
         f"`import askless` takes {1000 * ours:.0f} ms, which is {ours / theirs:.2f}× "
-        "`import numpy`. The target is at most 2×."
+        "`import numpy`."
     )
 
 

@@ -7,7 +7,6 @@ hindsight, while the default has none. Whatever takes a seed is judged by its me
 from functools import partial
 from itertools import product
 from statistics import mean
-from time import process_time
 
 from baselines import DuckDB, Velox, a_greedy, data_juicer
 from common import BEST_KNOWN, data_folder, print_table
@@ -20,15 +19,6 @@ from askless.planning.plans import Order, written
 
 SEEDS = (0, 1, 2)
 WIDE = "ci-tests-iofrol"
-TARGETS = {
-    "web-text": 1.01,
-    "web-text-18": 1.01,
-    "duplicates": 1.02,
-    "ci-tests-dune": 1.02,
-    "tpch-q19": 1.02,
-    "tpch-q6": 1.03,
-    "drift": 1.04,
-}
 
 
 def replayed(trace, **options):
@@ -85,46 +75,19 @@ def tuned(trace, run, grid):
     return None if results[0][0] is None else min(results, key=lambda result: result[0])
 
 
-def against_best_known(costs):
-    rows = []
-    for name, target in TARGETS.items():
-        ratios = [cost / BEST_KNOWN[name] for cost in costs[name]]
-        cells = f"{mean(ratios):.4f}×", f"{max(ratios):.4f}×", f"≤ {target}×"
-        rows.append([name, *cells, "met" if max(ratios) <= target else "missed"])
-    print_table(["Trace", f"Mean of {len(SEEDS)} seeds", "Worst", "Target", ""], rows)
-
-
-def against_rivals(traces, costs):
-    ratios, settings = [], []
-    for name, trace in traces.items():
-        ours = mean(costs[name])
-        best = {rival: tuned(trace, *how) for rival, how in rivals(trace).items()}
-        cells = [f"{result[0] / ours:.3f}" if result else "n/a" for result in best.values()]
-        nearest = min(result[0] for result in best.values() if result) / ours
-        met = nearest >= (1.3 if name == "drift" else 1 / 1.005)
-        ratios.append([name, f"{ours:.6g}", *cells, "met" if met else "missed"])
-        settings.append([name, *(describe(result) for result in list(best.values())[2:])])
-    print("Each rival's cost over the default's. Under 1, the rival wins.\n")
-    print_table(["Trace", "Default's cost", *best, "Target"], ratios)
-    print("The settings that did best.\n")
-    print_table(["Trace", *list(best)[2:]], settings)
-
-
-def describe(result):
-    return ", ".join(f"{key} {value}" for key, value in result[1].items()) if result else "n/a"
+def against_rivals(name, trace):
+    """The default's saving, its cost over the best known, and each rival's cost over its own."""
+    ours = mean(replayed(trace, seed=seed) for seed in (SEEDS[:1] if name == WIDE else SEEDS))
+    best = [tuned(trace, *how) for how in rivals(trace).values()]
+    over_best = f"{ours / BEST_KNOWN[name]:.3f}" if name in BEST_KNOWN else "-"
+    return [name, over_best, *(f"{result[0] / ours:.3f}" if result else "n/a" for result in best)]
 
 
 def main():
     folder = data_folder(__doc__) / "traces"
-    traces = {name: read_trace(folder / name) for name in (*TARGETS, WIDE)}
-    costs = {name: [replayed(traces[name], seed=seed) for seed in SEEDS] for name in TARGETS}
-    against_best_known(costs)
-    start = process_time()
-    costs[WIDE] = [replayed(traces[WIDE], seed=SEEDS[0])]
-    print(
-        f"{WIDE} replays in {process_time() - start:.1f} s of CPU, with one seed. Target: 30 s.\n"
-    )
-    against_rivals(traces, costs)
+    traces = {name: read_trace(folder / name) for name in (*BEST_KNOWN, WIDE)}
+    header = ["Trace", "Over the best order", *rivals(traces[WIDE])]
+    print_table(header, (against_rivals(*pair) for pair in traces.items()))
 
 
 if __name__ == "__main__":

@@ -42,10 +42,15 @@ def test_the_examples_run_and_print_what_is_shown(
     monkeypatch.setenv("OPENAI_API_KEY", "-")
     monkeypatch.setenv("COLUMNS", "100")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    if page.name == "README.md":
+        Path("papers.jsonl").write_text('{"title": "Faster tree search"}\n')
     monkeypatch.setitem(sys.modules, "__main__", script := ModuleType("__main__"))
 
     def run(example):
         if example["code"]:
+            if named := re.match(r"# (\w+\.py)\n", example["code"]):  # The reader saves it.
+                Path(named[1]).write_text(example["code"], "utf-8")
             exec(compile(example["code"], str(page), "exec"), vars(script))
             printed = capsys.readouterr().out
         else:
@@ -58,7 +63,10 @@ def test_the_examples_run_and_print_what_is_shown(
         assert REFRESH or wording(printed) == wording(example["shown"])
         return example[0].removesuffix(f"{example['shown']}```") + f"{printed}```"
 
-    refreshed = EXAMPLE.sub(run, page.read_text("utf-8"))
+    try:
+        refreshed = EXAMPLE.sub(run, page.read_text("utf-8"))
+    finally:
+        sys.modules.pop("rules", None)
     if REFRESH:
         page.write_text(refreshed, "utf-8")
 

@@ -206,6 +206,12 @@ def test_a_damaged_journal_of_version_1_keeps_what_follows():
     assert numbers("kept.jsonl") == list(range(0, COUNT, 2))
 
 
+def test_a_report_leaves_out_the_undecided_records_that_a_later_start_decided():
+    run(f"{RUN} --max-spend 50 --state state.json")
+    report = json.loads(run(f"{RUN} --max-spend 80 --state state.json --resume --json").stdout)
+    assert report["undecided"] == report["records"]["undecided"] == COUNT - 80
+
+
 def test_a_capped_run_is_finished_by_a_higher_cap():
     capped = run(f"{RUN} --max-spend 50")
     assert (capped.returncode, numbers("kept.jsonl")) == (0, list(range(0, 50, 2)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -131,6 +131,8 @@ class Job:
             if history and progress.counts.undecided:
                 history.is_needed = True
                 observer.notice("To finish the undecided records, raise the cap and add --resume.")
+        # A state also counts what the cap left undecided in earlier runs, and since then decided.
+        report = replace(report, undecided=progress.counts.undecided)
         return JobResult(progress.counts, report, costs.timeline(report))
 
     def _run_tasks(

@@ -78,7 +78,7 @@ class Report(View):
         if self.undecided:
             yield (
                 f"The spending cap of {self._cost(self.max_spend or 0)} was reached, and left "
-                f"{self.undecided:,} of {counted(self.items, 'item')} undecided."
+                f"{counted(self.undecided, 'item')} undecided."
             )
         if not self.items:
             yield "No items have been decided yet."

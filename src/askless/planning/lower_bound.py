@@ -3,13 +3,13 @@
 If each check and resource occurs once in the rule, costs can be summed from the leaves up. So we
 enumerate which of the shared ones are paid for. If there are too many, the cheaper ones have their
 cost split among their occurrences instead, which can only lower the bound. So can the way that a
-scorecard is proved here, which may buy part of an operand's weight for that part of its cost.
+wide scorecard is proved here, which may buy part of an operand's weight for that part of its cost.
 """
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache
-from itertools import product
+from functools import cache, reduce
+from itertools import combinations, product
 
 import numpy as np
 
@@ -21,6 +21,8 @@ from askless.stats.sample import Floats, Table
 _BLOCK_CELLS = 1 << 22
 _EFFORT = 1 << 28  # in cells
 _CALL_OVERHEAD = 4000  # of one NumPy call, in cells
+_MAX_EXACT_OPERANDS = 10  # of a scorecard
+_SCORECARD_SLOWDOWN = 16
 _ROUNDING = 1e-11  # must never make a score that is just enough seem to fall short
 
 
@@ -37,6 +39,7 @@ def certificate_lower_bound(trace: Trace) -> float:
     shared = [unit for unit, count in uses.items() if count > 1 and costs.prices[unit]]
     shared.sort(key=costs.prices.__getitem__, reverse=True)
     affordable = _EFFORT // ((len(trace.table) + _CALL_OVERHEAD) * (len(occurrences) + 1))
+    affordable //= _SCORECARD_SLOWDOWN if formula.weighted else 1
     enumerated = shared[: max(affordable.bit_length() - 1, 0)]
     undivided = mandatory | sum(1 << unit for unit in enumerated)
     shares = [
@@ -86,6 +89,10 @@ def _cheapest(formula: Formula, columns: Table, prices: Sequence[float]) -> Floa
         if not 0 < count <= part.total:
             return np.full(rows, np.inf if count > 0 else 0.0)
         operands = np.stack([proof(each, value, or_unknown) for each in part.operands])
+        if part.weighted and len(operands) <= _MAX_EXACT_OPERANDS:
+            return reduce(
+                np.minimum, (operands[c].sum(axis=0) for c in _covers(part.weights, count))
+            )
         if part.weighted:
             return _cheapest_cover(operands, [min(each, count) / count for each in part.weights])
         if 1 < count < len(operands):
@@ -102,6 +109,15 @@ def _cheapest(formula: Formula, columns: Table, prices: Sequence[float]) -> Floa
         cost = np.minimum(cost, unknown(formula.root))
     proof.cache_clear()  # The closures form a cycle, which would keep these arrays alive.
     return cost
+
+
+def _covers(weights: Sequence[int], count: int) -> Iterator[list[int]]:
+    """Each set of operands whose weights reach `count` with none to spare."""
+    for size in range(1, len(weights) + 1):
+        for cover in combinations(range(len(weights)), size):
+            chosen = [weights[at] for at in cover]
+            if 0 <= sum(chosen) - count < min(chosen):
+                yield list(cover)
 
 
 def _cheapest_cover(costs: Floats, shares: Sequence[float]) -> Floats:

@@ -98,10 +98,12 @@ def test_lower_bound_stays_a_bound_when_it_divides_shared_costs(monkeypatch):
         assert certificate_lower_bound(trace) <= brute.certificate_cost(trace) + 1e-9
 
 
-def test_lower_bound_on_scorecards_is_under_every_subset_and_near_it():
-    traces = scorecards(25, outcomes=(0, 0, 2, 2, 1))
-    bounds = np.array([certificate_lower_bound(trace) for trace in traces])
+def test_lower_bound_on_scorecards_matches_every_subset_or_is_a_little_under(monkeypatch):
+    traces = scorecards(15, outcomes=(0, 2))
     cheapest = np.array([brute.certificate_cost(trace) for trace in traces])
+    assert [certificate_lower_bound(trace) for trace in traces] == approx(cheapest)
+    monkeypatch.setattr(lower_bound, "_MAX_EXACT_OPERANDS", 0)
+    bounds = np.array([certificate_lower_bound(trace) for trace in traces])
     assert (bounds <= cheapest + 1e-9).all()
     assert bounds.sum() > 0.85 * cheapest.sum()
 

@@ -90,9 +90,9 @@ def _cheapest(formula: Formula, columns: Table, prices: Sequence[float]) -> Floa
             return np.full(rows, np.inf if count > 0 else 0.0)
         operands = np.stack([proof(each, value, or_unknown) for each in part.operands])
         if part.weighted and len(operands) <= _MAX_EXACT_OPERANDS:
-            return reduce(
-                np.minimum, (operands[c].sum(axis=0) for c in _covers(part.weights, count))
-            )
+            sums = (operands[cover].sum(axis=0) for cover in _covers(part.weights, count))
+            least: Floats = reduce(np.minimum, sums)
+            return least
         if part.weighted:
             return _cheapest_cover(operands, [min(each, count) / count for each in part.weights])
         if 1 < count < len(operands):

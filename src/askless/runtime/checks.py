@@ -126,6 +126,11 @@ class Unit(Generic[Signature]):
         return self.is_paid if self.cache is None else self.cache
 
     @functools.cached_property
+    def is_bare(self) -> bool:
+        """Whether it has no price, cache, limit or batch."""
+        return not (self.is_paid or self.is_cached or self.limit or self.batch)
+
+    @functools.cached_property
     def fingerprint(self) -> str:
         return fingerprint(self.function)
 

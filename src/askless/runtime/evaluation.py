@@ -141,6 +141,11 @@ class Evaluation:
         needs = self.program.arguments[unit]
         return [self.item, *map(self.values.__getitem__, needs)] if needs else [self.item]
 
+    def add_cost(self, unit: int, cost: float) -> None:
+        self.cost += cost
+        if unit < self.program.rule_units:
+            self.rule_cost += cost
+
     def store(self, unit: int, result: Result) -> None:
         """Keep what a call gave. A check fails if its value is not an outcome."""
         if result is REFUSED:

@@ -81,11 +81,12 @@ class FeatureReader(Resource):
                 raise UnknownFieldError(f'The feature "{field}" is not a field of the items. {fix}')
 
     def _read(self, item: Any, *computed: object) -> Features:
-        if isinstance(item, Mapping):
-            values = {field: item.get(field) for field in self.fields}
-        else:
-            values = {field: getattr(item, field, None) for field in self.fields}
-        return extract(values | dict(zip(self._names, computed, strict=True)))
+        values = {}
+        for field in self.fields:
+            is_mapping = isinstance(item, Mapping)
+            values[field] = item.get(field) if is_mapping else getattr(item, field, None)
+        values.update(zip(self._names, computed, strict=True))
+        return extract(values)
 
 
 def _misspelling_of(field: str, names: Iterable[str]) -> str | None:

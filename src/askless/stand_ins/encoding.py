@@ -6,11 +6,14 @@ A number is replaced by its rank among those seen so far, so units and outliers 
 import math
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterable
-from typing import NamedTuple
+from itertools import islice, starmap
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from askless.stand_ins.features import SLOTS, Features, Slots, Values, slot
+from askless.stand_ins.features import Features, Values
+from askless.stand_ins.hashing import SLOTS, Slots, slot, text_slots
 from askless.stand_ins.saved import SavedScales, damaged, pack, unpack
 
 LEADING_NUMBERS = 4
@@ -33,6 +36,11 @@ class EncodedItem(NamedTuple):
     """The log odds of the leading numbers' ranks."""
 
 
+def joined(arrays: list[NDArray[Any]]) -> NDArray[Any]:
+    """Concatenate, with no copy where there is only one."""
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+
 class Encoder:
     """Learns each number's and each vector's scale from the items that it encodes."""
 
@@ -50,7 +58,7 @@ class Encoder:
             flags.append(slot(key, features.numbers[key]))
             flags += [(key * bins + int(rank * bins)) % SLOTS for bins in _BINS]
 
-        slots = [np.array(flags), *features.texts]
+        slots = [np.array(flags), *starmap(text_slots, features.texts)]
         sizes = list(map(len, slots))
         lengths = [0.5 / math.sqrt(len(flags))]
         lengths += [1 / math.sqrt(size * len(features.texts)) for size in sizes[1:]]
@@ -63,10 +71,11 @@ class Encoder:
             slots.append(np.arange(key, key + len(vector)) % SLOTS)
             values.append(self._standardised(key, vector))
 
-        leading = [ranks.get(key, 0.5) for key, _ in zip(self._samples, range(LEADING_NUMBERS))]  # noqa: B905
-        numbers = [math.log(rank / (1 - rank)) for rank in leading]
-        numbers += [0.0] * (LEADING_NUMBERS - len(numbers))
-        return EncodedItem(np.concatenate(slots), np.concatenate(values), sum(sizes), numbers)
+        numbers = [0.0] * LEADING_NUMBERS
+        for at, key in enumerate(islice(self._samples, LEADING_NUMBERS)):
+            rank = ranks.get(key, 0.5)
+            numbers[at] = math.log(rank / (1 - rank))
+        return EncodedItem(np.concatenate(slots), joined(values), sum(sizes), numbers)
 
     def save(self) -> SavedScales:
         return SavedScales(

@@ -1,12 +1,10 @@
-"""Turns an item's feature values into hashed tokens, numbers and vectors.
+"""Turns an item's feature values into texts, categories, numbers and vectors.
 
 Nothing here has state, so it can run in any thread, and gives the same result in every process.
 """
 
 import math
 import re
-import unicodedata
-import zlib
 from collections.abc import Iterator, Mapping, Set
 from datetime import date, datetime, timedelta
 from decimal import Decimal
@@ -18,10 +16,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-BITS = 18
-SLOTS = 1 << BITS
+from askless.stand_ins.hashing import name_hash, slot
 
-Slots = NDArray[np.intp]
 Values = NDArray[np.float32]
 
 _MAX_CHARACTERS = 4000
@@ -30,19 +26,14 @@ _SHORTEST_VECTOR = 17  # a shorter one is so many numbers, each with a scale of 
 _FEW_VALUES = 3
 _AS_THEY_ARE = (str, bool, np.bool_, type(None))
 _NUMBERS = (float, int, Real, Decimal)
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, kana and Chinese characters
-_WORD = re.compile(rf"[^\W{_UNSPACED}]+|\S")
 _CATEGORY = re.compile(r"[\w.+/-]{1,32}", re.ASCII)
 _NUMERAL = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]\d\d?)?", re.ASCII)  # 007 is a code
-_MULTIPLIER = 0x9E3779B97F4A7C15
-_RUNS = np.array([[(1 << 8 * length) - 1] for length in (3, 4, 5)], np.uint64)
-_32, _SHIFT = np.uint64(32), np.uint64(64 - BITS)
 
 
 class Features(NamedTuple):
-    """Numbers and vectors are keyed by a hash of their names."""
+    """Texts, numbers and vectors are keyed by a hash of their names."""
 
-    texts: list[Slots]
+    texts: list[tuple[int, str]]
     categories: list[int]
     numbers: dict[int, float]
     vectors: dict[int, Values]
@@ -62,7 +53,7 @@ def extract(values: Mapping[str, object]) -> Features:
     if len(flat) > _MAX_VALUES:
         raise ValueError(f"There are over {_MAX_VALUES:,} features. Give numbers as a vector.")
     for name, value in flat:
-        key = _hash(name)
+        key = name_hash(name)
         if isinstance(value, np.ndarray):
             features.vectors[key] = value
         elif isinstance(value, float) and math.isfinite(value):
@@ -73,12 +64,8 @@ def extract(values: Mapping[str, object]) -> Features:
             # In a wide table, the n-grams of each short label would take more time than they help.
             features.categories.append(slot(name, value.casefold()))
         else:
-            features.texts.append(_text_slots(value, key))
+            features.texts.append((key, value[:_MAX_CHARACTERS]))
     return features
-
-
-def slot(name: object, value: object) -> int:
-    return _hash(f"{name}={value}") % SLOTS
 
 
 def _flatten(name: str, value: Any) -> Iterator[tuple[str, object]]:
@@ -129,24 +116,3 @@ def _flatten_sequence(name: str, value: Any) -> Iterator[tuple[str, object]]:
         yield name, " ".join(value)
     else:
         yield from _flatten_mapping(name, dict(enumerate(value)))
-
-
-def _text_slots(text: str, key: int) -> Slots:
-    """The distinct slots of a text's words, word pairs, and runs of three to five characters."""
-    text = unicodedata.normalize("NFKC", text[:_MAX_CHARACTERS]).casefold()
-    spaced = " ".join(_WORD.findall(text)).encode(errors="surrogatepass")
-    words = np.array([key, *map(zlib.crc32, spaced.split())], np.uint64)
-    # With one byte for each character, a run of them is a masked 8-byte window.
-    low_bytes = f" {text}        ".encode("utf-16-le", "surrogatepass")[::2]
-    windows = np.ndarray(len(text), "<u8", low_bytes, strides=(1,))
-    hashes = np.concatenate([words, words[:-1] << _32 | words[1:], (windows & _RUNS).ravel()])
-    slots: Slots = (hashes * np.uint64(_MULTIPLIER + 2 * key) >> _SHIFT).view(np.intp)
-    slots.sort()
-    is_new = np.ones(len(slots), bool)
-    np.not_equal(slots[1:], slots[:-1], out=is_new[1:])
-    return slots[is_new]
-
-
-def _hash(text: str) -> int:
-    """Python's own `hash` differs between processes."""
-    return zlib.crc32(text.encode(errors="surrogatepass"))

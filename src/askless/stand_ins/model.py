@@ -9,25 +9,29 @@ import math
 import random
 from collections import deque
 from collections.abc import Sequence
+from functools import partial
 from itertools import accumulate
 
 import numpy as np
 
 from askless.stand_ins.calibration import Calibrator, sigmoid
-from askless.stand_ins.encoding import LEADING_NUMBERS, EncodedItem
-from askless.stand_ins.features import SLOTS
+from askless.stand_ins.encoding import LEADING_NUMBERS, EncodedItem, joined
+from askless.stand_ins.hashing import SLOTS
 from askless.stand_ins.saved import SavedModel, damaged, pack, unpack
 from askless.stats.sample import Floats
 
 _WEIGHT, _SQUARES, _FALSES, _TRUES = range(4)  # the table's columns
 _SCORES = 8 + LEADING_NUMBERS
-_STEP = 2.0
-_DAMPING = 0.3
-_MAX_SQUARES = 400.0  # keeps a common feature's step from dying out on a long stream
+# NumPy takes a constant faster as an array of the table's type than as a Python number.
+_constant = partial(np.array, dtype=np.float32)
+_ZERO = _constant(0)
+_STEP = _constant(2)
+_DAMPING = _constant(0.3)
+_MAX_SQUARES = _constant(400)  # keeps a common feature's step from dying out on a long stream
+_PRIOR_SIGHTINGS = _constant(1.2)
 _REPLAYS = 2  # earlier examples to go over again, for each new one
 _TABLE_REPLAYS = 8  # a table is read once, so more time for fewer labels is a good trade
 _REPLAY_MEMORY = 1_000_000  # slots, over all the items kept
-_PRIOR_SIGHTINGS = 1.2
 _ERROR_MEMORIES = (8, 128)  # labels
 _SAVED_ROWS = 1024
 
@@ -50,15 +54,16 @@ class CheckModel:
         The recent errors say something only of items that come `in_turn`, as in a stream.
         """
         starts = [0, *accumulate(len(item.slots) for item in items[:-1])]
-        rows = self._table.take(np.concatenate([item.slots for item in items]), axis=0)
+        rows = self._table.take(joined([item.slots for item in items]), axis=0)
         rate = (self.labels[True] + 1) / (sum(self.labels) + 2)
+        terms = np.empty((4, len(rows)), np.float32)
+        np.multiply(rows[:, _WEIGHT], joined([item.values for item in items]), terms[0])
         # Each token's log odds ratio, shrunk toward zero while it has seldom been seen.
         trues = rows[:, _TRUES] / rate + _PRIOR_SIGHTINGS
-        ratios = np.log(trues / (rows[:, _FALSES] / (1 - rate) + _PRIOR_SIGHTINGS))
-        values = np.concatenate([item.values for item in items])
+        ratios = np.log(trues / (rows[:, _FALSES] / (1 - rate) + _PRIOR_SIGHTINGS), terms[1])
         # Fourth powers pick out the few most telling tokens, for and against.
-        powers = np.square(np.square(ratios))
-        terms = np.array([rows[:, _WEIGHT] * values, ratios, powers * (ratios > 0), powers])
+        powers = np.square(np.square(ratios), terms[3])
+        np.multiply(powers, ratios > _ZERO, terms[2])
         sums = np.add.reduceat(terms, starts, axis=1).T.tolist()
         errors = self._recent_errors if in_turn else [0.0] * len(_ERROR_MEMORIES)
         return np.array(

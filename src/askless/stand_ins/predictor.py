@@ -10,7 +10,8 @@ from askless.logic.formula import Formula
 from askless.logic.outcomes import TRUE, Outcomes, members
 from askless.planning.costs import Costs
 from askless.stand_ins.encoding import EncodedItem, Encoder
-from askless.stand_ins.features import Features, slot
+from askless.stand_ins.features import Features
+from askless.stand_ins.hashing import slot
 from askless.stand_ins.model import CheckModel
 from askless.stand_ins.saved import SavedStandIn
 from askless.stats.rates import OutcomeRates
@@ -19,16 +20,17 @@ from askless.stats.sample import Floats
 _MAX_MODELS = 12
 _MAX_OUTCOMES = 32  # that a model is told of
 _WORTH_A_MODEL = 0.02  # of the cost of the most expensive check
-_CHUNK = 128  # items scored together, which fit in the processor's cache
+_CHUNK = 128  # items encoded or scored together, which fit in the processor's cache
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Prediction:
     """One item, and what the models made of it before any of its answers were bought."""
 
-    item: EncodedItem
     in_turn: bool
     """Whether it comes in a stream's own order, and not from anywhere in a table."""
+    item: EncodedItem = field(init=False)
+    """A table's item has this only after `Predictor.encode_waiting`."""
     scores: dict[int, Floats] = field(default_factory=dict)
 
 
@@ -38,6 +40,7 @@ class Predictor:
         """A mask of the checks that have models."""
         self._formula = formula
         self._encoder = Encoder()
+        self._waiting: list[tuple[Prediction, Features, list[int]]] = []
         self._models: dict[int, CheckModel] = {}
         self.rate = OutcomeRates(len(formula.checks))
 
@@ -49,10 +52,20 @@ class Predictor:
                 self._model(check)
 
     def start(self, features: Features, outcomes: Outcomes, *, in_turn: bool) -> Prediction:
-        """Encode an item, together with what the checks without models have shown."""
+        """Take an item in, together with what the checks without models have shown."""
         shown = islice(members(outcomes.asked & ~self.modelled), _MAX_OUTCOMES)
         slots = [slot(self._formula.names[check], outcomes.of(check)) for check in shown]
-        return Prediction(self._encoder.encode(features, slots), in_turn)
+        prediction = Prediction(in_turn)
+        self._waiting.append((prediction, features, slots))
+        if in_turn or len(self._waiting) == _CHUNK:
+            self.encode_waiting()
+        return prediction
+
+    def encode_waiting(self) -> None:
+        """Many items in a row take half the time each, since the code stays in the cache."""
+        waiting, self._waiting = self._waiting, []
+        for prediction, features, slots in waiting:
+            prediction.item = self._encoder.encode(features, slots)
 
     def chance(self, prediction: Prediction, check: int) -> float:
         """The chance that a check is true."""
@@ -78,11 +91,13 @@ class Predictor:
                 model.learn(prediction.item, scores, outcome, weight, in_turn=prediction.in_turn)
 
     def save(self) -> SavedStandIn:
+        self.encode_waiting()
         models = {self._formula.names[check]: each.save() for check, each in self._models.items()}
         return SavedStandIn(self._encoder.save(), models)
 
     def absorb(self, saved: SavedStandIn, valid: Collection[str], share: float) -> None:
         """Take in a copy's models of the `valid` checks, of whose labels a `share` are new."""
+        self.encode_waiting()
         self._encoder.absorb(saved.scales)
         for name, check in self._formula.index.items():
             if name in valid and name in saved.models and (model := self._model(check)):
@@ -96,6 +111,7 @@ class Predictor:
 
     def _scores(self, prediction: Prediction, check: int) -> Floats:
         if check not in prediction.scores:
+            self.encode_waiting()
             model = self._models[check]
             [prediction.scores[check]] = model.scores([prediction.item], in_turn=prediction.in_turn)
         return prediction.scores[check]

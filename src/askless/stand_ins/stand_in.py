@@ -138,6 +138,7 @@ class StandIn:
 
     def propose_all(self, items: Sequence[Visited]) -> tuple[NDArray[np.bool_], Floats, Floats]:
         """The answers, risks and savings of many items that have features."""
+        self.predictor.encode_waiting()
         groups: dict[Outcomes, dict[int, Prediction]] = {}
         for at, item in enumerate(items):
             assert item.visit and item.visit.prediction

@@ -67,9 +67,7 @@ class Call:
         if prices and (total := sum(prices)):
             shares = [each * len(group) * price / total for price in prices]
         for evaluation, share in zip(group, shares, strict=True):
-            evaluation.cost += share
-            if unit < evaluation.program.rule_units:
-                evaluation.rule_cost += share
+            evaluation.add_cost(unit, share)
         return shares
 
     def renew(self, failure: Result) -> bool:

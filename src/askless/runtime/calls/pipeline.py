@@ -2,8 +2,24 @@
 
 import time
 
-from askless.runtime.calls.call import Call, next_pause
-from askless.runtime.calls.limited import invoke_limited
+from askless.runtime.calls.call import BatchCall, Call, next_pause
+from askless.runtime.calls.invoke import invoke
+from askless.runtime.calls.limited import invoke_limited, refuse_awaitable
+from askless.runtime.engine import Engine
+from askless.runtime.evaluation import Evaluation
+
+
+def complete_one(engine: Engine, unit: int, evaluation: Evaluation) -> None:
+    """Make a call for one item, and give it the result."""
+    function = engine.program.units[unit]
+    if not function.is_bare or engine.listener or engine.accounts.max_spend is not None:
+        complete((BatchCall if function.batch else Call)(engine, unit, (evaluation,)))
+        return
+    # Only the last two stages have work to do, and a `Call` would take longer than they do.
+    result = invoke(function.function, evaluation.arguments(unit))
+    refuse_awaitable(function, result.value)
+    evaluation.add_cost(unit, engine.record(unit, result, 1))
+    evaluation.store(unit, result)
 
 
 def complete(call: Call) -> None:

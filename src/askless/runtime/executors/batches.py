@@ -3,8 +3,8 @@
 from collections import defaultdict, deque
 from collections.abc import Generator, Iterable, Iterator
 
-from askless.runtime.calls.call import BatchCall, Call, Gather
-from askless.runtime.calls.pipeline import complete
+from askless.runtime.calls.call import BatchCall, Gather
+from askless.runtime.calls.pipeline import complete, complete_one
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 
@@ -100,7 +100,7 @@ class BatchExecutor:
                 self._queues[unit].append(evaluation)
                 self._queued.add(evaluation)
                 return
-            complete(Call(engine, unit, (evaluation,)))
+            complete_one(engine, unit, evaluation)
 
     def _call_full_batches(self) -> None:
         while full := [

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from askless.runtime.calls.call import BatchCall, Call
 from askless.runtime.calls.limited import require_sync
-from askless.runtime.calls.pipeline import complete
+from askless.runtime.calls.pipeline import complete_one
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 from askless.runtime.executors.codegen import Mode, Place, is_quick
@@ -42,8 +41,7 @@ class RowExecutor:
         evaluation.is_next = True
         try:
             while (unit := engine.next_unit(evaluation)) is not None:
-                kind = BatchCall if engine.program.units[unit].batch else Call
-                complete(kind(engine, unit, (evaluation,)))
+                complete_one(engine, unit, evaluation)
         except BaseException:
             engine.abandon(evaluation)
             raise

@@ -55,6 +55,45 @@ def test_a_mask_and_a_filter_are_in_the_callers_type(make, options):
     assert listed(kept["n"]) == np.flatnonzero(right).tolist()
 
 
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_rows_that_are_true_for_different_reasons_stay_in_order(make):
+    a, b, c = np.random.default_rng(0).integers(0, 10, (3, 600))
+    frame = make({"a": a, "b": b, "c": c, "n": np.arange(600)})
+
+    def picky(rows):
+        if 400 in listed(rows["n"]):
+            raise ValueError
+        return (narwhals.from_native(rows)["c"] > 2).to_native()
+
+    first = askless.check(picky, cost=1, batch=50)
+    rule = Rule(first & above("a", 6) | above("b", 7), strategy="written", on_error="unknown")
+    right = (c > 2) & (np.arange(600) != 400) & (a > 6) | (b > 7)
+    assert listed(rule.filter(frame)["n"]) == np.flatnonzero(right).tolist()
+    assert listed(rule.mask(frame)) == right.tolist()
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_what_a_check_does_to_its_batch_stays_out_of_the_result(library):
+    def untidy(rows):
+        flags = rows["n"] % 2 == 0
+        if library is pl:
+            rows.drop_in_place("other")
+        else:
+            del rows["other"]
+        return flags
+
+    frame = library.DataFrame({"n": range(100), "other": range(100)})
+    kept = Rule(askless.check(untidy, cost=1, batch=1000) & above("other", 9)).filter(frame)
+    assert listed(kept["other"]) == list(range(10, 100, 2))
+    assert list(frame.columns) == ["n", "other"]
+
+
+def test_polars_keeps_a_column_of_objects():
+    things = [object() for _ in range(100)]
+    frame = pl.DataFrame({"n": range(100), "thing": pl.Series(things, dtype=pl.Object)})
+    assert Rule(above("n", 4) & ~above("n", 90)).filter(frame)["thing"].to_list() == things[5:91]
+
+
 @libraries
 @paths
 def test_a_null_in_a_returned_column_is_unknown(make, options):

@@ -1,10 +1,14 @@
-"""Picks and reads a dataframe's rows, whatever the types of its columns."""
+"""Picks and reads a dataframe's rows, whatever the types of its columns.
+
+Rows are picked from the library's own frame. Narwhals would take longer than a cheap check does.
+"""
 
 from collections.abc import Iterator
 from typing import Any
 
 import narwhals
 import numpy as np
+from narwhals.dependencies import is_polars_dataframe, is_pyarrow_table
 from numpy.typing import NDArray
 
 from askless.errors import require
@@ -15,17 +19,19 @@ Positions = NDArray[np.intp]
 _ROWS_AT_A_TIME = 4096
 
 
-def take(frame: Frame, positions: Positions) -> Frame:
+def cut(rows: Any, start: int, stop: int) -> Any:
+    """A run of rows. It is a new frame, so adding a column to it leaves `rows` as they are."""
+    return getattr(rows, "iloc", rows)[start:stop]
+
+
+def take(rows: Any, positions: Positions) -> Any:
     """The rows at some positions, with every column's type unchanged."""
     try:
-        return frame[positions]
+        return rows[positions] if is_polars_dataframe(rows) else rows.take(positions)
     except NotImplementedError:  # Arrow cannot take from views or runs.
-        native = frame.to_native()
-    from askless.arrow.rows import take_from_pandas, take_from_table
+        from askless.arrow.rows import take_from_pandas, take_from_table
 
-    taking = take_from_table if frame.implementation.is_pyarrow() else take_from_pandas
-    taken: Frame = narwhals.from_native(taking(native, positions), eager_only=True)
-    return taken
+    return (take_from_table if is_pyarrow_table(rows) else take_from_pandas)(rows, positions)
 
 
 def cells(frame: Frame) -> Iterator[dict[str, Any]]:

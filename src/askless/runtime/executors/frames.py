@@ -6,24 +6,30 @@ each. Other rules, and rows that meet a failure, go through the batch executor.
 
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from functools import partial
-from typing import Any, NamedTuple
+from functools import cache, partial
+from typing import Any
 
 import narwhals
 import numpy as np
 from numpy.typing import NDArray
 
-from askless.logic.outcomes import FAILED, FALSE, MAYBE, TRUE
+from askless.logic.outcomes import FAILED, TRUE
 from askless.runtime.calls.alignment import Misaligned, aligned, is_series, row_labels
 from askless.runtime.calls.call import BatchCall, Gather
 from askless.runtime.calls.invoke import Result
 from askless.runtime.calls.limited import invoke_limited, require_sync
 from askless.runtime.calls.pipeline import complete
-from askless.runtime.calls.values import outcomes_of
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 from askless.runtime.executors.batches import BatchExecutor
-from askless.runtime.executors.frame_rows import Frame, Positions, cells, take
+from askless.runtime.executors.frame_rows import Frame, Positions, cells, cut, take
+from askless.runtime.executors.row_groups import (
+    Mask,
+    RowGroup,
+    flags_or_outcomes,
+    joined_rows,
+    masks_by_outcome,
+)
 from askless.runtime.steps import Step
 
 _LARGEST_CHUNK = 1 << 21
@@ -36,25 +42,6 @@ class Row(dict[str, Any]):
     position: int
 
 
-class _RowGroup(NamedTuple):
-    """Rows that stand at one step. With no `offsets`, they are the run of rows from `start`."""
-
-    step: Step
-    rows: Frame
-    start: int
-    offsets: Positions | None = None
-
-    def positions(self, chosen: Positions) -> Positions:
-        """Where some of its rows are in the whole frame."""
-        return self.start + (chosen if self.offsets is None else self.offsets[chosen])
-
-    def part(self, step: Step, chosen: Positions) -> "_RowGroup":
-        if len(chosen) == len(self.rows):
-            return self._replace(step=step)
-        offsets = chosen if self.offsets is None else self.offsets[chosen]
-        return _RowGroup(step, take(self.rows, chosen), self.start, offsets)
-
-
 Decide = Callable[[Iterable[Row], Gather], Generator[Evaluation]]
 """Another way to decide the rows, in order, than as a stream."""
 
@@ -65,8 +52,7 @@ def mask(engine: Engine, native: Any, decide: Decide | None = None) -> Any:
 
 
 def filtered(engine: Engine, native: Any, decide: Decide | None = None) -> Any:
-    frame = _as_frame(native)
-    return take(frame, np.flatnonzero(_Pass(engine, frame).mask(decide))).to_native()
+    return _Pass(engine, _as_frame(native)).filtered(decide)
 
 
 def evaluations(engine: Engine, native: Any, decide: Decide) -> Generator[Evaluation]:
@@ -96,33 +82,45 @@ class _Pass:
     """One pass over one frame."""
 
     def __init__(self, engine: Engine, frame: Frame) -> None:
-        self._engine, self._frame = engine, frame
-        self._true = np.zeros(len(frame), bool)
+        self._engine, self._frame, self._native = engine, frame, frame.to_native()
         self._failed_batches: list[Evaluation] = []
 
     def mask(self, decide: Decide | None) -> NDArray[np.bool_]:
         """Whether each row's answer is true."""
-        engine, size = self._engine, len(self._frame)
-        if decide:
-            self._keep(decide(self._rows(), self._gather))
-            return self._true
-        program = engine.program
-        require_sync(program)
-        vectorised = program.units and all(unit.batch and not unit.needs for unit in program.units)
-        if not (engine.plain and vectorised) or engine.policy.tree.root.check is None:
-            self._finish(map(engine.open, self._rows()))
-            return self._true
-        start = 0
-        while start < size:
-            stop = min(start + self._chunk(), size)
-            self._decide_chunk(start, stop)
-            set_aside, self._failed_batches = self._failed_batches, []
-            self._finish(iter(sorted(set_aside, key=lambda evaluation: evaluation.item.position)))
-            start = stop
-        return self._true
+        flags = np.zeros(len(self._frame), bool)
+        for groups in self._true_groups(decide):
+            for group in groups:
+                flags[group.positions()] = True
+        return flags
+
+    def filtered(self, decide: Decide | None) -> Any:
+        return joined_rows(self._native, self._true_groups(decide))
 
     def evaluations(self, decide: Decide) -> Generator[Evaluation]:
         return decide(self._rows(with_cells=True), self._gather)
+
+    def _true_groups(self, decide: Decide | None) -> Iterator[list[RowGroup]]:
+        """The rows whose answer is true, for each of one or more chunks."""
+        engine, size = self._engine, len(self._frame)
+        if decide:
+            yield [self._true_among(decide(self._rows(), self._gather), 0, size)]
+            return
+        program = engine.program
+        require_sync(program)
+        vectorised = program.units and all(unit.batch and not unit.needs for unit in program.units)
+        if not (size and engine.plain and vectorised) or engine.policy.tree.root.check is None:
+            yield [self._finish(map(engine.open, self._rows()), 0, size)]
+            return
+        start = 0
+        while start < size:
+            stop = min(start + self._chunk(), size)
+            true = self._decide_chunk(start, stop)
+            set_aside, self._failed_batches = self._failed_batches, []
+            if set_aside:
+                set_aside.sort(key=lambda evaluation: evaluation.item.position)
+                true.append(self._finish(set_aside, start, stop))
+            yield true
+            start = stop
 
     def _chunk(self) -> int:
         """Chunks start small, so that little is spent on a poor order, and grow fast if cheap."""
@@ -133,45 +131,44 @@ class _Pass:
             rows = max(rows, min(affordable, 256 * accounts.experience))
         return min(rows, max(self._engine.program.largest_batch, _LARGEST_CHUNK))
 
-    def _decide_chunk(self, start: int, stop: int) -> None:
+    def _decide_chunk(self, start: int, stop: int) -> list[RowGroup]:
         ended: list[tuple[Step, int]] = []
-        groups = [_RowGroup(self._engine.policy.tree.root, self._frame[start:stop], start)]
-        while groups:
-            group = groups.pop()
-            outcomes = self._ask(group)
-            for outcome in (FALSE, TRUE, MAYBE):
-                chosen = outcomes == outcome
-                if not (count := int(np.count_nonzero(chosen))):
+        true = []
+        waiting = [(self._engine.policy.tree.root, RowGroup(cut(self._native, start, stop), start))]
+        while waiting:
+            step, group = waiting.pop()
+            rows = group.rows()
+            for outcome, chosen in masks_by_outcome(self._ask(step, group, rows)).items():
+                if not chosen.count:
                     continue
-                then = group.step.after(outcome)
+                then, part = step.after(outcome), RowGroup(rows, start, (*group.masks, chosen))
                 if then.check is not None:
-                    groups.append(group.part(then, np.flatnonzero(chosen)))
+                    waiting.append((then, part))
                     continue
-                ended.append((then, count))
+                ended.append((then, chosen.count))
                 if then.value == TRUE:
-                    self._true[group.positions(np.flatnonzero(chosen))] = True
+                    true.append(part)
         self._engine.count(ended)
+        return true
 
-    def _ask(self, group: _RowGroup) -> NDArray[np.uint8]:
-        """The next outcome of each row. Rows in a batch that went wrong are set aside."""
-        engine, step, rows = self._engine, group.step, group.rows
+    def _ask(self, step: Step, group: RowGroup, rows: Any) -> list[Any]:
+        """The next outcomes of each batch of rows. One that went wrong is set aside."""
+        engine = self._engine
         assert step.check is not None
         unit = engine.program.units[step.check]
-        size, parts = unit.batch or 1, []
+        size, batches, positions = unit.batch or 1, [], cache(group.positions)
         for start in range(0, len(rows), size):
-            batch = rows if len(rows) <= size else rows[start : start + size]
-            renew = partial(self._renew, step.check, len(batch))
-            labels = row_labels(native := batch.to_native())
-            result = invoke_limited(unit, [native], renew)
-            outcomes = _outcomes(result, labels, len(batch))
+            batch = cut(rows, start, start + size)
+            count, labels = len(batch), row_labels(batch)
+            result = invoke_limited(unit, [batch], partial(self._renew, step.check, count))
+            outcomes = _outcomes(result, labels, count, rows)
             if outcomes is not None:
-                engine.record(step.check, result, len(batch))
+                engine.record(step.check, result, count)
             else:
-                positions = group.positions(start + np.arange(len(batch)))
-                self._set_aside(step, step.check, positions, result)
-                outcomes = np.full(len(batch), FAILED, np.uint8)
-            parts.append(outcomes)
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+                self._set_aside(step, step.check, positions()[start : start + size], result)
+                outcomes = np.full(count, FAILED, np.uint8)
+            batches.append(outcomes)
+        return batches
 
     def _renew(self, check: int, rows: int, failure: Result) -> bool:
         self._engine.record(check, failure, rows)
@@ -187,14 +184,18 @@ class _Pass:
         complete(batch)
         self._failed_batches += evaluations
 
-    def _finish(self, evaluations: Iterator[Evaluation]) -> None:
-        self._keep(BatchExecutor(self._engine, self._gather).run(evaluations))
+    def _finish(self, evaluations: Iterable[Evaluation], start: int, stop: int) -> RowGroup:
+        closed = BatchExecutor(self._engine, self._gather).run(evaluations)
+        return self._true_among(closed, start, stop)
 
-    def _keep(self, closed: Generator[Evaluation]) -> None:
+    def _true_among(self, closed: Generator[Evaluation], start: int, stop: int) -> RowGroup:
+        """Those whose answer is true, of some rows between `start` and `stop`."""
+        flags = np.zeros(stop - start, bool)
         with closing(closed):
             for evaluation in closed:
                 answer = self._engine.checked(evaluation).answer
-                self._true[evaluation.item.position] = answer is True
+                flags[evaluation.item.position - start] = answer is True
+        return RowGroup(cut(self._native, start, stop), start, (Mask(flags),))
 
     def _rows(self, with_cells: bool = False) -> Iterator[Row]:
         positions = range(len(self._frame))
@@ -205,11 +206,11 @@ class _Pass:
         return map(_row, positions, cells(self._frame))
 
     def _gather(self, rows: list[Row]) -> Any:
-        return take(self._frame, np.array([row.position for row in rows])).to_native()
+        return take(self._native, np.array([row.position for row in rows]))
 
 
-def _outcomes(result: Result, labels: Any, size: int) -> NDArray[np.uint8] | None:
-    """An outcome for each row of a batch, unless something is amiss."""
+def _outcomes(result: Result, labels: Any, size: int, rows: Any) -> Any:
+    """A flag or an outcome for each row of a batch, unless something is amiss."""
     if result.error is not None:
         return None
     returned = result.value
@@ -218,7 +219,7 @@ def _outcomes(result: Result, labels: Any, size: int) -> NDArray[np.uint8] | Non
             returned = aligned(returned, labels)
         except Misaligned:
             return None
-    outcomes = outcomes_of(returned)
+    outcomes = flags_or_outcomes(returned, rows)
     return outcomes if outcomes is not None and len(outcomes) == size else None
 
 

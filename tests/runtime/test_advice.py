@@ -5,10 +5,12 @@ import json
 import random
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import askless
 from askless import UNKNOWN, Rule, at_least, check, resource
+from askless.learn import RuleClassifier
 
 SAVED = {
     "format": "askless-rule",
@@ -115,3 +117,14 @@ def test_a_wide_vote_is_estimated_by_sampling():
     votes = [check(never, name=f"v{n}", cost=1) for n in range(61)]
     # By Banach's matchbox problem, 31 equal tosses of a fair coin take about 55.7 tosses.
     assert Rule(at_least(31, *votes)).next(None).expected_cost == pytest.approx(55.7, abs=1)
+
+
+def test_a_learned_rule_expects_the_mean_fees_of_its_training_rows(tmp_path):
+    rows = np.random.default_rng(0).random((300, 2)).round(2)
+    labels = (rows[:, 0] > 0.9) & (rows[:, 1] > 0.3)
+    fitted = RuleClassifier({"x0": 1, "x1": 20}, error_cost=5000, random_state=0, steps=200)
+    fitted.fit(rows, labels).save(tmp_path / "rule.json")
+    advice = askless.load_rule(tmp_path / "rule.json").next({})
+    assert advice.next == "x0"
+    assert advice.expected_cost == pytest.approx(fitted.fees(rows).mean(), rel=0.05)
+    assert 2 < advice.expected_cost < 5

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -13,9 +14,14 @@ from askless.files.categories import Categories, ExactCategories
 from askless.files.features import as_number, category_of
 from askless.files.rules import NEWEST, SavedRule
 from askless.files.saved import read_saved
+from askless.logic.formula import Formula
 from askless.logic.parsing import parse
+from askless.planning.costs import Costs
+from askless.planning.plans import written
 from askless.runtime.checks import Check, Resource
 from askless.runtime.thresholds import Column, Threshold, Value, shared_fee
+from askless.stats.encoding import decode_patterns
+from askless.strategies.strategy import Strategy
 
 
 def load_rule(path: str | os.PathLike[str], positive: object = None) -> Rule:
@@ -61,7 +67,20 @@ def build_rule(saved: SavedRule) -> Rule:
         )
         for name, each in saved.checks.items()
     ]
-    return Rule(parse(saved.rule, checks), strategy="written")
+    return Rule(parse(saved.rule, checks), strategy=_WrittenOrder(saved))
+
+
+@dataclass(frozen=True)
+class _WrittenOrder:
+    """The written order, together with the outcomes of the rows that it was learned from."""
+
+    saved: SavedRule
+    name: str = "written"
+
+    def start(self, formula: Formula, costs: Costs, seed: int | None) -> Strategy:
+        saved, checks = self.saved, len(formula.checks)
+        seen = decode_patterns(saved.patterns, [*saved.checks], formula.index, checks)
+        return Strategy(written(formula), seen)
 
 
 def _converter(column: str, saved: SavedRule) -> Callable[[object], Value]:

@@ -9,6 +9,7 @@ NEWEST = 2
 """It adds `categories` and `splits`. A rule that has neither is still written as version 1."""
 
 Kind = Literal["number", "category", "fee"]
+Rows = Annotated[float, Meta(ge=0, le=1e18)]
 
 
 class SavedResource(Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -49,6 +50,8 @@ class SavedRule(Struct, tag_field="format", tag="askless-rule", omit_defaults=Tr
     resources: dict[str, SavedResource]
     splits: tuple[SavedSplit, ...] = ()
     """How one of several classes is reached. The first has `rule` itself."""
+    patterns: dict[Annotated[str, Meta(pattern=r"^[01-]*\Z")], Rows] = {}
+    """The training rows by their outcomes, a character for each of `checks`. `next` uses them."""
 
     def __post_init__(self) -> None:
         needs = {name: resource.needs for name, resource in self.resources.items()}
@@ -59,6 +62,8 @@ class SavedRule(Struct, tag_field="format", tag="askless-rule", omit_defaults=Tr
             column = self.resources.get(check.column)
             if column is None or not check.suits(column.kind):
                 raise ValueError(f'the check "{name}" has no column of the kind that it tests')
+        if any(len(pattern) != len(self.checks) for pattern in self.patterns):
+            raise ValueError("a pattern does not have one character for each check")
         groups = [sorted(side) for each in self.splits for side in (each.if_true, each.if_false)]
         divided = [sorted(each.if_true + each.if_false) for each in self.splits[1:]]
         if sorted(group for group in groups if len(group) != 1) != sorted(divided):

@@ -22,8 +22,8 @@ class Strategy:
     flexible = False
     """Whether an error budget may rearrange its order."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+    def __init__(self, plan: Plan, seen: Evidence | None = None) -> None:
+        self.plan, self._seen_elsewhere = plan, seen or Evidence()
 
     @property
     def best_plan(self) -> Plan:
@@ -40,7 +40,7 @@ class Strategy:
         return False
 
     def state(self) -> StrategyState:
-        return StrategyState(self.order, Evidence())
+        return StrategyState(self.order, self._seen_elsewhere)
 
     def absorb(self, state: StrategyState, costs: Costs) -> None:
         """Add what was learned elsewhere."""

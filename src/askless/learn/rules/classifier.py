@@ -28,7 +28,7 @@ from askless.learn.rules.candidates import Floats, Indices
 from askless.learn.rules.columns import own_cells, read_columns, typed_as_categories
 from askless.learn.rules.fitting import Fitting
 from askless.learn.rules.prices import ErrorCost, PriceList, Prices, error_costs, mistake_prices
-from askless.learn.rules.splits import Route, Split, follow, plan_splits
+from askless.learn.rules.splits import Route, Split, common_patterns, follow, plan_splits
 from askless.learn.validation import fit_data, predict_data
 from askless.logic.expression import MAX_DEPTH
 from askless.options import amount, whole
@@ -132,7 +132,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             fitting.used.clear()
             routes = self._through(cells, fitting.as_data())
 
-        self._saved = self._with_classes(fitting.as_data())
+        saved = self._with_classes(fitting.as_data())
+        self._saved = replace(saved, patterns=common_patterns(routes, saved.checks))
         self._branches = Branches(routes, numbers, mistakes)
         self.rule_ = build_rule(self._saved)
         return self

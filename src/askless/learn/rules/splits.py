@@ -3,6 +3,7 @@
 Classes are numbered. Two need one split, and each further class needs one more.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from askless.api.learned import build_rule
 from askless.files.rules import SavedRule
 
 Classes = tuple[int, ...]
+
+_MOST_PATTERNS = 256
 
 
 class Split(NamedTuple):
@@ -54,12 +57,23 @@ class Route:
     possible: Classes
     branch: tuple[bool, ...] = ()
     """The outcome of each check that was asked. Their order is fixed, so this says which."""
+    asked: tuple[str, ...] = ()
     paid: set[str] = field(default_factory=set)
     fees: float = 0.0
 
     @property
     def answer(self) -> int:
         return self.possible[0]
+
+
+def common_patterns(routes: Iterable[Route], checks: Iterable[str]) -> dict[str, float]:
+    """How many rows gave each of the commonest patterns of outcomes."""
+    counts, names = Counter((route.asked, route.branch) for route in routes), list(checks)
+    patterns: dict[str, float] = {}
+    for (asked, branch), rows in counts.most_common(_MOST_PATTERNS):
+        symbols = {name: "01"[outcome] for name, outcome in zip(asked, branch, strict=True)}
+        patterns["".join(symbols.get(name, "-") for name in names)] = rows
+    return patterns
 
 
 def follow(split: Split, saved: SavedRule, routes: Iterable[Route]) -> None:
@@ -70,6 +84,7 @@ def follow(split: Split, saved: SavedRule, routes: Iterable[Route]) -> None:
     for route, decision in zip(reached, decisions, strict=True):
         route.possible = split.if_true if decision else split.if_false
         route.branch += tuple(bool(decision.values[name]) for name in decision.asked)
+        route.asked += decision.asked
         for name in decision.values:
             if name in saved.resources and name not in route.paid:
                 route.paid.add(name)

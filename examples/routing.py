@@ -1,5 +1,7 @@
 """Route handwritten digits between a cheap model and a dear one, hearing only "right" or "wrong".
 
+Then the cheap model breaks, and the router has to notice.
+
 The digits are UCI's (Alpaydin and Kaynak, 1998), and ship with scikit-learn. Prices are made up.
 
     pip install ".[learn]"
@@ -32,14 +34,29 @@ def main():
     features = np.sort(cheap.predict_proba(thumbnails))[:, -2:]
 
     router = Router(list(PRICES), costs=PRICES, seed=0)
-    picks = []
-    for item in stream:
-        choice = router.choose(features[item])
-        router.learn(features[item], choice, reward=right[choice.action][item])
-        picks.append(choice.action)
 
-    policies = {f"always {name}": [name] * len(stream) for name in PRICES} | {"router": picks}
+    def route(right):
+        picks = []
+        for item in stream:
+            choice = router.choose(features[item])
+            router.learn(features[item], choice, reward=right[choice.action][item])
+            picks.append(choice.action)
+        return picks
+
     print(f"{len(stream):,} digits, learning included.\n")
+    before = compare(route(right), right, stream)
+
+    print("\nThe same digits again, but the cheap model now gets its pictures upside down.\n")
+    right["cheap"] = cheap.predict(thumbnails[:, ::-1]) == digits
+    after = compare(route(right), right, stream)
+
+    print(f"\n{router.report()}")
+    return before, after
+
+
+def compare(picks, right, stream):
+    """Print and return what the router's picks gained, beside always picking one model."""
+    policies = {f"always {name}": [name] * len(stream) for name in PRICES} | {"router": picks}
     print(f"{'':14}{'right':>7}{'price':>8}{'right less price':>19}")
     gains = {}
     for name, actions in policies.items():

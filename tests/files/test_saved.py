@@ -29,6 +29,11 @@ def use_router(path):
     assert Router(list("xyz"), method="linear").load(path).choose([1, 0, 0]).action in "xyz"
 
 
+def use_text_router(path):
+    router = Router(list("xy")).load(path)
+    assert router.choose({"size": 1}).action in repr(router.report())
+
+
 def damage(node, rng):
     key = rng.choice(list(node) if isinstance(node, dict) else range(len(node)))
     if isinstance(node[key], dict | list) and node[key] and rng.random() < 0.8:
@@ -41,10 +46,15 @@ def damage(node, rng):
 
 @pytest.mark.parametrize(
     ("sample", "use"),
-    [("offline/plan", use_plan), ("api/rule", use_rule), ("learn/router", use_router)],
+    [
+        ("offline/plan-version-1", use_plan),
+        ("api/rule-version-1", use_rule),
+        ("learn/router-version-1", use_router),
+        ("learn/router-version-2", use_text_router),
+    ],
 )
 def test_a_damaged_file_never_gives_a_traceback(sample, use, tmp_path):
-    use(source := TESTS / f"{sample}-version-1.json")
+    use(source := TESTS / f"{sample}.json")
     path, refused = tmp_path / "damaged.json", 0
     for seed in range(400):
         damage(content := json.loads(source.read_text()), Random(seed))

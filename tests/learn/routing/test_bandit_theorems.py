@@ -73,7 +73,7 @@ def test_halving_learns_through_a_projection():
 def test_linear_ucb_keeps_the_ridge_regression():
     rng = np.random.default_rng(0)
     rows, rewards = rng.normal(size=(30, 4)), rng.random(30)
-    ridge = new_ridge(new_reward_stats(np.zeros(2)), 4)
+    ridge = new_ridge(new_reward_stats(np.zeros(2), forget=False), 4)
     for x, reward in zip(rows, rewards, strict=True):
         ridge.update(row(x), Feedback(1, 1.0, reward, UNKNOWN, UNKNOWN))
     inverse = np.linalg.inv(rows.T @ rows + np.eye(4))
@@ -84,7 +84,7 @@ def test_linear_ucb_keeps_the_ridge_regression():
 
 def test_the_nystrom_features_give_the_kernel_at_the_landmarks():
     rows = np.random.default_rng(0).normal(size=(40, 3))
-    kernel = new_kernel(new_reward_stats(np.zeros(2)), 3)
+    kernel = new_kernel(new_reward_stats(np.zeros(2), forget=False), 3)
     for x in rows:
         kernel.update(row(x), Feedback(0, 1.0, 1.0, UNKNOWN, UNKNOWN))
     landmarks = kernel.landmarks[: kernel.taken[0]]

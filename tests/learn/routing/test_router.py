@@ -176,6 +176,68 @@ def test_a_file_of_version_1_opens():
     assert [router.choose(x).action for x in np.eye(3)] == list("xyz")
 
 
+def test_a_file_of_version_1_keeps_its_weights_and_says_what_it_did_not_count():
+    router = Router(list("zwyx"), method="linear", exploration=0).load(SAMPLE)
+    router.learn([1, 0, 0], Choice("x", 1), 0.001)
+    assert [router.choose(x, exclude=["w"]).action for x in np.eye(3)] == list("xyz")
+    assert "leaves out 300 rewards" in repr(router.report())
+
+
+def test_a_file_of_version_2_opens():
+    router = Router(list("xy"), exploration=0).load(SAMPLE.with_name("router-version-2.json"))
+    assert [router.choose({"size": size}).action for size in (1, 8)] == list("xy")
+    assert sum(each.rewards for each in router.report().actions.values()) == 200
+
+
+@pytest.mark.parametrize("method", UCB)
+def test_an_action_added_after_loading_is_learned_and_the_rest_are_remembered(method, tmp_path):
+    (rows, labels), router = stream(3000), Router(list("xy"), method=method, seed=0)
+    rewards = pd.DataFrame({action: labels == action for action in "xyz"})
+    router.replay(rows[:1500], rewards=rewards[["x", "y"]][:1500])
+    router.save(tmp_path / "router.json")
+    grown = Router(list("zyx"), method=method, exploration=0).load(tmp_path / "router.json")
+    assert grown.report().actions["x"] == router.report().actions["x"]
+    assert [grown.choose(x, exclude=["z"]).action for x in np.eye(3)[:2]] == list("xy")
+    assert (grown.replay(rows[1500:], labels[1500:]) == labels[1500:])[500:].mean() > 0.97
+
+
+def test_auto_keeps_its_method_when_more_actions_would_have_chosen_another(tmp_path):
+    router = make("auto")
+    router.replay(*stream(20))
+    router.save(tmp_path / "router.json")
+    assert "kernel" in repr(Router([*"xyz", *range(100)]).load(tmp_path / "router.json"))
+
+
+@pytest.mark.parametrize("method", UCB)
+def test_an_excluded_action_is_never_picked_and_the_rest_share_its_chance(method):
+    (rows, labels), router = stream(300), make(method, exploration=0.3)
+    router.replay(rows, labels)
+    choices = {router.choose([1.0, 0.6, 0], exclude={"x"}) for _ in range(100)}
+    assert sorted(round(choice.probability, 9) for choice in choices) == [0.15, 0.85]
+    assert {choice.action for choice in choices} == {"y", "z"}
+    assert set(router.replay(rows, labels, exclude=["x", "z"])) == {"y"}
+
+
+def test_the_papers_methods_keep_all_their_actions():
+    with pytest.raises(InputError, match="cannot exclude"):
+        make("banditron").choose([1], exclude=["x"])
+    with pytest.raises(TypeError, match=r"such as \['x'\]"):
+        make("auto").choose([1], exclude="x")
+
+
+@pytest.mark.parametrize("play", [one_by_one, Router.replay])
+def test_the_report_counts_each_pick_at_the_price_of_its_time(play, tmp_path):
+    (rows, labels), router = stream(200), make("linear", costs=[0.125, 0, 0])
+    picks = play(router, rows, labels)
+    router.save(tmp_path / "router.json")
+    router = make("linear", costs=[4, 0, 0]).load(tmp_path / "router.json")
+    router.choose(rows[0], exclude=["y", "z"])
+    x, count = router.report().actions["x"], (picks == "x").sum()
+    assert (x.picks, x.rewards, x.cost) == (count + 1, count, count / 8 + 4)
+    assert x.reward == ((picks == "x") & (labels == "x")).sum()
+    assert json.loads(json.dumps(router.report().to_dict()))["actions"][0]["picks"] == x.picks
+
+
 def test_new_costs_apply_to_a_loaded_router():
     router = Router(list("xyz"), method="linear", exploration=0, costs=[9, 9, 0]).load(SAMPLE)
     assert {router.choose(x).action for x in np.eye(3)} == {"z"}
@@ -219,7 +281,10 @@ def test_bad_options_are_refused(options, message):
     [
         (lambda router: router.choose([1, 2]), "from 3 features, but got 2"),
         (lambda router: router.choose(np.array([1, np.nan, 2])), "finite"),
-        (lambda router: router.choose({"a": 1}), "FeatureHasher"),
+        (lambda router: router.choose([1, "a", 2]), "as a dict"),
+        (lambda router: router.choose({"a": 1}), "learned from rows of numbers"),
+        (lambda router: router.choose([1, 2, 3], exclude=list("xyz")), "Every action"),
+        (lambda router: router.choose([1, 2, 3], exclude=["w"]), "not one of the actions"),
         (lambda router: router.choose(np.eye(3)), "use replay"),
         (lambda router: router.learn([1, 2, 3], Choice("x", 1), np.nan), "finite number"),
         (lambda router: router.learn([1, 2, 3], Choice("x", 1), None), "finite number"),

@@ -24,6 +24,7 @@ class Actions:
             doubled = Counter(self.listed).most_common(1)[0][0]
             raise InputError(f"{doubled!r} stands twice among the actions. List each once.")
         self.names = [_name(action) for action in self.listed]
+        self.all = np.arange(len(self.listed), dtype=np.int64)
 
     def saved_names(self) -> list[str]:
         """The actions' names in a saved file, which must be distinct."""
@@ -44,6 +45,15 @@ class Actions:
             distinct = np.unique(labels)
             return self.numbers(distinct.tolist())[distinct.searchsorted(labels)]
         return np.fromiter(map(self.number, labels), np.int64)
+
+    def without(self, excluded: Iterable[Any]) -> Ints:
+        """The numbers of all the other actions."""
+        if isinstance(excluded, str) or not isinstance(excluded, Iterable):
+            raise TypeError(f"exclude must be a list of actions, such as [{excluded!r}].")
+        others = np.delete(self.all, self.numbers(excluded))
+        if not others.size:
+            raise InputError("Every action is excluded. Leave at least one to pick.")
+        return others
 
     def pick(self, numbers: Ints) -> NDArray[Any]:
         """The actions with these numbers, in an array of their own type if they share one."""

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from askless.learn.routing.policy import FeatureRow, Feedback, Floats, jitable
-from askless.learn.routing.ucb import RewardStats, record_reward, upper_bound
+from askless.learn.routing.policy import FeatureRow, Feedback, Floats, Ints, jitable
+from askless.learn.routing.ucb import RewardStats, learn_reward, random_share, upper_bound
 
 
 class Diagonal(NamedTuple):
@@ -13,26 +13,34 @@ class Diagonal(NamedTuple):
     weights: Floats
     variances: Floats
 
-    def favourite(self, row: FeatureRow) -> int:
-        best, highest = 0, -np.inf
-        for action in range(len(self.weights)):
+    def favourite(self, row: FeatureRow, allowed: Ints) -> int:
+        best, highest = allowed[0], -np.inf
+        for action in allowed:
             mean, variance = _predict(self, action, row)
             bound = upper_bound(self.stats, action, mean, variance)
             if bound > highest:
                 best, highest = action, bound
-        return best
+        return int(best)
 
     def exploration(self, heard: float) -> float:
-        return 1 / (1 + heard)
+        return random_share(self.stats, heard)
 
     def update(self, row: FeatureRow, feedback: Feedback) -> None:
-        record_reward(self.stats, feedback.action, feedback.reward)
-        weights, variances = self.weights[feedback.action], self.variances[feedback.action]
-        mean, variance = _predict(self, feedback.action, row)
-        step = (feedback.reward - mean) / (1 + variance)
+        learn_reward(self, row, feedback)
+
+    def fit(self, action: int, row: FeatureRow, reward: float) -> float:
+        weights, variances = self.weights[action], self.variances[action]
+        mean, variance = _predict(self, action, row)
+        step = (reward - mean) / (1 + variance)
         for i, j in enumerate(row.columns):
             weights[j] += step * variances[j] * row.values[i]
             variances[j] /= 1 + variances[j] * row.values[i] ** 2
+        return step
+
+    def doubt(self, action: int, share: float) -> None:
+        variances = self.variances[action]
+        for j in range(len(variances)):
+            variances[j] += share * (1 - variances[j])
 
 
 def new_diagonal(stats: RewardStats, width: int) -> Diagonal:

@@ -30,7 +30,7 @@ class Halving(NamedTuple):
     """The survivors come first. In base len(grid), each has a digit for each action."""
     counts: Ints
 
-    def favourite(self, row: FeatureRow) -> int:
+    def favourite(self, row: FeatureRow, allowed: Ints) -> int:
         scores, votes = _scores(self, row), np.zeros(self.actions, np.int64)
         for hypothesis in self.hypotheses[: self.counts[_SURVIVORS]]:
             votes[_vote(hypothesis, scores, self.actions)] += 1

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from askless.learn.routing.policy import FeatureRow, Feedback, Floats, Ints, dot, jitable
-from askless.learn.routing.ridge import Ridge, best_action, new_ridge, regress
-from askless.learn.routing.ucb import RewardStats
+from askless.learn.routing.ridge import Ridge, best_action, new_ridge
+from askless.learn.routing.ucb import RewardStats, learn_reward, random_share
 
 LANDMARKS = 150
 _NOVELTY = 0.3
@@ -27,11 +27,15 @@ class Kernel(NamedTuple):
     taken: Ints
     """One number: how many landmarks there are so far."""
 
-    def favourite(self, row: FeatureRow) -> int:
-        return best_action(self.ridge, _lift(self, row.values)[:-1])
+    @property
+    def stats(self) -> RewardStats:
+        return self.ridge.stats
+
+    def favourite(self, row: FeatureRow, allowed: Ints) -> int:
+        return best_action(self.ridge, _lift(self, row.values)[:-1], allowed)
 
     def exploration(self, heard: float) -> float:
-        return 1 / (1 + heard)
+        return random_share(self.ridge.stats, heard)
 
     def update(self, row: FeatureRow, feedback: Feedback) -> None:
         features, taken = _lift(self, row.values), self.taken[0]
@@ -43,7 +47,7 @@ class Kernel(NamedTuple):
             self.taken[0] += 1
         else:
             features = features[:-1]
-        regress(self.ridge, feedback.action, features, feedback.reward)
+        learn_reward(self.ridge, FeatureRow(row.columns, features), feedback)
 
 
 def new_kernel(stats: RewardStats, width: int) -> Kernel:

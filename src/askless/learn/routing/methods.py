@@ -1,6 +1,6 @@
 """The methods by name: which options each takes, and how each starts on its first row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from askless.learn.routing.rounds import Learner
 from askless.learn.routing.scaling import AS_GIVEN, DENSE, SPARSE, new_scaler
 from askless.learn.routing.ucb import new_reward_stats
 from askless.options import one_of, whole, within
+from askless.stand_ins.encoding import Encoder
+from askless.stand_ins.features import SLOTS
 
 UCB = ("auto", "kernel", "linear", "diagonal")
 """The methods that estimate rewards, and so can weigh them against costs."""
@@ -31,6 +33,7 @@ class Settings:
     standardize: bool
     dimensions: int | None
     levels: int | None
+    forget: bool = True
 
     def __post_init__(self) -> None:
         one_of(self.method, "method", METHODS)
@@ -56,6 +59,14 @@ class Model:
     width: int
     dense: bool
     learner: Learner
+    encoder: Encoder | None = None
+    """Only for text and mappings."""
+
+
+def automatic(actions: int, width: int, dense: bool) -> str:
+    """The method that "auto" stands for."""
+    quick = _weights("kernel", actions, width + 1) <= _QUICK_WEIGHTS
+    return "kernel" if quick and (dense or width <= _NARROW) else "diagonal"
 
 
 def start(
@@ -63,15 +74,14 @@ def start(
 ) -> Model:
     method, actions, size = settings.method, len(costs), width + settings.standardize
     if method == "auto":
-        quick = _weights("kernel", actions, size) <= _QUICK_WEIGHTS
-        method = "kernel" if quick and (dense or width <= _NARROW) else "diagonal"
+        method = automatic(actions, width, dense)
     if (weights := _weights(method, actions, size)) > MAX_WEIGHTS:
         other = 'Use method="diagonal"' if method in ("kernel", "linear") else "Hash them to fewer"
         raise InputError(
             f'With {actions:,} actions and {width:,} features, method="{method}" would keep '
             f"{weights:,} weights, and the limit is {MAX_WEIGHTS:,}. {other}."
         )
-    stats = new_reward_stats(costs)
+    stats = new_reward_stats(costs, settings.forget)
     policy: BanditPolicy
     match method:
         case "kernel":
@@ -86,7 +96,19 @@ def start(
             policy = (Banditron if method == "banditron" else Perceptron)(np.zeros((actions, size)))
     kind = (DENSE if dense else SPARSE) if settings.standardize else AS_GIVEN
     share = -1.0 if settings.exploration is None else settings.exploration
-    return Model(method, width, dense, Learner(new_scaler(kind, width), policy, actions, share))
+    return Model(method, width, dense, Learner(new_scaler(kind, width), policy, share))
+
+
+def start_on_items(settings: Settings, costs: Floats) -> Model:
+    """A model for text and mappings, whose features are hashed, and scaled by the encoder."""
+    if settings.method not in ("auto", "diagonal"):
+        raise InputError(
+            f'method="{settings.method}" takes only rows of numbers. '
+            'For text and mappings, use method="auto".'
+        )
+    settings = replace(settings, method="diagonal", standardize=False)
+    model = start(settings, costs, SLOTS, False, np.random.default_rng(0))
+    return replace(model, encoder=Encoder())
 
 
 def _weights(method: str, actions: int, size: int) -> int:

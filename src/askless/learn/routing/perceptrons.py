@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from askless.learn.routing.policy import UNKNOWN, FeatureRow, Feedback, Floats, jitable
+from askless.learn.routing.policy import UNKNOWN, FeatureRow, Feedback, Floats, Ints, jitable
 
 
 class Perceptron(NamedTuple):
@@ -12,7 +12,7 @@ class Perceptron(NamedTuple):
 
     weights: Floats
 
-    def favourite(self, row: FeatureRow) -> int:
+    def favourite(self, row: FeatureRow, allowed: Ints) -> int:
         return _highest(self.weights, row)
 
     def exploration(self, heard: float) -> float:
@@ -30,7 +30,7 @@ class Banditron(NamedTuple):
 
     weights: Floats
 
-    def favourite(self, row: FeatureRow) -> int:
+    def favourite(self, row: FeatureRow, allowed: Ints) -> int:
         return _highest(self.weights, row)
 
     def exploration(self, heard: float) -> float:

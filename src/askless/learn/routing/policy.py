@@ -22,7 +22,7 @@ _OPTIONS: Any = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "f
 
 
 class FeatureRow(NamedTuple):
-    """An item's features, by rising column. A dense row lists every column."""
+    """An item's features, by column. A dense row lists every column, in order."""
 
     columns: Ints
     values: Floats
@@ -41,8 +41,11 @@ class Feedback(NamedTuple):
 
 
 class BanditPolicy(Protocol):
-    def favourite(self, row: FeatureRow) -> int:
-        """The action to pick, unless the round is spent exploring."""
+    def favourite(self, row: FeatureRow, allowed: Ints) -> int:
+        """The action to pick, unless the round is spent exploring.
+
+        Only the UCB methods are ever allowed fewer than all the actions.
+        """
 
     def exploration(self, heard: float) -> float:
         """The share of picks to draw at random, after `heard` rewards for each action."""
@@ -56,7 +59,7 @@ def jitable(function: Function) -> Function:
     return jitted
 
 
-def _method(function: Function) -> Function:
+def method(function: Function) -> Function:
     """Numba sees no methods on a named tuple, so this function compiles to the one of its name."""
 
     def find(policy: Any, *_: Any) -> Any:
@@ -66,17 +69,17 @@ def _method(function: Function) -> Function:
     return function
 
 
-@_method
-def favourite(policy: BanditPolicy, row: FeatureRow) -> int:
-    return policy.favourite(row)
+@method
+def favourite(policy: BanditPolicy, row: FeatureRow, allowed: Ints) -> int:
+    return policy.favourite(row, allowed)
 
 
-@_method
+@method
 def exploration(policy: BanditPolicy, heard: float) -> float:
     return policy.exploration(heard)
 
 
-@_method
+@method
 def update(policy: BanditPolicy, row: FeatureRow, feedback: Feedback) -> None:
     policy.update(row, feedback)
 

@@ -30,7 +30,6 @@ _SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent
 class Learner(NamedTuple):
     scaler: Scaler
     policy: BanditPolicy
-    actions: int
     exploration: float
     """The share of picks to draw at random. Below 0, the policy sets it."""
 
@@ -51,7 +50,7 @@ def _entry(kernel: Function) -> Function:
 
 @_entry
 def choose(
-    learner: Learner, columns: Ints, values: Floats, heard: int, coin: float
+    learner: Learner, columns: Ints, values: Floats, allowed: Ints, heard: int, coin: float
 ) -> tuple[int, float]:
     """The action and its probability. The action is `UNKNOWN` if the row cannot be used."""
     if not _usable(values):
@@ -59,7 +58,8 @@ def choose(
     row = FeatureRow(columns, values)
     if is_watching(learner.scaler, heard, coin):
         observe(learner.scaler, row)
-    return _pick(learner, scale(learner.scaler, row, _buffer(len(values))), heard, coin)[:2]
+    row = scale(learner.scaler, row, _buffer(len(values)))
+    return _pick(learner, row, allowed, heard, coin)[:2]
 
 
 @_entry
@@ -88,6 +88,7 @@ def replay(
     values: Floats,
     labels: Ints,
     rewards: Floats,
+    allowed: Ints,
     heard: int,
     coins: Floats,
 ) -> Ints:
@@ -103,7 +104,7 @@ def replay(
         if is_watching(learner.scaler, heard + i, coins[i]):
             observe(learner.scaler, row)
         row = scale(learner.scaler, row, buffer)
-        action, probability, best = _pick(learner, row, heard + i, coins[i])
+        action, probability, best = _pick(learner, row, allowed, heard + i, coins[i])
         reward = rewards[i, action] if rewards.size else 1.0 * (action == labels[i])
         update(learner.policy, row, Feedback(action, probability, reward, labels[i], best))
         picks[i] = action
@@ -111,14 +112,16 @@ def replay(
 
 
 @jitable
-def _pick(learner: Learner, row: FeatureRow, heard: int, coin: float) -> tuple[int, float, int]:
+def _pick(
+    learner: Learner, row: FeatureRow, allowed: Ints, heard: int, coin: float
+) -> tuple[int, float, int]:
     """The action, its probability and the favourite."""
-    actions, share = learner.actions, learner.exploration
+    actions, share = len(allowed), learner.exploration
     if share < 0:
         share = exploration(learner.policy, heard / actions)
-    best = favourite(learner.policy, row)
+    best = favourite(learner.policy, row, allowed)
     # Given that the coin is below the share, it is uniform there, and can name the action too.
-    action = min(int(coin / share * actions), actions - 1) if coin < share else best
+    action = allowed[min(int(coin / share * actions), actions - 1)] if coin < share else best
     return action, share / actions + (1 - share) * (action == best), best
 
 

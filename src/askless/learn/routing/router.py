@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
+from msgspec.structs import asdict
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
@@ -14,17 +15,24 @@ from askless.errors import InputError
 from askless.files.saved import read_saved, write_saved
 from askless.learn.routing import rounds
 from askless.learn.routing.actions import Actions
-from askless.learn.routing.methods import UCB, Model, Settings, start
+from askless.learn.routing.items import encode, holds_items, is_item
+from askless.learn.routing.methods import UCB, Model, Settings, start, start_on_items
 from askless.learn.routing.policy import UNKNOWN, Floats, Ints
 from askless.learn.routing.rows import UNUSABLE, Table, flatten, read_row, read_table, spans
-from askless.learn.routing.saving import SavedRouter, pack, unpack
+from askless.learn.routing.saving import VERSION, SavedRouter, pack, unpack
 from askless.learn.routing.scaling import LARGEST
+from askless.learn.routing.tally import Tally
 from askless.options import whole
+from askless.reports.routing import ActionReport, RouterReport
 
 Method = Literal["auto", "kernel", "linear", "diagonal", "banditron", "halving", "perceptron"]
 
 _SPAN = 20_000  # rows between chances to interrupt
+_ITEM_SPAN = 1_000  # A text may have thousands of features.
 _NO_REWARDS = np.empty((0, 0))
+_KEEP_OPTIONS = "Make the router as it was made then, or name another file."
+_KEEP_ACTIONS = "List all of those. To retire one, give it to choose in exclude=."
+_MIXED = "This router has learned from {}, but got {}. Give every item in the same form."
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,11 +53,14 @@ class Router:
 
     Args:
         actions: What to choose among: names, numbers or anything else hashable.
-        method: `"auto"` is `"kernel"`, or `"diagonal"` for wide or sparse features. Those and
-            `"linear"` are forms of linear UCB. `"banditron"` and `"halving"` are from
+        method: `"auto"` is `"kernel"`, or `"diagonal"` for text, mappings and wide rows.
+            Those and `"linear"` are forms of linear UCB. `"banditron"` and `"halving"` are from
             "Trading time for data". `"perceptron"` is a baseline that needs the right action.
         costs: Each action's price, in the reward's unit: by action, or in their order.
-        exploration: The share of picks to draw at random. By default it falls over time.
+        exploration: The share of picks to draw at random. By default it falls over time, to at
+            most 3%.
+        forget: Notice when an action gets worse or better, and learn it again. Only the forms of
+            linear UCB do.
         standardize: Scale each feature as rows arrive. By default, all but `"halving"` do.
         dimensions: For `"halving"`: how many to project the features to.
         levels: For `"halving"`: how many values a weight may take.
@@ -70,13 +81,16 @@ class Router:
         method: Method = "auto",
         costs: Mapping[Any, float] | Iterable[float] | None = None,
         exploration: float | None = None,
+        forget: bool = True,
         standardize: bool | None = None,
         dimensions: int | None = None,
         levels: int | None = None,
         seed: int | None = None,
     ) -> None:
         standardize = method != "halving" if standardize is None else bool(standardize)
-        self._settings = Settings(method, exploration, standardize, dimensions, levels)
+        self._settings = Settings(
+            method, exploration, standardize, dimensions, levels, bool(forget)
+        )
         if costs is not None and method not in UCB:
             raise InputError(f'method="{method}" cannot weigh costs. Use method="auto".')
         self._actions = Actions(actions)
@@ -89,27 +103,33 @@ class Router:
         self._model: Model | None = None
         self._columns: Ints = np.empty(0, np.int64)
         self._heard = self._tosses = 0
+        self._tallies = [Tally() for _ in self.actions]
 
     @property
     def actions(self) -> tuple[Any, ...]:
         """The actions, in the order given."""
         return self._actions.listed
 
-    def choose(self, x: Any) -> Choice:
+    def choose(self, x: Any, *, exclude: Iterable[Any] | None = None) -> Choice:
         """Pick an action for one item.
 
         Args:
-            x: The item's features, as a list, an array or a sparse row.
+            x: The item's features: text, a mapping, or numbers in a list, array or sparse row.
+            exclude: Actions that must not be picked this time, such as one that is down.
 
         Returns:
             A `Choice`, to pass to `learn` with its reward.
         """
+        allowed = self._allowed(exclude)
         model, columns, values = self._read(x)
         coin = self._coins.random()
         self._tosses += 1
-        number, probability = rounds.choose(model.learner, columns, values, self._heard, coin)
+        number, probability = rounds.choose(
+            model.learner, columns, values, allowed, self._heard, coin
+        )
         if number == UNKNOWN:
             raise InputError(UNUSABLE)
+        self._tallies[number].add_picks(1, self._costs.item(number))
         return Choice(self._actions.listed[number], probability)
 
     def learn(self, x: Any, choice: Choice, reward: float, *, label: Any = None) -> None:
@@ -142,32 +162,66 @@ class Router:
         if not rounds.learn(model.learner, columns, values, feedback, new):
             raise InputError(UNUSABLE)
         self._heard += 1
+        self._tallies[action].add_rewards(1, float(reward))
 
     def replay(
-        self, X: Any, labels: Iterable[Any] | None = None, *, rewards: ArrayLike | None = None
+        self,
+        X: Any,
+        labels: Iterable[Any] | None = None,
+        *,
+        rewards: ArrayLike | None = None,
+        exclude: Iterable[Any] | None = None,
     ) -> NDArray[Any]:
         """Choose and learn on each row in turn, seeing only the reward of the action picked.
 
         Args:
-            X: A row of features for each item, dense or sparse.
+            X: A row of numbers for each item, dense or sparse, or a list of texts or mappings.
             labels: Each row's right action, which earns 1 while the others earn 0.
             rewards: In place of `labels`, a table of rewards with a column for each action.
+            exclude: Actions that must not be picked for any of these rows.
 
         Returns:
             The action picked for each row.
         """
-        table = read_table(X)
-        right, earnings = self._answers(table.shape[0], labels, rewards)
-        model, picks = self._fit(table), np.empty(table.shape[0], np.int64)
-        for span in spans(len(picks), _SPAN):
+        table = list(X) if holds_items(X) else read_table(X)
+        size = len(table) if isinstance(table, list) else table.shape[0]
+        right, earnings = self._answers(size, labels, rewards)
+        allowed, picks = self._allowed(exclude), np.empty(size, np.int64)
+        model = self._fit_items() if isinstance(table, list) else self._fit(table)
+        for span in spans(size, _ITEM_SPAN if model.encoder else _SPAN):
+            part = table[span]
+            rows = encode(part, model.encoder) if model.encoder else flatten(part, model.dense)
             coins = self._coins.random(span.stop - span.start)
-            rows = flatten(table[span], model.dense)
             picks[span] = rounds.replay(
-                model.learner, *rows, right[span], earnings[span], self._heard, coins
+                model.learner, *rows, right[span], earnings[span], allowed, self._heard, coins
             )
-            self._heard += len(coins)
-            self._tosses += len(coins)
+            self._count(picks[span], right[span], earnings[span])
         return self._actions.pick(picks)
+
+    def report(self) -> RouterReport:
+        """Each action's picks, reward and cost so far, those of a loaded file included.
+
+        Returns:
+            A report that prints as a table. Its `actions` has the figures, by action.
+
+        Example:
+            >>> router = Router(["small", "large"], costs=[1, 5])
+            >>> choice = router.choose("Why is the sky blue?", exclude=["small"])
+            >>> router.report().actions["large"].cost
+            5.0
+        """
+        stats = getattr(self._model.learner.policy, "stats", None) if self._model else None
+        actions = {
+            action: ActionReport(
+                name=self._actions.names[number],
+                changes=int(stats.detector.changes[number]) if stats else 0,
+                clipped=int(stats.clipped[number]) if stats else 0,
+                **asdict(self._tallies[number]),
+            )
+            for number, action in enumerate(self.actions)
+        }
+        counted = sum(tally.rewards for tally in self._tallies)
+        return RouterReport(actions=actions, uncounted=self._heard - counted)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write what has been learned, as JSON.
@@ -175,14 +229,19 @@ class Router:
         Args:
             path: The file to write or replace.
         """
-        model = None if self._model is None else pack(self._model)
+        model = None if self._model is None else pack(self._model, self._settings)
+        names = self._actions.saved_names()
+        tallies = dict(zip(names, self._tallies, strict=True))
         saved = SavedRouter(
-            1, self._actions.saved_names(), self._settings, self._heard, self._tosses, model
+            VERSION, names, self._settings, self._heard, self._tosses, model, tallies
         )
         write_saved(Path(path), saved)
 
     def load(self, path: str | os.PathLike[str]) -> Self:
-        """Resume from a saved file, in place. Only costs, exploration and seed may have changed.
+        """Resume from a saved file, in place.
+
+        Actions are matched by name, and one that the file lacks starts afresh. Of the options,
+        `costs`, `exploration`, `forget` and `seed` may have changed.
 
         Args:
             path: A file that `save` wrote.
@@ -190,17 +249,21 @@ class Router:
         Returns:
             This router.
         """
-        saved = read_saved(Path(path), SavedRouter)
-        settings = replace(saved.settings, exploration=self._settings.exploration)
-        theirs = {"actions": saved.actions, **vars(settings)}
-        ours = {"actions": self._actions.saved_names(), **vars(self._settings)}
+        saved = read_saved(Path(path), SavedRouter, VERSION)
+        names, now = self._actions.saved_names(), self._settings
+        settings = replace(saved.settings, exploration=now.exploration, forget=now.forget)
+        theirs, ours = {"actions": saved.actions, **vars(settings)}, {"actions": names, **vars(now)}
+        if now.method in UCB and len(set(saved.actions) & set(names)) == len(saved.actions):
+            del theirs["actions"]
         for name, value in theirs.items():
             if value != ours[name]:
+                fix = _KEEP_ACTIONS if name == "actions" and now.method in UCB else _KEEP_OPTIONS
                 raise InputError(
-                    f"{path} was saved with {name}={value!r}, not {ours[name]!r}. "
-                    "Make the router as it was made then, or name another file."
+                    f"{path} was saved with {name}={value!r}, not {ours[name]!r}. {fix}"
                 )
-        self._adopt(unpack(saved.model, settings, self._costs, Path(path)) if saved.model else None)
+        numbers = [names.index(name) for name in saved.actions]
+        self._adopt(unpack(saved, settings, self._costs, numbers, Path(path)))
+        self._tallies = [saved.tallies.get(name, Tally()) for name in names]
         self._heard, self._tosses = saved.heard, saved.tosses
         self._coins = np.random.Generator(np.random.PCG64(self._seeds).advance(saved.tosses))
         return self
@@ -219,6 +282,10 @@ class Router:
             and self._model.dense
         ):  # Reading a row in general takes longer than the round.
             return self._model, self._columns, x
+        if is_item(x):
+            model = self._fit_items()
+            assert model.encoder is not None
+            return model, *encode([x], model.encoder)[1:]
         row = read_row(x)
         model = self._fit(row)
         return model, *flatten(row, model.dense)[1:]
@@ -230,12 +297,41 @@ class Router:
             rng = np.random.Generator(np.random.PCG64(self._seeds).jumped())
             self._adopt(start(self._settings, self._costs, width, dense, rng))
         assert self._model is not None
+        if self._model.encoder is not None:
+            raise InputError(_MIXED.format("text or mappings", "a row of numbers"))
         if width != self._model.width:
             raise InputError(
                 f"This router has learned from {self._model.width:,} features, but got {width:,}. "
                 "Give every item the same features, in the same order."
             )
         return self._model
+
+    def _fit_items(self) -> Model:
+        """The same, for text and mappings."""
+        if self._model is None:
+            self._adopt(start_on_items(self._settings, self._costs))
+        assert self._model is not None
+        if self._model.encoder is None:
+            raise InputError(_MIXED.format("rows of numbers", "text or a mapping"))
+        return self._model
+
+    def _allowed(self, exclude: Iterable[Any] | None) -> Ints:
+        if exclude is None:
+            return self._actions.all
+        allowed, method = self._actions.without(exclude), self._settings.method
+        if method not in UCB and len(allowed) < len(self.actions):
+            raise InputError(f'method="{method}" cannot exclude an action. Use method="auto".')
+        return allowed
+
+    def _count(self, picks: Ints, right: Ints, earnings: Floats) -> None:
+        """Count rounds that were replayed."""
+        earned = earnings[np.arange(len(picks)), picks] if earnings.size else picks == right
+        counts, totals = np.bincount(picks), np.bincount(picks, earned)
+        for number in np.flatnonzero(counts):
+            self._tallies[number].add_picks(counts.item(number), self._costs.item(number))
+            self._tallies[number].add_rewards(counts.item(number), totals.item(number))
+        self._heard += len(picks)
+        self._tosses += len(picks)
 
     def _adopt(self, model: Model | None) -> None:
         self._model, self._columns = model, np.arange(model.width if model and model.dense else 0)

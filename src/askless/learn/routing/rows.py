@@ -73,6 +73,6 @@ def _numbers(given: Any) -> Table:
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(
             f"Features must be numbers, in a list, an array or a SciPy sparse matrix ({error}). "
-            "Encode text, categories and dicts first, as with scikit-learn's FeatureHasher."
+            "If some are text, give each item as a dict, as pandas' to_dict('records') does."
         ) from None
     return table

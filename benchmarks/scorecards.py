@@ -1,8 +1,9 @@
-"""Random scorecards: plans and strategies beside brute force, and the time that wide ones take."""
+"""Random scorecards beside brute force and, with --times, the time that wide ones take."""
 
 import math
 import random
 import statistics
+import sys
 import time
 from functools import cache
 from operator import itemgetter
@@ -145,6 +146,7 @@ def wide_rows():
 if __name__ == "__main__":
     title = f"Cost over brute force on {CARDS} scorecards of 10 checks, mean (worst)"
     print_table([title, "Independent checks", "Correlated checks"], small_rows())
-    header = ["Checks", "`plan`, CPU seconds", "Its saving over the written order"]
-    header += [f"`adaptive`, CPU ms an item over {WIDE_ITEMS}", "Its saving"]
-    print_table(header, wide_rows())
+    if "--times" in sys.argv:
+        header = ["Checks", "`plan`, CPU seconds", "Its saving over the written order"]
+        header += [f"`adaptive`, CPU ms an item over {WIDE_ITEMS}", "Its saving"]
+        print_table(header, wide_rows())

@@ -12,6 +12,7 @@ from askless.logic.expression import AtLeast, Atom, Expression
 from askless.logic.parsing import parse_with
 from askless.reports.pictures import charts, literal
 from askless.reports.views import Block, Grid, View, abridged, figure, percent
+from askless.reports.wording import money
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -94,8 +95,8 @@ class LearningReport(View):
             "Wrong, held out": percent(self.chosen.error),
             "Recall": percent(self.chosen.recall),
             "Precision": percent(self.chosen.precision),
-            "Fees for a row": figure(self.chosen.fees),
-            "Fees for every column": figure(self.all_fees),
+            "Fees for a row": money(self.chosen.fees),
+            "Fees for every column": money(self.all_fees),
         }
 
     def figure(self) -> "Figure":
@@ -125,7 +126,7 @@ class LearningReport(View):
                 rates.scatter(each.recall, each.precision, **style)
         if 0 < _WIDE * chosen.fees < self.all_fees:
             frontier.set_xscale("symlog", linthresh=10 ** math.floor(math.log10(chosen.fees)))
-            frontier.xaxis.set_major_formatter(lambda fees, _: figure(fees))
+            frontier.xaxis.set_major_formatter(lambda fees, _: money(fees))
         frontier.set(xlim=(0, None), ylim=(0, None))
         rates.set(xlim=(0, 1.03), ylim=(0, 1.03))
         for axis in [rates.xaxis, rates.yaxis] + [frontier.yaxis] * alike:
@@ -147,7 +148,7 @@ class LearningReport(View):
         chosen, true = self.chosen, round(self.true_share * self.rows)
         found, alarms = round(chosen.recall * true), round(chosen.false_alarms * self.rows)
         yield f"On rows held out from learning ({self.folds} folds), such a rule:"
-        yield f"  is wrong on {percent(chosen.error)}, and pays {figure(chosen.fees)} a row;"
+        yield f"  is wrong on {percent(chosen.error)}, and pays {money(chosen.fees)} a row;"
         yield (
             f"  finds {found:,} of the {true:,} with {self.true_for} "
             f"(recall {percent(chosen.recall)}), and misses {true - found:,};"
@@ -170,9 +171,9 @@ class LearningReport(View):
         rows = [
             [
                 self._name(each),
-                figure(each.fees),
+                money(each.fees),
                 *map(percent, (each.error, each.recall, each.precision)),
-                figure(each.total),
+                money(each.total),
                 f"{each.checks:.0f}" if each in self.trials else "-",
             ]
             for each in shown

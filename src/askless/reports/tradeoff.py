@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 from askless.options import amount, within
 from askless.reports.pictures import charts, literal
-from askless.reports.views import Block, Grid, View, duration, figure, percent
+from askless.reports.views import Block, Grid, View, duration, percent
+from askless.reports.wording import money
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -183,7 +184,7 @@ class Tradeoff(View):
         lines = [
             [each.learner, f"{each.rows:,}", duration(each.seconds), f"{each.error:.1%}"]
             + [percent(each.recall), percent(each.precision)] * rated
-            + [figure(self.cost(each))] * priced
+            + [money(self.cost(each))] * priced
             for each in frontier
         ]
         header = ["learner", "rows", "time", "error", *["recall", "precision"] * rated]
@@ -196,7 +197,7 @@ class Tradeoff(View):
             yield f"From first to last, {more:,.1f}× the rows buy {less:,.1f}× the speed."
         if best := self.cheapest:
             yield (
-                f"Cheapest: {best.learner} on {best.rows:,} rows, for {figure(self.cost(best))}, "
+                f"Cheapest: {best.learner} on {best.rows:,} rows, for {money(self.cost(best))}, "
                 f"at {self.price_per_label:g} a label and {self.price_per_second:g} a second."
             )
 

@@ -24,7 +24,7 @@ def test_different_items_have_different_digests():
     assert len(set(map(digest, VALUES))) == len(VALUES)
 
 
-@pytest.mark.parametrize("value", [object(), OrderedDict(), np.array([None]), [print]], ids=str)
+@pytest.mark.parametrize("value", [object(), OrderedDict(), np.array([None]), [print]])
 def test_a_value_that_would_come_back_changed_is_refused(value):
     with pytest.raises(TypeError):
         dump(value)

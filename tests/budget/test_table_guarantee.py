@@ -46,7 +46,7 @@ class Overconfident:
 
     def decide(self, budget):
         auditor = TableAuditor(budget, self, self._draw, 48)
-        for items, _ in auditor.sweep(lambda items: None):
+        for items, _ in auditor.audit_rounds(lambda items: None):
             self.bought[items] = True
         self.bought[np.setdiff1d(np.arange(len(self.exact)), auditor.ledger.shortcuts)] = True
         auditor.settle()

@@ -11,9 +11,10 @@ from collections.abc import (
     Mapping,
 )
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, Self, TypeVar, cast, overload
+from typing import Any, Generic, Literal, Protocol, Self, TypeVar, overload
+
+from msgspec import structs
 
 from askless.api.pickling import dump_functions, load_functions
 from askless.api.reporting import report_on
@@ -31,23 +32,16 @@ from askless.options import whole as whole_number
 from askless.reports.report import Report
 from askless.runtime.advice import Adviser
 from askless.runtime.cache.results import ResultCache
-from askless.runtime.calls.limited import require_sync
 from askless.runtime.checks import Check
 from askless.runtime.costs.counters import archived, total
 from askless.runtime.decision import Decision
 from askless.runtime.engine import Engine
-from askless.runtime.evaluation import Evaluation
-from askless.runtime.executors.codegen import Mode
-from askless.runtime.executors.results import Give, Results, async_results
+from askless.runtime.executors.results import give_answer, give_decision, give_item_if_true
 from askless.runtime.executors.rows import RowExecutor
 from askless.runtime.features import Feature, listed_features
 from askless.runtime.persistence import ledger_subject
 from askless.runtime.program import Program
 from askless.runtime.state import State
-
-if TYPE_CHECKING:
-    from askless.runtime.executors.frames import Decide
-    from askless.runtime.executors.tasks import Items
 
 
 class _HasColumns(Protocol):
@@ -236,12 +230,7 @@ class Rule(Generic[Item]):
         concurrency: int | None = None,
     ) -> Iterator[Decision]:
         """A decision for each item or row of a dataframe, in order. See `map` for the options."""
-        decide = partial(self._runner.closed, whole=whole, concurrency=concurrency)
-        if _is_frame(items):
-            from askless.runtime.executors import frames
-
-            return Results(self._engine, frames.evaluations(self._engine, items, decide), _decision)
-        return Results(self._engine, decide(cast(Iterable[Item], items)), _decision)
+        return self._runner.decisions(items, whole, concurrency)
 
     def map(
         self, items: Iterable[Item], *, whole: bool = False, concurrency: int | None = None
@@ -260,9 +249,7 @@ class Rule(Generic[Item]):
         >>> list(Rule(check(str.isdigit)).map(["7", "seven"]))
         [True, False]
         """
-        if _is_frame(items):
-            raise TypeError("For a dataframe, use rule.mask(frame) or rule.filter(frame).")
-        return self._results(items, Mode.MAP, _answer, whole, concurrency)
+        return self._runner.map(items, whole, concurrency)
 
     @overload
     def filter(
@@ -277,20 +264,14 @@ class Rule(Generic[Item]):
 
         See `map` for the options.
         """
-        if _is_frame(items):
-            from askless.runtime.executors import frames
-
-            return frames.filtered(self._engine, items, self._unusual_way(whole, concurrency))
-        return self._results(items, Mode.FILTER, _item_if_true, whole, concurrency)
+        return self._runner.filter(items, whole, concurrency)
 
     def mask(self, frame: Any, *, whole: bool = False, concurrency: int | None = None) -> Any:
         """Whether each row's answer is true, as a column of the dataframe's own library.
 
         See `map` for the options.
         """
-        from askless.runtime.executors import frames
-
-        return frames.mask(self._engine, frame, self._unusual_way(whole, concurrency))
+        return self._runner.mask(frame, whole, concurrency)
 
     async def adecide(
         self, item: Item, known: Mapping[str, Any] | None = None, *, deadline: float | None = None
@@ -315,7 +296,7 @@ class Rule(Generic[Item]):
         whole: bool = False,
     ) -> AsyncGenerator[Decision]:
         """`decisions` for any iterable or async iterable, with `concurrency` calls at most."""
-        return self._async_results(items, _decision, whole, concurrency)
+        return self._runner.async_results(items, give_decision, whole, concurrency)
 
     def amap(
         self,
@@ -325,7 +306,7 @@ class Rule(Generic[Item]):
         whole: bool = False,
     ) -> AsyncGenerator[bool | None]:
         """The async twin of `map`."""
-        return self._async_results(items, _answer, whole, concurrency)
+        return self._runner.async_results(items, give_answer, whole, concurrency)
 
     def afilter(
         self,
@@ -335,7 +316,7 @@ class Rule(Generic[Item]):
         whole: bool = False,
     ) -> AsyncGenerator[T]:
         """The async twin of `filter`."""
-        return self._async_results(items, _item_if_true, whole, concurrency)
+        return self._runner.async_results(items, give_item_if_true, whole, concurrency)
 
     def report(self) -> Report:
         """What has been asked, spent and saved so far."""
@@ -343,9 +324,7 @@ class Rule(Generic[Item]):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write what has been learned and counted, as JSON. The checks themselves are not saved."""
-        state = self._engine.state()
-        state.tallies = archived(state.tallies)
-        write_saved(Path(path), state)
+        save_state(self._engine.state(), Path(path))
 
     def load(self, path: str | os.PathLike[str]) -> Self:
         """Resume from a saved file, in place. Checks are matched by name and version."""
@@ -420,37 +399,6 @@ class Rule(Generic[Item]):
             engine.absorb(state)
         return engine
 
-    def _unusual_way(self, whole: bool, concurrency: int | None) -> "Decide | None":
-        """How to decide items where the fast paths cannot."""
-        if concurrency is None and not (whole and self._budget.terms):
-            return None
-        return partial(self._runner.closed, whole=whole, concurrency=concurrency)
-
-    def _results(
-        self,
-        items: Iterable[Any],
-        mode: Mode,
-        give: Give[T],
-        whole: bool,
-        concurrency: int | None,
-    ) -> Iterator[T]:
-        if self._program.largest_batch or self._unusual_way(whole, concurrency):
-            closed = self._runner.closed(items, whole=whole, concurrency=concurrency)
-            return Results(self._engine, closed, give)
-        require_sync(self._program)
-        return self._rows.stream(items, mode)
-
-    def _async_results(
-        self, items: "Items", give: Give[T], whole: bool, concurrency: int
-    ) -> AsyncGenerator[T]:
-        if _is_frame(items):
-            raise TypeError(
-                "The async twins take items, not a dataframe. "
-                "Use rule.filter(frame, concurrency=16), which also works in a notebook."
-            )
-        closed = self._runner.aclosed(items, whole=whole, concurrency=concurrency)
-        return async_results(self._engine, closed, give)
-
 
 def engine_of(rule: Rule) -> Engine:
     """For the layers above, which may see more of a rule than its users do."""
@@ -479,28 +427,8 @@ def merged_state(rule: Rule[Any], *states: State) -> State:
     return engine.state()
 
 
-def _decision(evaluation: Evaluation) -> list[Decision]:
-    return [evaluation.decision()]
-
-
-def _answer(evaluation: Evaluation) -> list[bool | None]:
-    return [evaluation.answer]
-
-
-def _item_if_true(evaluation: Evaluation) -> list[Any]:
-    return [evaluation.item] if evaluation.answer else []
-
-
-def _is_frame(items: object) -> bool:
-    """Asked of the type, so that it needs no dataframe library and runs no lazy query."""
-    if not hasattr(type(items), "columns"):
-        return False
-    if type(items).__name__ == "RecordBatch":  # It would be read as a list of its columns.
-        raise TypeError("Make the record batch a dataframe first, with pyarrow.table(batch).")
-    import narwhals
-
-    wrapped = narwhals.from_native(items, pass_through=True)
-    return isinstance(wrapped, narwhals.DataFrame | narwhals.LazyFrame)
+def save_state(state: State, path: Path) -> None:
+    write_saved(path, structs.replace(state, tallies=archived(state.tallies)))
 
 
 def _unpickle(functions: bytes, options: dict[str, Any], state: State) -> Rule:

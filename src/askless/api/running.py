@@ -2,20 +2,31 @@
 
 from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Iterator
 from contextlib import aclosing, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from askless.options import whole as whole_number
 from askless.reports.progress import table_progress
 from askless.runtime.calls.call import Gather
 from askless.runtime.calls.limited import require_sync
+from askless.runtime.decision import Decision
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 from askless.runtime.executors.batches import BatchExecutor
+from askless.runtime.executors.codegen import Mode
+from askless.runtime.executors.results import (
+    Give,
+    Results,
+    async_results,
+    give_answer,
+    give_decision,
+    give_item_if_true,
+)
 from askless.runtime.executors.rows import RowExecutor
 from askless.runtime.executors.whole import at_hand, decide_whole
 
 if TYPE_CHECKING:
+    from askless.runtime.executors.frames import Decide
     from askless.runtime.executors.tasks import AsyncExecutor, Items
 
 Given = TypeVar("Given")
@@ -38,7 +49,47 @@ class Runner:
 
         return AsyncExecutor(self.engine)
 
-    def closed(
+    def decisions(self, items: Any, whole: bool, concurrency: int | None) -> Iterator[Decision]:
+        decide = partial(self._closed, whole=whole, concurrency=concurrency)
+        if _is_frame(items):
+            from askless.runtime.executors import frames
+
+            return Results(
+                self.engine, frames.evaluations(self.engine, items, decide), give_decision
+            )
+        return Results(self.engine, decide(items), give_decision)
+
+    def map(
+        self, items: Iterable[Any], whole: bool, concurrency: int | None
+    ) -> Iterator[bool | None]:
+        if _is_frame(items):
+            raise TypeError("For a dataframe, use rule.mask(frame) or rule.filter(frame).")
+        return self._results(items, Mode.MAP, give_answer, whole, concurrency)
+
+    def filter(self, items: Any, whole: bool, concurrency: int | None) -> Any:
+        if _is_frame(items):
+            from askless.runtime.executors import frames
+
+            return frames.filtered(self.engine, items, self._general_path(whole, concurrency))
+        return self._results(items, Mode.FILTER, give_item_if_true, whole, concurrency)
+
+    def mask(self, frame: Any, whole: bool, concurrency: int | None) -> Any:
+        from askless.runtime.executors import frames
+
+        return frames.mask(self.engine, frame, self._general_path(whole, concurrency))
+
+    def async_results(
+        self, items: "Items", give: Give[Given], whole: bool, concurrency: int
+    ) -> AsyncGenerator[Given]:
+        if _is_frame(items):
+            raise TypeError(
+                "The async twins take items, not a dataframe. "
+                "Use rule.filter(frame, concurrency=16), which also works in a notebook."
+            )
+        closed = self._aclosed(items, whole=whole, concurrency=concurrency)
+        return async_results(self.engine, closed, give)
+
+    def _closed(
         self, items: Iterable[Any], gather: Gather = list, *, whole: bool, concurrency: int | None
     ) -> Generator[Evaluation]:
         """Each item's finished evaluation, in order. Raising its failure is left to the caller."""
@@ -46,7 +97,7 @@ class Runner:
         if concurrency is not None:
             from askless.runtime.executors.background import read_blocking
 
-            return read_blocking(self.aclosed(items, gather, whole=whole, concurrency=concurrency))
+            return read_blocking(self._aclosed(items, gather, whole=whole, concurrency=concurrency))
         require_sync(engine.program)
         if whole and engine.policy.auditor:
             return self._whole(at_hand(items), gather)
@@ -55,10 +106,10 @@ class Runner:
             return BatchExecutor(engine, gather).run(evaluations)
         return (self.rows.complete(evaluation) for evaluation in evaluations)
 
-    def aclosed(
+    def _aclosed(
         self, items: "Items", gather: Gather = list, *, whole: bool, concurrency: int
     ) -> AsyncGenerator[Evaluation]:
-        """The async twin of `closed`."""
+        """The async twin of `_closed`."""
         concurrency = whole_number(concurrency, "concurrency")
         if not (whole and self.engine.policy.auditor):
             return self.tasks.stream(items, concurrency, gather)
@@ -75,7 +126,7 @@ class Runner:
             yield from finished
         else:
             with self._new_ledger() as runner:
-                yield from runner.closed(items, gather, whole=False, concurrency=None)
+                yield from runner._closed(items, gather, whole=False, concurrency=None)
 
     async def _stream_on_new_ledger(
         self, items: "Items", concurrency: int, gather: Gather
@@ -93,3 +144,36 @@ class Runner:
             yield Runner(engine, self._copy)
         finally:
             self.engine.absorb(engine.state(), ledgers=engine.summary().ledgers[0])
+
+    def _results(
+        self,
+        items: Iterable[Any],
+        mode: Mode,
+        give: Give[Given],
+        whole: bool,
+        concurrency: int | None,
+    ) -> Iterator[Given]:
+        if self.engine.program.largest_batch or self._general_path(whole, concurrency):
+            return Results(
+                self.engine, self._closed(items, whole=whole, concurrency=concurrency), give
+            )
+        require_sync(self.engine.program)
+        return self.rows.stream(items, mode)
+
+    def _general_path(self, whole: bool, concurrency: int | None) -> "Decide | None":
+        """How to decide items, if the options rule out the fast paths."""
+        if concurrency is None and not (whole and self.engine.policy.auditor):
+            return None
+        return partial(self._closed, whole=whole, concurrency=concurrency)
+
+
+def _is_frame(items: object) -> bool:
+    """Asked of the type, so that it needs no dataframe library and runs no lazy query."""
+    if not hasattr(type(items), "columns"):
+        return False
+    if type(items).__name__ == "RecordBatch":  # It would be read as a list of its columns.
+        raise TypeError("Make the record batch a dataframe first, with pyarrow.table(batch).")
+    import narwhals
+
+    wrapped = narwhals.from_native(items, pass_through=True)
+    return isinstance(wrapped, narwhals.DataFrame | narwhals.LazyFrame)

@@ -108,10 +108,12 @@ class Auditor:
         key = coins_from(int.from_bytes(self._ledger.coins), "table", *context)
         return np.random.default_rng(int.from_bytes(key))
 
-    def add_table(self, totals: Totals, counts: ShortcutCounts, skipping: int) -> None:
+    def add_table(
+        self, totals: Totals, counts: ShortcutCounts, proposer: str, skipping: int
+    ) -> None:
         """Report on a whole table, which had a ledger of its own."""
         if totals.shortcuts:
-            counts.by_proposer = {"stand-in": totals.shortcuts}
+            counts.by_proposer = {proposer: totals.shortcuts}
         shares = (totals.answers - totals.true, totals.true)
         self.controller.warn_if_rare(
             [each / (totals.answers or 1) for each in shares], totals.answers

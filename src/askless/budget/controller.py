@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from askless.budget.bursts import BurstModel
+from askless.budget.choices import Choice, ChoiceGrid
 from askless.budget.ledger import Ledger
 from askless.budget.proposals import Item, Proposal, Proposer
-from askless.budget.spending import Choice, Menu
 from askless.budget.stops import EarlyStops
 from askless.budget.terms import Budget
 from askless.errors import caller_level
@@ -19,7 +19,7 @@ from askless.strategies.strategy import Strategy
 
 _SHORTEST_WAIT = 32  # items between reviews
 _LONGEST_WAIT = 4096
-_MENU_GROWTH = 1 / 12  # ask the proposers again when the stream has grown by this share
+_OPTIONS_GROWTH = 1 / 12  # ask the proposers again when the stream has grown by this share
 _CHOICE_GROWTH = 1 / 96
 
 
@@ -41,7 +41,7 @@ class _Candidate:
 
     proposer: Proposer
     bursts: BurstModel = field(default_factory=BurstModel)
-    menu: Menu | None = None
+    grid: ChoiceGrid | None = None
     choice: Choice | None = None
     proposed: dict[Item, tuple[Proposal, int]] = field(default_factory=dict)
     """For each open item, its first proposal that was worth taking, and its burst group."""
@@ -56,7 +56,7 @@ class BudgetController:
         self._budget = budget
         self._candidates = [_Candidate(self.stops)]
         self._leader = self._candidates[0]
-        self._until_choice = self._until_menus = float(_SHORTEST_WAIT)
+        self._until_choice = self._until_options = float(_SHORTEST_WAIT)
 
     def add(self, proposer: Proposer) -> None:
         self._candidates.append(_Candidate(proposer))
@@ -95,7 +95,7 @@ class BudgetController:
     def observe(self, item: Item, answer: bool | None, exact: bool, weight: float) -> None:
         """Learn from a finished item, whose answer stands for `weight` items."""
         self._until_choice -= 1
-        self._until_menus -= 1
+        self._until_options -= 1
         for candidate in self._candidates:
             candidate.proposer.observe(item, weight)
             if made := candidate.proposed.pop(item, None):
@@ -112,18 +112,20 @@ class BudgetController:
     def review(self, strategy: Strategy, costs: Costs, ledger: Ledger) -> None:
         """Choose again, with the budget that is left."""
         answers = ledger.totals.answers
-        if self._until_menus <= 0:
-            self._until_menus = min(max(_MENU_GROWTH * answers, _SHORTEST_WAIT), _LONGEST_WAIT)
+        if self._until_options <= 0:
+            self._until_options = min(max(_OPTIONS_GROWTH * answers, _SHORTEST_WAIT), _LONGEST_WAIT)
             for each in self._candidates:
                 options = each.proposer.options(strategy, costs)
-                each.menu = (
-                    Menu(options, self._budget, each.bursts.multipliers()) if options else None
+                each.grid = (
+                    ChoiceGrid(options, self._budget, each.bursts.multipliers())
+                    if options
+                    else None
                 )
             self.warn_if_rare(self.stops.answer_shares, self.stops.evidence.total)
         self._until_choice = min(max(_CHOICE_GROWTH * answers, _SHORTEST_WAIT), _LONGEST_WAIT / 8)
         for each in self._candidates:
             each.choice = (
-                each.menu.choose(ledger, self.stops.answer_shares[True]) if each.menu else None
+                each.grid.choose(ledger, self.stops.answer_shares[True]) if each.grid else None
             )
         self._leader = max(
             self._candidates, key=lambda each: each.choice.saving if each.choice else 0
@@ -131,7 +133,7 @@ class BudgetController:
 
     def start_again(self) -> None:
         """Drop the choices that were made for another ledger."""
-        self._until_choice = self._until_menus = 0
+        self._until_choice = self._until_options = 0
         for candidate in self._candidates:
             candidate.choice, candidate.proposed = None, {}
 

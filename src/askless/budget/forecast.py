@@ -6,9 +6,9 @@ The real ledger and the real choice of shortcuts are driven by expected counts i
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from askless.budget.choices import ChoiceGrid
 from askless.budget.ledger import Ledger
 from askless.budget.proposals import Option, Proposal
-from askless.budget.spending import Menu
 from askless.budget.terms import Budget
 
 _GROWTH = 1 / 24
@@ -28,13 +28,13 @@ def forecast(
 ) -> Iterator[Point]:
     """Ever longer streams, without end."""
     ledger = Ledger(budget, b"")
-    menu = Menu(options, budget) if options else None
+    grid = ChoiceGrid(options, budget) if options else None
     items, spent, wrong = 0, 0.0, 0.0
     option = None
     while True:
         more = max(round(_GROWTH * items), 16)
         spent += more * exact_cost
-        if menu and (choice := menu.choose(ledger, true_share)):
+        if grid and (choice := grid.choose(ledger, true_share)):
             option = choice.option
             spent += more * option.overhead
             for answer, risk, saving, share in option.proposals.tolist():

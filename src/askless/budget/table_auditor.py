@@ -20,7 +20,7 @@ _RANDOM_SHARE = 0.2  # of each round, to calibrate the risks of the items that s
 _LARGEST_WEIGHT = 25.0
 _LEFT_DECLINED = 0.25  # stop learning when what is declined costs this share of the audits
 _DECLINED_SHARE = 0.4  # of what is declined, to learn from after each round of audits
-_SWEEP_SHARE = 0.2  # of the bound's expected growth, in each round of audits
+_AUDIT_ROUND_SHARE = 0.2  # of the bound's expected growth, in each round of audits
 _PRIOR_CATCHES = 4.0
 _FADING = 0.7  # of the evidence on the risks, with each round that improves the model
 # Risks are taken to be lower while learning and higher while auditing. What has been bought cannot
@@ -59,7 +59,7 @@ class TableAuditor:
         self._budget, self._table, self._coins, self._least = budget, table, coins, least
         self._caught = self._expected = 0.0
 
-    def lesson(self, pool: Proposals, weight: float) -> Generator[Purchase]:
+    def learning_round(self, pool: Proposals, weight: float) -> Generator[Purchase]:
         """The next items to learn from, if any, in a sample whose items each stand for `weight`.
 
         The doubtful items would have to be bought anyway, and they teach the most.
@@ -101,7 +101,7 @@ class TableAuditor:
         pool = self._corrected(pool.safest_first(), 1.0)
         return float(np.mean((1 - self._plan(pool, self.ledger, weight).rates) * pool.savings))
 
-    def sweep(self, score: Callable[[Indices], object]) -> Generator[Purchase]:
+    def audit_rounds(self, score: Callable[[Indices], object]) -> Generator[Purchase]:
         """Toss for the proposals, safest first, for as long as the budget has room.
 
         Between rounds it learns from the most doubtful, and has it `score` the rest again.
@@ -112,7 +112,7 @@ class TableAuditor:
             taken = np.flatnonzero(plan.rates < 1)
             if not len(taken):
                 return
-            enough = (np.cumsum(plan.growth[taken]) >= _SWEEP_SHARE * plan.growth.sum()) & (
+            enough = (np.cumsum(plan.growth[taken]) >= _AUDIT_ROUND_SHARE * plan.growth.sum()) & (
                 np.cumsum(plan.rates[taken]) >= self._least
             )
             taken = taken[: int(enough.argmax()) + 1] if enough.any() else taken
@@ -133,10 +133,13 @@ class TableAuditor:
 
     def settle(self) -> None:
         """Drop any shortcuts that the answers as they really stand do not cover."""
+        self.ledger.keep_what_fits(*self.answers_with(self.ledger), final=True)
+
+    def answers_with(self, ledger: TableLedger) -> tuple[int, int]:
+        """How many answers there are with a ledger's shortcuts, and how many of them are true."""
         answers, true, _ = self._table.position()
-        shortcuts = self._table.proposals(self.ledger.shortcuts)
-        answers, true = answers + len(shortcuts.items), true + int(shortcuts.answers.sum())
-        self.ledger.keep_what_fits(answers, true, final=True)
+        shortcuts = self._table.proposals(ledger.shortcuts)
+        return answers + len(shortcuts.items), true + int(shortcuts.answers.sum())
 
     def _untossed(self, bias: float = 1.0) -> Proposals:
         """Safest first. Only these may change, since a proposal is fixed before its toss."""
@@ -173,9 +176,7 @@ class TableAuditor:
         return proposals._replace(risks=np.minimum(proposals.risks * factor, 1))
 
     def _plan(self, proposals: Proposals, ledger: TableLedger, weight: float = 1.0) -> TablePlan:
-        answers, true, money = self._table.position()
-        standing = self._table.proposals(ledger.shortcuts)
-        answers, true = answers + len(standing.items), true + int(standing.answers.sum())
+        (answers, true), (*_, money) = self.answers_with(ledger), self._table.position()
         position = Position(answers, true, money, ledger.scores, ledger.lambda_index)
         return plan_table(proposals, self._budget, position, weight)
 

@@ -30,7 +30,7 @@ def one_by_one(
     """For a rule that never reads ahead. Checks that take microseconds run as compiled code."""
     engine, rows = engine_of(rule), rows_of(rule)
     estimator = engine.accounts.estimator
-    may_compile = decider.checks_to_show is None and not recorder.must_hear_every_call
+    may_compile = decider.checks_to_show is None and not recorder.needs_every_call
     recorder.writes_at_once = any(unit.is_paid for unit in engine.program.units)
     at_exit: dict[int, tuple[Place, PlainDecision]] = {}
 
@@ -56,7 +56,7 @@ def one_by_one(
                 entry.decision = decider.plain(ended.decision())
             else:
                 entry.decision = decision = (at_exit.get(id(ended)) or first_at(ended))[1]
-                recorder.unheard += decision.cost
+                recorder.unreported += decision.cost
         yield entry
 
 

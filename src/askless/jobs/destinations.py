@@ -1,11 +1,13 @@
 """Where a job writes: a file, a folder with a file for each shard, or standard output."""
 
 import os
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
 from askless.errors import InputError
-from askless.files.atomic import is_special
+from askless.files.atomic import check_folder, is_special, remove_drafts, remove_drafts_below
+from askless.files.locks import holding
 from askless.files.records import Format, format_of
 from askless.files.streams import STANDARD_STREAM
 from askless.files.urls import is_url
@@ -70,3 +72,25 @@ class Destinations(NamedTuple):
 
     def files_for(self, shard: Shard) -> list[Path]:
         return [each.file_for(shard) for each in self.given if each.is_folder]
+
+    def stamps_for(self, shard: Shard) -> list[str]:
+        """Changes if any of a shard's own outputs is removed, replaced, or not wanted before."""
+        return [
+            f"{path} {path.stat().st_size} {path.stat().st_mtime_ns}" if path.exists() else ""
+            for path in self.files_for(shard)
+        ]
+
+    def claim(self, stack: ExitStack, *, has_workers: bool) -> None:
+        """Keep other runs from the outputs, and only then clear away what a killed one left."""
+        for path, is_folder in self.stored:
+            if is_folder:
+                if path.exists() and not path.is_dir():
+                    raise InputError(f"{path} is a file, not a folder. Drop the final slash.")
+                path.absolute().parent.mkdir(parents=True, exist_ok=True)
+            else:
+                check_folder(path)
+            stack.enter_context(holding(path))
+        for path, is_folder in self.stored:
+            (remove_drafts_below if is_folder else remove_drafts)(path)
+            if is_folder and has_workers:  # A worker may die too.
+                stack.callback(remove_drafts_below, path)

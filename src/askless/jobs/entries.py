@@ -8,9 +8,10 @@ import msgspec
 from askless.errors import InputError
 from askless.files.records import Record, Source
 from askless.jobs.decisions import PlainDecision
-from askless.jobs.earlier import Earlier
 from askless.jobs.journal import checksum
+from askless.jobs.shard_history import ShardHistory
 from askless.jobs.shards import Shard
+from askless.jobs.tasks import Task
 from askless.runtime.evaluation import Tagged
 
 FAILURES_HINT = "To set such records aside, add --failures FILE."
@@ -19,16 +20,6 @@ BOUNDARY = PlainDecision(None, {}, True, None, {}, {}, 0.0)
 """The decision of the entries that come before and after each shard's records."""
 
 _NO_RECORD = Record("", 0, {}, None)
-
-
-class Task(NamedTuple):
-    """A shard to be read."""
-
-    shard: Shard
-    number: int
-    """What the journal calls it."""
-    spans: tuple[range, ...] = ()
-    """Where the journal may have lines about it."""
 
 
 class OpenShard(NamedTuple):
@@ -69,7 +60,7 @@ class Entry(msgspec.Struct, gc=False):
 
 class EntryReader(NamedTuple):
     open: Callable[[Shard], Source]
-    recall: Callable[[Task], Earlier | None]
+    recall: Callable[[Task], ShardHistory | None]
     on_change: Callable[[Task, str], None]
     """Is told where a shard first differs from what was decided before."""
     skips_unreadable: bool
@@ -92,7 +83,7 @@ class EntryReader(NamedTuple):
                 entry.decision, entry.is_new = PlainDecision.for_unreadable(unread), False
             yield entry
 
-    def _recalled(self, shard: OpenShard, earlier: Earlier) -> Iterator[Entry]:
+    def _recalled(self, shard: OpenShard, earlier: ShardHistory) -> Iterator[Entry]:
         has_changed, records = False, 0
         for entry in self._fresh(shard):
             index, records = entry.index, records + 1

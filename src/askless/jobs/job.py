@@ -1,34 +1,32 @@
 """A whole job: shards go through a rule, and each record to the output for its answer."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from askless.api.pickling import dump_functions
-from askless.api.rule import Rule, engine_of, options_of
+from askless.api.rule import Rule, engine_of, options_of, save_state
 from askless.errors import InputError
-from askless.files.atomic import check_folder, remove_drafts, remove_drafts_below
-from askless.files.locks import holding
-from askless.files.records import ReadOptions, Source
+from askless.files.records import ReadOptions
 from askless.files.streams import STANDARD_STREAM
 from askless.files.urls import is_url
-from askless.files.writers import Layout, layout_for, output_format
 from askless.jobs.decisions import RecordDecider
 from askless.jobs.destinations import Destinations
 from askless.jobs.driving import concurrency_for
-from askless.jobs.entries import Task
 from askless.jobs.loading import load_rule, split_reference
 from askless.jobs.observer import JobObserver, Progress, RecordCounts
 from askless.jobs.overwrites import refuse_overwrites
 from askless.jobs.parallel import Workers
 from askless.jobs.restarts import Restart
 from askless.jobs.resuming import History, fixed_settings, open_history
-from askless.jobs.runner import Setup, ShardRunner, open_runner, output_stamps
-from askless.jobs.shards import Inputs, Shard, find_shards
+from askless.jobs.runner import Setup, ShardRunner, open_runner
+from askless.jobs.shards import Inputs, find_shards
+from askless.jobs.sources import Sources
 from askless.jobs.spending import CostSampler
-from askless.jobs.states import Checkpoints, StateFile, open_state, save_state, unfinished
+from askless.jobs.states import Checkpoints, StateFile, open_state, unfinished
+from askless.jobs.tasks import Task, remaining_tasks
 from askless.options import whole as whole_number
 from askless.reports.report import Report
 from askless.reports.timeline import Timeline
@@ -97,10 +95,10 @@ class Job:
         rule = self._make_rule()
         if (cache := options_of(rule)["cache"]) and not self.options.get("cache"):
             self._refuse_overwrites(inputs, cache)
-        sources = _Sources(inputs.shards, twice=self._is_table(rule))
+        sources = Sources(inputs.shards, twice=self._is_table(rule))
 
         with ExitStack() as stack:
-            self._claim_outputs(stack)
+            self.outputs.claim(stack, has_workers=self.workers > 1)
             layouts = sources.layouts(self.outputs)
             state = stack.enter_context(open_state(self.state, rule)) if self.state else None
             history = None
@@ -114,7 +112,7 @@ class Job:
             if state:
                 state.rule = start.rule
             progress, costs = Progress(len(inputs.shards)), CostSampler()
-            tasks = self._tasks(inputs.shards, history, progress, observer)
+            tasks = remaining_tasks(inputs.shards, self.outputs, history, progress, observer)
             setup = self._setup(start.rule, history, inputs.is_single)
             try:
                 with (
@@ -193,53 +191,6 @@ class Job:
             refuses_changes=is_single and not (history and history.damaged),
         )
 
-    def _tasks(
-        self,
-        shards: list[Shard],
-        history: History | None,
-        progress: Progress,
-        observer: JobObserver,
-    ) -> list[Task]:
-        """The shards that must be read. The others count as finished."""
-        if history is None:
-            return [Task(shard, 0) for shard in shards]
-        tasks = []
-        for shard in shards:
-            number = history.number(shard)
-            finished = history.finished.get(number)
-            if finished and finished.stamp and finished.stamp != shard.stamp():
-                observer.notice(f"{shard} was modified after it was decided, and is read again.")
-            elif (
-                finished
-                and finished.stamp
-                and self.outputs.are_folders
-                and finished.outputs == output_stamps(self.outputs, shard)
-            ):
-                progress.finish(finished.counts)
-                continue
-            span = history.spans.get(number)
-            tasks.append(Task(shard, number, (span,) if span else ()))
-        if progress.finished:
-            observer.notice(
-                f"Skipping {progress.finished:,} of {len(shards):,} shards as finished."
-            )
-        return tasks
-
-    def _claim_outputs(self, stack: ExitStack) -> None:
-        """Keep other runs from the outputs, and only then clear away what a killed one left."""
-        for path, is_folder in self.outputs.stored:
-            if is_folder:
-                if path.exists() and not path.is_dir():
-                    raise InputError(f"{path} is a file, not a folder. Drop the final slash.")
-                path.absolute().parent.mkdir(parents=True, exist_ok=True)
-            else:
-                check_folder(path)
-            stack.enter_context(holding(path))
-        for path, is_folder in self.outputs.stored:
-            (remove_drafts_below if is_folder else remove_drafts)(path)
-            if is_folder and self.workers > 1:  # A worker may die too.
-                stack.callback(remove_drafts_below, path)
-
     def _refuse_overwrites(self, inputs: Inputs, cache: Path | str | None) -> None:
         reads = {f"INPUT {folder}": folder for folder in inputs.folders}
         writes: dict[str, Path | None] = {}
@@ -254,36 +205,6 @@ class Job:
                 writes |= {f"{flag} for {each}": output.file_for(each) for each in inputs.shards}
         others = {"--state": self.state, "--cache": Path(cache) if cache else None}
         refuse_overwrites(reads, {**writes, **others, **self.other_writes})
-
-
-class _Sources:
-    """Opens shards, of which a pipe can be opened only once."""
-
-    def __init__(self, shards: list[Shard], *, twice: bool) -> None:
-        self._shards = shards
-        self._pipes = [shard for shard in shards if shard.is_stream]
-        if self._pipes and (twice or len(shards) > 1):
-            need = "--whole reads its input twice" if twice else "it is one of several inputs"
-            raise InputError(f"{self._pipes[0]} is a pipe, but {need}. Save it to a file first.")
-        self._open_pipe = self._pipes[0].open() if self._pipes else None
-
-    def open(self, shard: Shard) -> Source:
-        return self._open_pipe or shard.open()
-
-    def layouts(self, outputs: Destinations) -> dict[str, Layout]:
-        """For the outputs that join all the shards. What cannot be written is refused now."""
-        layouts: dict[str, Layout] = {}
-        by_format = {}
-        for kind, output in outputs._asdict().items():
-            if output and not output.is_folder:
-                format = output_format(output.path, self.open(self._shards[0]))
-                if format not in by_format:
-                    by_format[format] = layout_for(format, self._all(), scan=not self._pipes)
-                layouts[kind] = by_format[format]
-        return layouts
-
-    def _all(self) -> Iterator[Source]:
-        return map(self.open, self._shards)
 
 
 def _saver(state: StateFile | None, history: History | None) -> Callable[[State], None] | None:

@@ -12,12 +12,12 @@ from askless.files.urls import is_url
 from askless.jobs.deciding import Decisions, Items, reading_ahead
 from askless.jobs.decisions import CheckFailure, PlainDecision
 from askless.jobs.driving import fewest_items
-from askless.jobs.entries import Task
 from askless.jobs.log import LogError
 from askless.jobs.observer import JobObserver, Progress
 from askless.jobs.processes import PIPE_ERRORS, Assignment, Messages, WorkerProcess
 from askless.jobs.runner import ShardRunner
 from askless.jobs.spending import CostSampler
+from askless.jobs.tasks import Task
 from askless.jobs.workers import WorkerPool, WorkersLostError
 from askless.runtime.alerts import FailureWarning
 from askless.runtime.evaluation import Tagged

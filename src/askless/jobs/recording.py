@@ -11,9 +11,7 @@ from askless.jobs.entries import Entry, Place
 from askless.jobs.journal import Bought, Decided, Finished, Journal, Table, open_journal, unit_label
 from askless.jobs.log import Log, framed
 from askless.jobs.states import Spending, open_spending
-from askless.logic.outcomes import FALSE, TRUE, truth
-from askless.runtime.cache import values as cached
-from askless.runtime.calls.values import is_outcome
+from askless.runtime.cache.results import result_text
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 
@@ -25,11 +23,12 @@ _RECORDS_IN_A_LINE = 512
 
 
 class Recorder:
-    """
+    """Is told of each call and each decision, and writes those that are worth it.
+
     Attributes:
         current: The entry that is being decided, if they are decided one at a time.
         writes_at_once: Whether each decision gets a line of its own, however quick it was.
-        unheard: What the decisions that are not yet written cost in calls by compiled code.
+        unreported: What the decisions that are not yet written cost in calls by compiled code.
         on_written: Is told how many more decisions there are, and what they cost.
     """
 
@@ -40,13 +39,13 @@ class Recorder:
         self._labels = [unit_label(unit) for unit in engine.program.units]
         self.current: Entry | None = None
         self.writes_at_once = False
-        self.unheard = 0.0
+        self.unreported = 0.0
         self.on_written: Callable[[int, float], None] = lambda records, cost: None
         self._waiting: list[Entry] = []
         self._last_time = 0.0
 
     @property
-    def must_hear_every_call(self) -> bool:
+    def needs_every_call(self) -> bool:
         return self._spending is not None and self._engine.accounts.estimator.priced
 
     def note_call(
@@ -88,7 +87,7 @@ class Recorder:
         entries, self._waiting = self._waiting, []
         if not entries:
             return
-        spent, self.unheard = self.unheard, 0.0
+        spent, self.unreported = self.unreported, 0.0
         if self.journal:
             for run in _runs(entries):
                 self.journal.append(_line(run, spent))
@@ -102,7 +101,7 @@ class Recorder:
             self.flush()
         decision = entry.decision
         assert decision is not None
-        spent, self.unheard = self.unheard, 0.0
+        spent, self.unreported = self.unreported, 0.0
         if self.journal:
             shard = entry.shard.task.number
             line = Decided(shard, entry.index, spent, [entry.checksum], [0], [decision])
@@ -124,12 +123,7 @@ class Recorder:
         function, is_check = self._engine.program.units[unit], self._engine.program.is_check(unit)
         if function.cache is False or (self._engine.cache and function.is_cached):
             return None
-        if is_check and not is_outcome(value):
-            return None
-        try:
-            return cached.dump(value)
-        except (TypeError, ValueError, RecursionError):
-            return {FALSE: "false", TRUE: "true"}[truth(value)] if is_check else None
+        return result_text(value, is_check)
 
 
 @contextmanager

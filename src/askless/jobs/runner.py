@@ -13,14 +13,15 @@ from askless.jobs import deciding
 from askless.jobs.decisions import RecordDecider
 from askless.jobs.destinations import Destinations
 from askless.jobs.driving import Driver
-from askless.jobs.earlier import Earlier
-from askless.jobs.entries import BOUNDARY, Entry, EntryReader, Task
+from askless.jobs.entries import BOUNDARY, Entry, EntryReader
 from askless.jobs.journal import Finished, unit_label
 from askless.jobs.observer import JobObserver, Progress
 from askless.jobs.outputs import OutputWriter
 from askless.jobs.recording import Recorder, recording
+from askless.jobs.shard_history import ShardHistory
 from askless.jobs.shards import Shard
 from askless.jobs.tables import as_whole_table
+from askless.jobs.tasks import Task
 
 
 class Setup(NamedTuple):
@@ -37,7 +38,8 @@ class Setup(NamedTuple):
 
 
 class ShardRunner:
-    """
+    """Reads, decides and writes, with one rule.
+
     Attributes:
         open: Opens a shard.
     """
@@ -96,14 +98,14 @@ class ShardRunner:
                 progress.finish(counts)
                 if not (counts.undecided or self.setup.is_single):
                     task, stamp, _ = start.shard
-                    outputs = output_stamps(self.setup.destinations, task.shard)
+                    outputs = self.setup.destinations.stamps_for(task.shard)
                     self.recorder.note(Finished(task.number, stamp, outputs, counts))
 
-    def _recall(self, task: Task) -> Earlier | None:
+    def _recall(self, task: Task) -> ShardHistory | None:
         if not (task.spans and (journal := self.recorder.journal)):
             return None
         names = {unit_label(unit): unit.name for unit in self._program.units}
-        return Earlier(journal, task.number, task.spans, names)
+        return ShardHistory(journal, task.number, task.spans, names)
 
     def _note_change(self, task: Task, place: str) -> None:
         if self.setup.refuses_changes:
@@ -127,11 +129,3 @@ def open_runner(
         stack.callback(setattr, engine.program.alerts, "strict", False)
         engine.program.alerts.strict = setup.strict
         yield ShardRunner(driver, setup, recorder, observer, stdout)
-
-
-def output_stamps(destinations: Destinations, shard: Shard) -> list[str]:
-    """Changes if any of a shard's own outputs is removed, replaced, or not wanted before."""
-    return [
-        f"{path} {path.stat().st_size} {path.stat().st_mtime_ns}" if path.exists() else ""
-        for path in destinations.files_for(shard)
-    ]

@@ -10,12 +10,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from askless.api.rule import Rule, engine_of, merged_state
+from askless.api.rule import Rule, engine_of, merged_state, save_state
 from askless.files.atomic import check_folder
 from askless.files.locks import hidden_beside, holding, one_at_a_time
-from askless.files.saved import read_saved, write_saved
+from askless.files.saved import read_saved
 from askless.jobs.log import Log
-from askless.runtime.costs.counters import archived
 from askless.runtime.state import Amount, Counted, State, Tally
 
 _FIRST_SAVE_RECORDS = 64
@@ -116,10 +115,6 @@ def open_state(path: Path, rule: Rule) -> Iterator[StateFile]:
 def unfinished(state: State) -> State:
     """A ledger holds the budget that delivered answers have earned, and these are still drafts."""
     return replace(state, ledger=None)
-
-
-def save_state(state: State, path: Path) -> None:
-    write_saved(path, replace(state, tallies=archived(state.tallies)))
 
 
 class Checkpoints:

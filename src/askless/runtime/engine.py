@@ -211,9 +211,10 @@ class Engine:
             return proposals
 
     def add_table(self, totals: Totals, counts: ShortcutCounts) -> None:
-        assert self.policy.auditor is not None and self.policy.stand_in is not None
+        auditor, stand_in = self.policy.auditor, self.policy.stand_in
+        assert auditor is not None and stand_in is not None
         with self._lock:
-            self.policy.auditor.add_table(totals, counts, self.policy.stand_in.predictor.modelled)
+            auditor.add_table(totals, counts, stand_in.name, stand_in.predictor.modelled)
 
     def summary(self) -> Summary:
         with self._lock:

@@ -28,8 +28,7 @@ class Calibrator:
         return np.vstack([self._rows, *self._new])
 
     def chances(self, scores: Floats) -> Floats:
-        chances: Floats = 0.5 + 0.5 * np.tanh(scores @ self._coefficients / 2)
-        return chances
+        return _chances(scores, self._coefficients)
 
     def add(self, scores: Sequence[float], label: bool, weight: float) -> None:
         self._new.append([*scores, label, weight])
@@ -55,7 +54,7 @@ def fit_logistic(
     ridge[0] = 0.1
     coefficients = start
     for _ in range(steps):
-        chances = 0.5 + 0.5 * np.tanh(scores @ coefficients / 2)
+        chances = _chances(scores, coefficients)
         gradient = scores.T @ (weights * (labels - chances)) - ridge * (coefficients - prior)
         curvature = (scores.T * (weights * chances * (1 - chances))) @ scores + np.diag(ridge)
         step = np.linalg.solve(curvature, gradient)
@@ -63,6 +62,11 @@ def fit_logistic(
         moved = math.sqrt(np.mean((scores @ step) ** 2)) if len(labels) else 0.0
         coefficients = coefficients + step / max(moved, 1.0)
     return coefficients
+
+
+def _chances(scores: Floats, coefficients: Floats) -> Floats:
+    chances: Floats = 0.5 + 0.5 * np.tanh(scores @ coefficients / 2)
+    return chances
 
 
 def sigmoid(score: float) -> float:

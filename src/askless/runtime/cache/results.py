@@ -1,7 +1,8 @@
 """One rule's use of the cache: the key of each result, and what may be kept."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -63,7 +64,8 @@ class ResultCache:
 
     def put(self, unit: int, results: Iterable[tuple[bytes, Any, float]]) -> None:
         """Keep some keys' values, with what each cost."""
-        written = ((key, self._text(unit, value), cost) for key, value, cost in results)
+        is_check, warn = self._program.is_check(unit), partial(self._warn_of_value, unit)
+        written = ((key, result_text(value, is_check, warn), cost) for key, value, cost in results)
         if rows := [(key, self._numbers[unit], text, cost) for key, text, cost in written if text]:
             self.store.put(rows)
 
@@ -82,21 +84,27 @@ class ResultCache:
                 "hold, give it a new version=.",
             )
 
-    def _text(self, unit: int, value: Any) -> str | None:
+    def _warn_of_value(self, unit: int, error: Exception) -> None:
         program = self._program
-        is_check = program.is_check(unit)
-        if is_check and not is_outcome(value):
-            return None
-        try:
-            return values.dump(value)
-        except (TypeError, ValueError, RecursionError) as error:
-            effect = "Only its truth is kept" if is_check else "It will be bought again"
-            program.alerts.once(
-                ("value", unit),
-                f"The cache cannot keep what the {program.describe(unit)} returned ({error}). "
-                f"{effect}. Return text, numbers, arrays, or lists and dicts of them.",
-            )
-            return {FALSE: "false", TRUE: "true"}[truth(value)] if is_check else None
+        effect = "Only its truth is kept" if program.is_check(unit) else "It will be bought again"
+        program.alerts.once(
+            ("value", unit),
+            f"The cache cannot keep what the {program.describe(unit)} returned ({error}). "
+            f"{effect}. Return text, numbers, arrays, or lists and dicts of them.",
+        )
+
+
+def result_text(
+    value: Any, is_check: bool, warn: Callable[[Exception], None] = lambda error: None
+) -> str | None:
+    """A result as it is kept on disk, if it can be: the value itself, or else a check's truth."""
+    if is_check and not is_outcome(value):
+        return None
+    try:
+        return values.dump(value)
+    except (TypeError, ValueError, RecursionError) as error:
+        warn(error)
+        return {FALSE: "false", TRUE: "true"}[truth(value)] if is_check else None
 
 
 def _label(function: Unit) -> str:

@@ -7,14 +7,12 @@ from collections.abc import Iterator
 from typing import Any
 
 import narwhals
-import numpy as np
 from narwhals.dependencies import is_polars_dataframe, is_pyarrow_table
-from numpy.typing import NDArray
 
 from askless.errors import require
+from askless.runtime.calls.alignment import Positions
 
 Frame = narwhals.DataFrame[Any]
-Positions = NDArray[np.intp]
 
 _ROWS_AT_A_TIME = 4096
 

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askless.logic.outcomes import FAILED, TRUE
-from askless.runtime.calls.alignment import Misaligned, aligned, is_series, row_labels
+from askless.runtime.calls.alignment import Misaligned, Positions, aligned, is_series, row_labels
 from askless.runtime.calls.call import BatchCall, Gather
 from askless.runtime.calls.invoke import Result
 from askless.runtime.calls.limited import invoke_limited, require_sync
@@ -22,7 +22,7 @@ from askless.runtime.calls.pipeline import complete
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 from askless.runtime.executors.batches import BatchExecutor
-from askless.runtime.executors.frame_rows import Frame, Positions, cells, cut, take
+from askless.runtime.executors.frame_rows import Frame, cells, cut, take
 from askless.runtime.executors.row_groups import (
     Mask,
     RowGroup,

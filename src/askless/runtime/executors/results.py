@@ -2,14 +2,27 @@
 
 from collections.abc import AsyncGenerator, Callable, Generator, Iterator
 from contextlib import aclosing
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from askless.runtime.decision import Decision
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 
 Given = TypeVar("Given")
 Give = Callable[[Evaluation], list[Given]]
 """What to make of an item, which may be nothing."""
+
+
+def give_decision(evaluation: Evaluation) -> list[Decision]:
+    return [evaluation.decision()]
+
+
+def give_answer(evaluation: Evaluation) -> list[bool | None]:
+    return [evaluation.answer]
+
+
+def give_item_if_true(evaluation: Evaluation) -> list[Any]:
+    return [evaluation.item] if evaluation.answer else []
 
 
 class Results(Iterator[Given]):

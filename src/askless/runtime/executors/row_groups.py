@@ -8,9 +8,9 @@ import numpy as np
 from narwhals.dependencies import get_polars, is_polars_dataframe, is_polars_series
 
 from askless.logic.outcomes import FALSE, MAYBE, TRUE
-from askless.runtime.calls.alignment import is_series
+from askless.runtime.calls.alignment import Positions, is_series
 from askless.runtime.calls.values import outcomes_of
-from askless.runtime.executors.frame_rows import Positions, take
+from askless.runtime.executors.frame_rows import take
 
 
 class Mask:

@@ -118,7 +118,7 @@ class RowExecutor:
         return compiled, items
 
     def _is_quick(self, unit: int) -> bool:
-        """A listener must hear of a slow call, even if its fixed price spares it the timing."""
+        """A listener must be told of a slow call, even if its fixed price spares it the timing."""
         estimator = self._engine.accounts.estimator
-        is_heard = self._engine.listener and estimator.latencies[unit] > _INSTANT_SECONDS
-        return estimator.is_quick(unit) and not is_heard
+        is_reported = self._engine.listener and estimator.latencies[unit] > _INSTANT_SECONDS
+        return estimator.is_quick(unit) and not is_reported

@@ -89,7 +89,7 @@ class WholeTable:
             unproposed = np.setdiff1d(table.open, table.proposals().items)
             if 2 * len(unproposed) <= self._engine.accounts.affordable_items():
                 yield from self._buy(unproposed)
-            for items, weights in auditor.sweep(self._score):
+            for items, weights in auditor.audit_rounds(self._score):
                 yield from self._buy(items, weights)
         for _ in range(2):  # The second time is for the shortcuts that settling has dropped.
             rest = np.setdiff1d(table.open, auditor.ledger.shortcuts)
@@ -147,14 +147,15 @@ class WholeTable:
 
     @property
     def _pool_size(self) -> int:
-        """Every lesson scores the pool again, so it starts small and grows with the labels."""
+        """Every round scores the pool again, so it starts small and grows with the labels."""
         return min(max(_POOL_FOR_A_LABEL * self._table.labels, _TRIAL_ITEMS), _POOL_ITEMS)
 
     def _learn(self, pool: Indices) -> Generator[Iterable[Evaluation], None, bool]:
-        """Buy one lesson, and return whether there was one worth buying."""
+        """Buy one round of items to learn from, and return whether any were worth buying."""
         bought = self._bought
-        for lesson in self._auditor.lesson(self._table.proposals(), self._weight(len(pool))):
-            yield from self._buy(*lesson)
+        proposals, weight = self._table.proposals(), self._weight(len(pool))
+        for purchase in self._auditor.learning_round(proposals, weight):
+            yield from self._buy(*purchase)
         if self._bought > bought:
             self._score(pool)
         return self._bought > bought
@@ -193,9 +194,7 @@ class WholeTable:
             self._progress(self._bought, self._bought + round(auditor.expected_purchases))
 
     def _release(self) -> None:
-        ledger, table = self._auditor.ledger, self._table
-        shortcuts = table.proposals(ledger.shortcuts)
-        answers, true, _ = table.position()
-        table.release(shortcuts.items)
-        totals = ledger.totals(answers + len(shortcuts.items), true + int(shortcuts.answers.sum()))
-        self._engine.add_table(*totals)
+        ledger = self._auditor.ledger
+        answers, true = self._auditor.answers_with(ledger)
+        self._table.release(ledger.shortcuts)
+        self._engine.add_table(*ledger.totals(answers, true))

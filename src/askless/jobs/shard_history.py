@@ -14,7 +14,7 @@ from askless.jobs.old_journal import old_checksum
 from askless.runtime.cache import values
 
 
-class Earlier:
+class ShardHistory:
     """Holds eight bytes for each decided record, and reads the decisions as they are wanted.
 
     Args:

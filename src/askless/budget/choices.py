@@ -49,7 +49,7 @@ class Choice(NamedTuple):
         return _tables().rates.item(self.lambda_index, self.prices[proposal.answer], place)
 
 
-class Menu:
+class ChoiceGrid:
     """For each λ and each pair of prices: the best of some options, and what it saves and spends.
 
     Args:

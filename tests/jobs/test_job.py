@@ -52,7 +52,7 @@ def test_the_result_has_the_counts_the_report_and_the_cost_over_time():
     assert stdout.getvalue() == b'{"n": 1}\n'
     assert result.counts == RecordCounts(kept=1, rejected=1, failed=1)
     assert result.report.spent == 6
-    assert dict(result.timeline.lines[result.report.strategy]) == {1: 2, 2: 4, 3: 6}
+    assert dict(result.timeline.lines["this run"]) == {1: 2, 2: 4, 3: 6}
 
 
 def test_the_observer_hears_of_a_stop_a_resume_and_a_failure():

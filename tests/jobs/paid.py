@@ -79,4 +79,5 @@ def killed_at(call, arguments):
 
 
 def hidden():
-    return sorted(path.name for path in Path().rglob(".*"))
+    """Whether a job of shards has saved its learning yet depends on the time."""
+    return sorted(path.name for path in Path().rglob(".*") if path.name != ".kept.learned")

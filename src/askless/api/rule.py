@@ -144,10 +144,7 @@ class Rule(Generic[Item]):
         }
         self._program = Program(expression, self._options["features"])
         self._cache = ResultCache(self._options["cache"], self._program) if cache else None
-        # A cache gives away how an earlier run's coins fell, so a seed must not toss them again.
-        is_seeded = self._cache and seed is not None and self._budget.terms
-        cached = self._cache.store.holdings() if self._cache and is_seeded else []
-        self._start(coins_from(seed, cached or 0))
+        self._start(coins_from(seed, 0))
 
     @property
     def expression(self) -> Expression[Item]:
@@ -381,7 +378,8 @@ class Rule(Generic[Item]):
         auditor, seed = None, self._options["seed"]
         if self._budget.terms:
             subject = ledger_subject(self._program, self._budget)
-            auditor = Auditor(self._program.formula, self._budget, coins, subject)
+            cached = self._cache.store.holdings() if self._cache and seed is not None else []
+            auditor = Auditor(self._program.formula, self._budget, coins, subject, cached)
             auditor.resume(state.ledger if state and resume else None)
         name, make_strategy = resolve(self._options["strategy"], seed)
         engine = Engine(

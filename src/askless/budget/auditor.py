@@ -5,6 +5,7 @@ audited item goes on to its exact answer. Any other waits until its answer is th
 when the ledger releases the shortcut or refuses it.
 """
 
+from collections.abc import Sequence
 from copy import deepcopy
 from itertools import islice
 from typing import NamedTuple
@@ -44,14 +45,24 @@ class Auditor:
 
     Args:
         subject: Identifies the rule and the budget. Only a ledger saved for it can be resumed.
+        cached: What a cache holds. That gives away how an earlier run's coins fell, so the same
+            seed must not toss them again.
     """
 
-    def __init__(self, formula: Formula, budget: Budget, coins: bytes, subject: str) -> None:
+    def __init__(
+        self,
+        formula: Formula,
+        budget: Budget,
+        coins: bytes,
+        subject: str,
+        cached: Sequence[object] = (),
+    ) -> None:
         self.budget = budget
         self.controller = BudgetController(formula, budget)
         self._subject = subject
         self._recent_rate = 0.0
-        self._start(coins)
+        self._start(coins_from(int.from_bytes(coins), cached) if cached else coins)
+        self._table_key = coins
 
     def has_shortcut(self, item: Item) -> bool:
         """Whether an item has an unaudited shortcut to `release`. Each gets one toss at most."""
@@ -105,7 +116,7 @@ class Auditor:
 
     def coins_for_table(self, *context: object) -> "np.random.Generator":
         """Coins that no other table and no stream has, given a context that is new each time."""
-        key = coins_from(int.from_bytes(self._ledger.coins), "table", *context)
+        key = coins_from(int.from_bytes(self._table_key), "table", *context)
         return np.random.default_rng(int.from_bytes(key))
 
     def add_table(
@@ -123,6 +134,7 @@ class Auditor:
 
     def start_new_ledger(self) -> None:
         """Keep what was learned, with nothing earned and fresh coins, as a copy must."""
+        self._table_key = coins_from(None)
         self._start(coins_from(None))
         self.controller.start_again()
 

@@ -1,6 +1,6 @@
 """A whole job: shards go through a rule, and each record to the output for its answer."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -192,19 +192,23 @@ class Job:
         )
 
     def _refuse_overwrites(self, inputs: Inputs, cache: Path | str | None) -> None:
-        reads = {f"INPUT {folder}": folder for folder in inputs.folders}
-        writes: dict[str, Path | None] = {}
-        if isinstance(self.rule, str):
-            reads["FILE.py"] = split_reference(self.rule)[0]
-        for shard in inputs.shards:
-            if not is_url(shard.location):
-                reads["INPUT" if len(inputs.shards) == 1 else f"INPUT {shard}"] = shard.path
-        for flag, output in zip(_FLAGS, self.outputs, strict=True):
-            writes[flag] = output and output.path
-            if output and output.is_folder:
-                writes |= {f"{flag} for {each}": output.file_for(each) for each in inputs.shards}
-        others = {"--state": self.state, "--cache": Path(cache) if cache else None}
-        refuse_overwrites(reads, {**writes, **others, **self.other_writes})
+        def reads() -> Iterator[tuple[str, Path]]:
+            yield from ((f"INPUT {folder}", folder) for folder in inputs.folders)
+            if isinstance(self.rule, str):
+                yield "FILE.py", split_reference(self.rule)[0]
+            for shard in inputs.shards:
+                if not is_url(shard.location):
+                    yield "INPUT" if len(inputs.shards) == 1 else f"INPUT {shard}", shard.path
+
+        def writes() -> Iterator[tuple[str, Path | None]]:
+            for flag, output in zip(_FLAGS, self.outputs, strict=True):
+                yield flag, output.path if output else None
+                if output and output.is_folder:
+                    yield from ((f"{flag} for {s}", output.file_for(s)) for s in inputs.shards)
+            yield from [("--state", self.state), ("--cache", Path(cache) if cache else None)]
+            yield from self.other_writes.items()
+
+        refuse_overwrites(reads(), writes())
 
 
 def _saver(state: StateFile | None, history: History | None) -> Callable[[State], None] | None:

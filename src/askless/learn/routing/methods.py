@@ -16,7 +16,7 @@ from askless.learn.routing.scaling import AS_GIVEN, DENSE, SPARSE, new_scaler
 from askless.learn.routing.ucb import new_reward_stats
 from askless.options import one_of, whole, within
 from askless.stand_ins.encoding import Encoder
-from askless.stand_ins.features import SLOTS
+from askless.stand_ins.hashing import SLOTS
 
 UCB = ("auto", "kernel", "linear", "diagonal")
 """The methods that estimate rewards, and so can weigh them against costs."""

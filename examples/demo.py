@@ -56,7 +56,8 @@ def main():
     run("askless, up to 5% wrong, as a stream", features="text", max_error=0.05)
     rule = run("askless, up to 5% wrong, as a whole table", True, features="text", max_error=0.05)
 
-    print('\n"Wrong" and "Found", the share of matches kept, compare with the exact answers.')
+    print('\n"Wrong" is the share of answers that differ from the exact ones.')
+    print('"Found" is the share of the true matches that were kept.')
     print("askless cannot see those figures. Here is its own report on the last run.\n")
     print(rule.report())
 

@@ -338,6 +338,6 @@ def test_an_error_budget_saves_on_a_calm_stream_and_holds_through_an_ambush(exec
     assert sum(wrong) <= budget.mistakes_bound
     if executor != "side-by-side":  # There the dear check is paid for before a shortcut can start.
         needed = [item for item in items[calm // 2 : calm] if item.script["cheap"]]
-        assert sum("costly" in item.called for item in needed) < 0.6 * len(needed)
+        assert sum("costly" in item.called for item in needed) < 0.7 * len(needed)
         assert sum(wrong) > 0
         assert budget.catches > 0

@@ -72,8 +72,8 @@ def test_the_examples_run_and_print_what_is_shown(
 
 
 def wording(output):
-    """Figures depend on timing and on the version of Python, and layout depends on the figures."""
-    return re.sub(r"\d[\d,.]*( ?[µm]?s\b)?|─+", "", output).split()
+    """Figures depend on timing and on the version of Python, and layout and order on them."""
+    return set(re.sub(r"\d[\d,.]*( ?[µmn]?s\b)?|[─,.]+", "", output).split())
 
 
 def anchors(page):

@@ -40,7 +40,7 @@ def test_in_a_worker_whose_chunk_was_never_delivered():
     Path("fail-even3").unlink()
     run("even in.jsonl --output kept.jsonl --resume")
     assert numbers("kept.jsonl") == list(range(0, 200, 2))
-    assert repeated_calls() <= 2  # the failed call, and one that the other worker was making
+    assert repeated_calls() <= 3  # the failed call, and one that each worker was making
 
 
 @pytest.mark.parametrize("options", [{}, {"concurrency": 2}])

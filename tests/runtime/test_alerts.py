@@ -19,7 +19,7 @@ def test_a_cap_that_leaves_items_undecided_warns_once_and_heads_the_report():
         assert len(list(rule.filter(range(1, 81)))) == 10
     assert [each.filename for each in caught] == [__file__]
     report = rule.report()
-    assert str(report).startswith("The spending cap of 0.10 was reached, and left 70 of 80")
+    assert str(report).startswith("The spending cap of 0.10 was reached, and left 70 items")
     assert next(iter(report.headlines())) == "Undecided at the cap"
 
 

@@ -110,7 +110,7 @@ class BudgetReport:
                 f"Audits (random spot checks) tested {counted(self.audits, 'more prediction')}, "
                 f"and corrected {self.catches:,}."
             )
-        if self.min_precision is not None or self.min_recall is not None:
+        if self.shortcuts:
             yield (
                 f"At most {self.wrong_true_bound:,} answers are wrongly true, and "
                 f"at most {self.wrong_false_bound:,} wrongly false."

@@ -81,6 +81,7 @@ JOBS = {
         ),
         (f"{RUN} t.xlsx", "0 records"),
     ],
+    "remote": [(f"{RUN} local://table.csv", "8 kept")],
     "plot": [(f"{RUN} table.csv --report out.html", "Wrote out.html")],
     "learn": [
         (f"-m askless learn {LABELLED} --steps 20", "n > 4"),

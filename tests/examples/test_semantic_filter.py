@@ -27,5 +27,5 @@ def test_the_stand_in_answers_some_docstrings_within_the_budget(monkeypatch, cap
     monkeypatch.setattr(sys, "argv", ["semantic_filter.py", "--items", "800", "--compare"])
     main()
     shown = capsys.readouterr().out
-    assert int(re.search(r"(\d+) by stand-in", shown)[1]) > 50
+    assert int(re.search(r"(\d+) of 800 answers were shortcuts", shown)[1]) > 50
     assert float(re.search(r"Wrong: ([\d.]+)%", shown)[1]) <= 5

@@ -12,11 +12,10 @@ from askless.offline.replay import compare
 TRACES = ["web-text", "guardrails", "ci-tests-dune"]
 MAX_ERROR = 0.02
 SEEDS = range(5)
-CYCLED = 200_000
 
 
-def measure(trace, items):
-    runs = [compare(trace, ["adaptive"], items, max_error=MAX_ERROR, seed=seed) for seed in SEEDS]
+def measure(trace):
+    runs = [compare(trace, ["adaptive"], max_error=MAX_ERROR, seed=seed) for seed in SEEDS]
     savings = [run.strategies[0].saving for run in runs]
     wrong = max(run.strategies[0].mistakes / run.items for run in runs)
     return [f"{statistics.mean(savings):.2f}× ({min(savings):.2f}×)", f"{wrong:.2%}"]
@@ -25,10 +24,10 @@ def measure(trace, items):
 def rows(data):
     for name in TRACES:
         trace = read_trace(data / "traces" / name)
-        yield [f"`{name}`", f"{len(trace.table):,}", *measure(trace, None), *measure(trace, CYCLED)]
+        yield [f"`{name}`", f"{len(trace.table):,}", *measure(trace)]
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", askless.RareAnswerWarning)
-    header = ["Trace", "Items", "One pass", "Most wrong", f"Repeated to {CYCLED:,}", "Most wrong"]
+    header = ["Trace", "Items", "Saving", "Most wrong"]
     print_table(header, rows(data_folder(__doc__)))

@@ -100,7 +100,8 @@ class _Stream:
                     await self._arrived.wait()
                     continue
                 evaluation, task = self._open[0]
-                await task
+                # Cancelled alone, its call would free a slot for another to start in.
+                await asyncio.shield(task)
                 evaluation.is_next = True
                 if engine.next_unit(evaluation) is not None:
                     self._resume_declined()

@@ -1,4 +1,4 @@
-"""What `askless run` adds to a plain loop, what workers gain, and memory as the shards grow."""
+"""What `askless run` adds to a plain loop."""
 
 import json
 import os
@@ -53,12 +53,6 @@ def write_records(path, count, rng):
             print(json.dumps({"id": number, "text": text, "lang": lang, "score": score}), file=file)
 
 
-def write_shards(folder, shards, each):
-    rng = Random(0)
-    for number in range(shards):
-        write_records(Path(folder, f"{number:05}.jsonl"), each, rng)
-
-
 def measure(*arguments):
     """The seconds that a process takes, and its peak memory in MiB."""
     start = time.perf_counter()
@@ -88,29 +82,14 @@ def overhead():
     print_table([f"{RECORDS:,} records", "Time", "Against the loop"], rows)
 
 
-def workers():
-    write_shards("busy", 20, 700)
-    rows = []
-    for name, output in [("A file for each shard", "out/"), ("One joined file", "out.jsonl")]:
-        one, two = (job(f"busy busy/*.jsonl --output {n}{output} --workers {n}")[0] for n in (1, 2))
-        rows.append([name, f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f}×"])
-    print_table(["A check that computes", "1 worker", "2 workers", "Gain"], rows)
-
-
-def memory():
-    rows = []
-    for shards in (100, 10_000):
-        write_shards(folder := f"many{shards}", shards, 20)
-        seconds, peak = job(f"quick {folder} --format jsonl --output out{shards}/")
-        rows.append([f"{shards:,}", f"{seconds:.1f} s", f"{peak:.0f} MiB"])
-    print_table(["Shards of 20 records", "Time", "Peak memory"], rows)
-
-
-if __name__ == "__main__":
+def in_scratch_folder(*benchmarks):
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         Path("checks.py").write_text(CHECKS)
         Path("rules.py").write_text(RULES)
-        overhead()
-        workers()
-        memory()
+        for benchmark in benchmarks:
+            benchmark()
+
+
+if __name__ == "__main__":
+    in_scratch_folder(overhead)

@@ -1,11 +1,9 @@
 """What an error budget saves over the written order, with defaults and audits charged."""
 
 import statistics
-import warnings
 
 from common import data_folder, print_table
 
-import askless
 from askless.files.traces import read_trace
 from askless.offline.replay import compare
 
@@ -28,6 +26,5 @@ def rows(data):
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", askless.RareAnswerWarning)
     header = ["Trace", "Items", "Saving", "Most wrong"]
     print_table(header, rows(data_folder(__doc__)))

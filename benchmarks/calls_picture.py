@@ -1,15 +1,12 @@
 """Draw docs/images/calls.png: calls of an LLM judge against the error allowed."""
 
 import statistics
-import warnings
 from pathlib import Path
 
 from bargain_peer import outcomes_at_best
 from common import data_folder, print_table
 from judged import COLUMNS, read_features_once, read_judged, run
 from matplotlib.figure import Figure
-
-import askless
 
 MAX_ERRORS = (0.01, 0.02, 0.05, 0.1)
 SEEDS = range(2)
@@ -53,7 +50,6 @@ def draw(shares, items):
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", askless.RareAnswerWarning)
     read_features_once()
     arxiv = read_judged(data_folder(__doc__), *COLUMNS[0])
     found = shares_asked(arxiv)

@@ -1,11 +1,7 @@
 """What a stand-in saves on real judges, in one pass from a cold start."""
 
-import warnings
-
 from common import data_folder, print_table
 from judged import COLUMNS, SEEDS, read_features_once, read_judged, run, summary
-
-import askless
 
 
 def rows(data):
@@ -20,7 +16,6 @@ def rows(data):
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", askless.RareAnswerWarning)
     read_features_once()
     header = ["Judge", "`max_error=0.02`", "`max_error=0.05`", "Most wrong", "`min_recall=0.9`"]
     print_table(header, rows(data_folder(__doc__)))

@@ -1,13 +1,10 @@
 """What whole=True saves on real judges, beside BARGAIN at its best."""
 
 import statistics
-import warnings
 
 from bargain_peer import mean_saving, outcomes_at_best
 from common import data_folder, print_table
 from judged import COLUMNS, SEEDS, read_features_once, read_judged, run, summary
-
-import askless
 
 MAX_ERRORS = (0.02, 0.05)
 
@@ -32,7 +29,6 @@ def recall_rows(data):
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", askless.RareAnswerWarning)
     read_features_once()
     folder = data_folder(__doc__)
     header = ["Judge", "`max_error`", "askless", "BARGAIN", "Ratio", "Most wrong, of each"]

@@ -37,7 +37,9 @@ def needs_reply(api, max_spend):
         return askless.check(ask, name=name, cost=MOST_WORDS * PRICE_OF_A_WORD[model], limit=key)
 
     expression = paid("judge", "reports_defect") & paid("sentiment", "unhappy")
-    return askless.Rule(expression, max_spend=max_spend, on_error="unknown", seed=0)
+    return askless.Rule(
+        expression, max_spend=max_spend, on_cap="unknown", on_error="unknown", seed=0
+    )
 
 
 class MockApi:

@@ -5,6 +5,7 @@ it received. So the right answer and the right bill can be worked out without ru
 """
 
 import random
+import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -16,8 +17,9 @@ from askless import UNKNOWN, Check, Expression, Resource
 from askless.logic.expression import AtLeast, Not, Scorecard
 from askless.logic.reference import evaluate
 
-TRUTHY = (True, True, 1, "text", [0], 0.5)
-FALSY = (False, False, None, 0, "", [])
+TRUTHY = (True, True, 1, re.match("", ""), "text", [0])
+FALSY = (False, False, None, 0.0, "", [])
+"""The last two of each are outcomes only for a check that is free."""
 PRICES = (0, 0.5, 1, 2, 3, 10, 40)
 WEIGHTS = (0.1, 0.2, 0.3, 0.3, 0.5, 1, 1, 0, -0.1, -0.2, -1, Fraction(1, 3))
 
@@ -150,7 +152,7 @@ class Scenario:
         shape: Shape = plain,
     ) -> None:
         self._random = rng = random.Random(seed)
-        self._trouble = trouble
+        self._trouble, self._is_free = trouble, not priced
         self._scorecards = scorecards
         self._made = 0
         shared: list[Resource] = []
@@ -200,7 +202,9 @@ class Scenario:
             return (name, number)
         if rng.random() < self._trouble:
             return UNKNOWN
-        return rng.choice(TRUTHY if rng.random() < self._rates[name] else FALSY)
+        values = TRUTHY if rng.random() < self._rates[name] else FALSY
+        value = rng.choice(values)
+        return value if self._is_free else values[values.index(value) % 4]
 
     def _expression(
         self, pool: list[Check], depth: int, negated: bool = False, top: bool = False

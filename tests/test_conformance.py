@@ -315,7 +315,6 @@ def test_these_runs_take_every_kind_of_call_through_compiled_code(strategy, exec
     assert met >= {("Resource", kind) for kind in ("true", "failed", "charged")}
 
 
-@pytest.mark.filterwarnings("ignore::askless.RareAnswerWarning")
 @pytest.mark.parametrize(
     "executor", [name for name in EXECUTORS if name not in ("decide", "filter")]
 )

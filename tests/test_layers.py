@@ -12,6 +12,7 @@ import askless
 
 ROOT = Path(askless.__file__).parent
 LAYERS = [
+    {"redaction"},
     {"errors"},
     {"options", "arrow"},
     {"logic"},

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from askless.api.learning import GreedyLearning, NaiveLearning
 from askless.api.rule import Rule
-from askless.budget.controller import RareAnswerWarning
-from askless.errors import InputError, InputWarning
+from askless.errors import InputError, InputWarning, SpendingCapError
 from askless.logic.expression import Expression, all_of, any_of, at_least
 from askless.logic.outcomes import UNKNOWN, Unknown
 from askless.logic.parsing import parse
@@ -45,10 +44,10 @@ __all__ = [
     "Limit",
     "NaiveLearning",
     "Plan",
-    "RareAnswerWarning",
     "Report",
     "Resource",
     "Rule",
+    "SpendingCapError",
     "SpendingCapWarning",
     "Unknown",
     "adversary",

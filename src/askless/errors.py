@@ -6,10 +6,25 @@ import sys
 import warnings
 from collections.abc import Iterable
 from types import FrameType, ModuleType
+from typing import Any
+
+from askless.redaction import credentials_sent, redact
 
 
 class InputError(ValueError):
     """A rule, file or option that askless cannot use."""
+
+
+class SpendingCapError(RuntimeError):
+    """`max_spend` has left items undecided. What was decided has been delivered or saved.
+
+    Attributes:
+        partial: What a call that gives one result, such as a dataframe, would have returned.
+    """
+
+    def __init__(self, message: str, partial: Any = None) -> None:
+        super().__init__(message)
+        self.partial = partial
 
 
 class InputWarning(UserWarning):
@@ -31,10 +46,11 @@ def suggest(name: str, choices: Iterable[str]) -> str:
 
 
 def describe(error: BaseException) -> str:
-    """An exception from a user's code, on one line."""
+    """An exception from a user's code, on one line and with no credentials."""
     message = " ".join(str(error).encode(errors="backslashreplace").decode().split())
     if isinstance(error, InputError):
         return message
+    message = redact(message, credentials_sent(error))
     return f"{type(error).__name__}: {message}" if message else type(error).__name__
 
 

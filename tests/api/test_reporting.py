@@ -10,7 +10,7 @@ def span(report):
 
 def test_items_given_up_at_the_cap_are_no_saving():
     dear = askless.check(lambda item: True, name="dear", cost=1)
-    rule = askless.Rule(dear, strategy="written", max_spend=10)
+    rule = askless.Rule(dear, strategy="written", max_spend=10, on_cap="unknown")
     assert list(rule.map(range(100))).count(None) == 90
     assert rule.report().estimated_saving == 1
     assert span(rule.report()) == (1, 1)

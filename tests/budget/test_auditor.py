@@ -1,14 +1,18 @@
 """Whole rules under a budget."""
 
 import copy
+import json
 import pickle
+from operator import itemgetter
 
 import numpy as np
 import pytest
 
 import askless
-from askless import InputError, RareAnswerWarning, Rule
+from askless import InputError, Rule
 from tests.budget.streams import DEAR, cheap_and_dear, exceeds, items_of, stream
+
+PRICES = (("cheap", 1), ("dear", DEAR))
 
 
 def run(rule, items):
@@ -19,7 +23,6 @@ def calm(size, seed=0):
     return items_of(stream("shuffled", seed, size, rejected=0.01), seed)
 
 
-@pytest.mark.filterwarnings("ignore::askless.RareAnswerWarning")
 @pytest.mark.parametrize("kind", ["shuffled", "sorted", "bursty", "ambush"])
 def test_mistakes_stay_in_budget_at_every_prefix_and_cost_falls(kind):
     size = 40_000 if kind == "ambush" else 12_000
@@ -93,8 +96,7 @@ def test_min_recall_protects_a_rare_answer_that_max_error_would_lose():
         answers = np.array(list(Rule(hit | dear, seed=0, **budget).map(items)))
         return np.cumsum(answers & exact)[500:] / np.cumsum(exact)[500:]
 
-    with pytest.warns(RareAnswerWarning, match="min_recall"):
-        assert recalls(max_error=0.1).min() < 0.7
+    assert recalls(max_error=0.1, min_recall=0).min() < 0.7 < recalls(max_error=0.1).min()
     assert recalls(max_error=0.1, min_recall=0.9).min() >= 0.9
 
 
@@ -121,30 +123,22 @@ def seasoned():
     return rule
 
 
-def test_the_ledger_survives_save_and_load(seasoned, tmp_path):
-    seasoned.save(tmp_path / "state.json")
-    rule = seasoned.replace().load(tmp_path / "state.json")
-    before, after = seasoned.report().budget, rule.report().budget
-    assert (after.answers, after.audits) == (4000, before.audits)
-    assert after.mistakes_bound == before.mistakes_bound
-    assert sum(not decision.exact for decision in rule.decisions(calm(200, seed=1))) > 50
-
-
-def test_a_copy_or_a_change_starts_a_new_ledger(seasoned, tmp_path):
+def test_a_copy_or_a_load_starts_a_new_ledger(seasoned, tmp_path):
     seasoned.save(path := tmp_path / "state.json")
     others = [
         copy.copy(seasoned),
         pickle.loads(pickle.dumps(seasoned)),
+        seasoned.replace().load(path),
         seasoned.replace(max_error=0.04).load(path),
         Rule(~seasoned.expression, max_error=0.05).load(path),
         Rule(cheap_and_dear(version=2), max_error=0.05).load(path),
     ]
-    assert [(r.report().items, r.report().budget.answers) for r in others] == [(4000, 0)] * 5
+    assert [(r.report().items, r.report().budget.answers) for r in others] == [(4000, 0)] * 6
 
 
 @pytest.mark.parametrize(
     "options",
-    [{"max_error": 2}, {"max_error": "2%"}, {"min_recall": 0}, {"confidence": 1}],
+    [{"max_error": 2}, {"max_error": "2%"}, {"min_recall": -0.1}, {"confidence": 1}],
     ids=str,
 )
 def test_a_bad_limit_is_refused_by_name(options):
@@ -156,3 +150,25 @@ def test_a_bad_limit_is_refused_by_name(options):
 def test_a_limit_of_no_mistakes_makes_none(options):
     answers, exact = run(Rule(cheap_and_dear(), **options), calm(3000))
     assert (answers == exact).all()
+
+
+@pytest.mark.parametrize("way", ["load", "state", "one rule"])
+def test_an_easy_run_leaves_a_hard_one_no_allowance(way, tmp_path):
+    cheap, dear = (askless.check(itemgetter(name), name=name, cost=cost) for name, cost in PRICES)
+    state, hard = tmp_path / "state.json", items_of(stream("shuffled", 0, 400, rejected=0.5))
+    rule = Rule(cheap & dear, max_error=0.05, seed=0)
+    for items in (calm(6000), hard):
+        rows = [{"n": n, "cheap": item[0], "dear": item[1]} for n, item in enumerate(items)]
+        if way == "load":
+            rule = rule.replace().load(state) if items is hard else rule
+            kept = list(rule.filter(rows))
+            rule.save(state)
+        else:
+            (tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, rows)))
+            given = (rule.replace(), state) if way == "state" else (rule, None)
+            askless.run(
+                given[0], tmp_path / "in.jsonl", output=tmp_path / "k.jsonl", state=given[1]
+            )
+            kept = list(map(json.loads, (tmp_path / "k.jsonl").read_text().splitlines()))
+        wrong = {row["n"] for row in kept} ^ {n for n, item in enumerate(items) if all(item)}
+        assert len(wrong) <= 20 if items is hard else len(wrong) > 20

@@ -1,10 +1,12 @@
 """The guarantee, for a caller who always wants a shortcut and learns nothing."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
 from askless.budget.ledger import Ledger, coins_from
-from askless.budget.terms import Budget
+from askless.budget.terms import Budget, Counts
 from tests.budget.streams import exceeds, stream
 
 KINDS = ["shuffled", "sorted", "bursty", "ambush"]
@@ -24,12 +26,12 @@ def mistakes_made(truths, seed, budget, in_flight=1):
                 answer = True
             ledger.deliver(answer)
             wrong.append(answer != truth)
-    assert ledger.totals.shortcuts > len(truths) / 10
+    assert ledger.totals.shortcuts > len(truths) / (1000 if budget.protects_rarer else 10)
     return wrong
 
 
 def violations(kind, **options):
-    budget = Budget(max_error=0.03, confidence=0.9)
+    budget = Budget(max_error=0.03, min_recall=0, confidence=0.9)
     runs = (stream(kind, seed, 8000, rejected=0.04).tolist() for seed in range(RUNS))
     return sum(
         exceeds(mistakes_made(truths, seed, budget, **options), 0.03)
@@ -52,9 +54,35 @@ def test_the_same_simulation_fails_with_audits_switched_off(kind, monkeypatch):
     assert violations(kind) == RUNS
 
 
+def rarer_answer_lost(kind):
+    """In how many runs some prefix has more mistakes than half of its rarer exact answers."""
+    budget, runs = Budget(max_error=0.1, confidence=0.9), 0
+    for seed in range(RUNS):
+        truths = np.concatenate([[True, False] * 300, stream(kind, seed, 3000)])
+        wrong = np.cumsum(mistakes_made(truths.tolist(), seed, budget))
+        runs += any(wrong > np.minimum(np.cumsum(truths), np.cumsum(~truths)) / 2)
+    return runs
+
+
+def test_max_error_alone_holds_the_mistakes_to_half_of_the_rarer_answer(monkeypatch):
+    assert rarer_answer_lost("ambush") + rarer_answer_lost("shuffled") <= 0.2 * RUNS
+    monkeypatch.setattr(Ledger, "_coin", lambda self: 1.0)
+    assert rarer_answer_lost("ambush") == RUNS
+
+
+def test_the_floor_holds_whichever_shortcuts_are_the_wrong_ones():
+    [term] = Budget(max_error=0.9).terms
+    for true, guessed_true, false in product(range(13), range(13), (5, 40)):
+        most = int(term.allowance(Counts(true + false, true, (false, min(guessed_true, true)))))
+        for wrongly_true in range(min(most, guessed_true, true) + 1):
+            truly_true = true - wrongly_true + (most - wrongly_true)
+            assert most <= min(truly_true, true + false - truly_true) / 2
+
+
 def funded(budget, answers=2000):
     ledger = Ledger(budget, coins_from(0))
-    ledger.deliver(True, answers)
+    ledger.deliver(True, answers / 2)
+    ledger.deliver(False, answers / 2)
     return ledger
 
 

@@ -1,11 +1,9 @@
 """What the report says of shortcuts, against what a caller can count."""
 
-import warnings
 from collections import Counter
 
 import pytest
 
-from askless import RareAnswerWarning
 from tests.stand_ins.judged import calls, judged, label, records
 
 SIZE = 1500
@@ -48,24 +46,9 @@ def test_the_share_asked_is_that_of_each_stretch(run):
     assert start == SIZE
 
 
-def test_the_bounds_survive_a_save(run, tmp_path):
+def test_after_a_load_it_speaks_only_for_this_run(run, tmp_path):
     run[0].save(tmp_path / "state.json")
-    before, after = run[0].report().budget, judged().load(tmp_path / "state.json").report().budget
-    for name in ("wrong_true_bound", "wrong_false_bound", "shortcuts_by_kind", "share_asked"):
-        assert getattr(after, name) == getattr(before, name)
-
-
-@pytest.mark.parametrize("features", [None, pytest.param("score", marks=pytest.mark.slow)])
-def test_a_rare_answer_is_warned_of(features):
-    rule = judged(features, max_error=0.05)
-    with pytest.warns(RareAnswerWarning, match="Add min_recall"):
-        list(rule.map(records(2500, positives=0.07)))
-    assert "min_recall" in rule.report().budget.warning
-
-
-@pytest.mark.parametrize(("positives", "min_recall"), [(0.07, 0.9), (0.2, None)])
-def test_a_protected_or_common_answer_is_not(positives, min_recall):
-    rule = judged(None, max_error=0.05, min_recall=min_recall)
-    with warnings.catch_warnings(action="error"):
-        list(rule.map(records(2500, positives=positives)))
-    assert rule.report().budget.warning is None
+    rule = judged().load(tmp_path / "state.json")
+    list(rule.map(records(10)))
+    assert (rule.report().items, rule.report().budget.answers) == (SIZE + 10, 10)
+    assert "Every answer in this run is exact." in str(rule.report())

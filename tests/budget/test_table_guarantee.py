@@ -83,7 +83,7 @@ def test_the_ledger_fails_within_its_risk_where_every_proposal_is_wrong():
     for _ in range(500):
         ledger = TableLedger(Budget(max_error=0.05, confidence=0.8), coins)
         ledger.toss(wrong, np.full(size, 0.3), lambda_index=6)
-        ledger.keep_what_fits(1000, 1000, final=False)
+        ledger.keep_what_fits(1000, 500, final=False)
         failures += len(ledger.shortcuts) > 50
     assert 0 < failures <= 100
 
@@ -115,7 +115,6 @@ def rule_breaks(table, limit, seed, **options):
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("ignore::askless.RareAnswerWarning")
 @pytest.mark.parametrize("table", [misleading, duplicates, rare_positives])
 @pytest.mark.parametrize("limit", LIMITS, ids=str)
 def test_a_rule_keeps_its_limit_on_a_hard_table(table, limit):
@@ -127,3 +126,14 @@ def test_a_rule_keeps_its_limit_on_a_hard_table(table, limit):
 def test_it_holds_again_with_the_same_seed_and_cache(seed, tmp_path):
     for _ in range(2):
         assert not rule_breaks(misleading, {"max_error": 0.1}, seed, cache=tmp_path / "paid.db")
+
+
+@pytest.mark.parametrize("whole", [True, False])
+def test_max_error_alone_does_not_give_up_a_rare_answer(whole):
+    items = [each | {"label": each["noise"] < 0.02} for each in records(1500)]
+    matches = sum(map(label, items))
+
+    def found(**options):
+        return len(list(judged(max_error=0.1, **options).filter(items, whole=whole)))
+
+    assert found(min_recall=0) < matches / 2 <= found()

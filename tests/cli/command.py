@@ -1,7 +1,6 @@
 """Run the `askless` command, in this process unless a test needs a real one."""
 
 import os
-import signal
 import subprocess
 import sys
 import tempfile
@@ -25,7 +24,6 @@ def askless(arguments, stdin=""):
         stderr = stack.enter_context(_redirected("stderr", 2))
         stack.enter_context(patch.multiple(sys, argv=["askless", *arguments], path=[*sys.path]))
         stack.enter_context(warnings.catch_warnings())
-        stack.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))
         stack.callback(_forget_local_modules, set(sys.modules))
         try:
             main()

@@ -57,8 +57,9 @@ def test_a_python_rule_reads_outcomes_and_its_names_stay_text():
 
 def test_a_misspelt_heading_is_pointed_out():
     Path("cases.csv").write_text("age,tsh_,t4\n80,7,1\n")
-    with pytest.warns(UserWarning, match='no column "tsh", so no case has bought it. Did you mean'):
-        askless("next rule.json cases.csv")
+    result = askless("next rule.json cases.csv")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert 'no column "tsh", so no case has bought it. Did you mean' in result.stderr
 
 
 def test_json_lines_and_the_input_is_never_overwritten():

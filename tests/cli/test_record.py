@@ -59,11 +59,12 @@ def test_an_async_rule_is_recorded_and_its_cap_is_not_passed_in_silence():
         "keep = askless.Rule(askless.check(even, cost=1), max_spend=3)\n"
     )
     refused = askless("record rules.py:keep in.jsonl trace")
-    assert refused.returncode == 1
+    assert refused.returncode == 3
     assert "would pass max_spend=3 at item 4" in " ".join(refused.stderr.split())
-    assert not list(Path().glob("trace/*"))
-    assert askless("record rules.py:keep in.jsonl trace --items 3").returncode == 0
     assert gzip.decompress(Path("trace/outcomes.csv.gz").read_bytes()) == b"even\n1\n0\n1\n"
+    assert askless("record rules.py:keep in.jsonl trace --items 2").returncode == 0
+    assert askless("record rules.py:keep in.jsonl trace").returncode == 3  # That one is complete.
+    assert gzip.decompress(Path("trace/outcomes.csv.gz").read_bytes()) == b"even\n1\n0\n"
 
 
 JUDGED = """\

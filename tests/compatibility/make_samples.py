@@ -11,7 +11,6 @@ import json
 import pickle
 import shutil
 import tempfile
-from operator import itemgetter
 from pathlib import Path
 
 import askless
@@ -19,37 +18,11 @@ from askless.learn import FuzzyHalfspace, Router, RuleClassifier, ThreeTermDNF
 from tests.compatibility import shop, usage
 from tests.compatibility.usage import SAMPLES, command
 
-CALLABLES = {
-    "askless": "check resource all_of any_of at_least parse charge Limit Rule plan NaiveLearning "
-    "GreedyLearning adversary load_rule",
-    "askless.Rule": "__call__ decide decisions map filter mask adecide adecisions amap afilter "
-    "report save load merge replace",
-    "askless.Report": "to_dict",
-    "askless.Plan": "save load warm_start to_dict",
-    "askless.learn": "RuleClassifier ClauseLearner ThreeTermDNF Router Choice FuzzyHalfspace "
-    "norm_bound tradeoff",
-    "askless.learn.RuleClassifier": "fit predict fees cost save",
-    "askless.learn.ClauseLearner": "predict apredict learn rule",
-    "askless.learn.ThreeTermDNF": "fit predict",
-    "askless.learn.Router": "choose learn replay save load",
-    "askless.learn.FuzzyHalfspace": "fit predict predict_proba decision_function",
-    "askless.integrations.ray": "filter_dataset",
-    "askless.integrations.datatrove": "Reorder",
-}
-
 
 def write(name, entries):
     """JSON with one line for each entry."""
     lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items())
     (SAMPLES / name).write_text("{\n" + ",\n".join(lines) + "\n}\n")
-
-
-def interface():
-    names = [f"{owner}.{name}" for owner, names in CALLABLES.items() for name in names.split()]
-    write("parameters.json", {name: usage.parameters(name) for name in names})
-    write("flags.json", {name: usage.flags(name) for name in usage.COMMANDS})
-    reports = {name: command(f"{line} --json").stdout for name, line in usage.REPORTS.items()}
-    write("keys.json", {name: sorted(usage.keys(json.loads(r))) for name, r in reports.items()})
 
 
 def trace_and_plan():
@@ -82,17 +55,6 @@ def states():
     write("reports.json", reports)
 
 
-def pickled_rule():
-    """It has no lambda, since pickled code loads in only one version of Python."""
-    price = askless.resource(itemgetter("price"), name="price", cost=1)
-    abroad = askless.check(itemgetter("abroad"), name="abroad", cost=2, limit=askless.Limit(2))
-    some = askless.check(itemgetter("count"), name="some", cost=3, when=abroad, otherwise=True)
-    priced = askless.check("{1}".format, name="priced", cost=4, needs=[price], version=2)
-    rule = askless.Rule(priced & (~some | ~abroad), max_error=0.01, max_spend=1e6, seed=0)
-    list(rule.map(shop.orders(100)))
-    (SAMPLES / "Rule.pickle").write_bytes(pickle.dumps(rule, protocol=5))
-
-
 def learners():
     X, y = usage.table()
     models = {
@@ -116,5 +78,5 @@ def learners():
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         usage.write_inputs(Path(folder))
-        for make in (trace_and_plan, journal, states, pickled_rule, learners, interface):
+        for make in (trace_and_plan, journal, states, learners):
             make()

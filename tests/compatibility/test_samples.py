@@ -31,29 +31,11 @@ def test_a_state_gives_back_its_counts_and_order():
         assert counts.items() <= now["checks"][name].items()
 
 
-def test_a_ledger_is_continued():
-    rule = askless.Rule(shop.ship, **shop.BUDGET).load(SAMPLES / "state-with-ledger.json")
-    budget = rule.report().to_dict()["budget"]
-    assert LEDGER.keys() <= budget.keys()
-    for count in ("answers", "shortcuts", "audits", "catches", "mistakes_bound", "streams"):
-        assert budget[count] == LEDGER[count], count
-
-    list(rule.map(shop.orders(30, seed=1)))
-    assert rule.report().budget.answers == LEDGER["answers"] + 30
-
-
-def test_a_ledger_is_not_continued_under_another_budget():
-    rule = askless.Rule(shop.ship, **shop.BUDGET | {"max_error": 0.11})
-    rule.load(SAMPLES / "state-with-ledger.json")
-    list(rule.map(shop.orders(30, seed=1)))
-    assert rule.report().budget.answers == 30
-
-
-def test_the_command_continues_a_ledger(folder):
+def test_a_state_with_a_ledger_gives_its_counts_but_no_allowance(folder):
     shutil.copy(SAMPLES / "state-with-ledger.json", "state.json")
     run = f"run shop.py:ship orders.jsonl --output kept.jsonl --state state.json {BUDGET} --json"
-    budget = json.loads(command(run).stdout)["budget"]
-    assert (budget["answers"], budget["streams"]) == (LEDGER["answers"] + 200, 1)
+    report = json.loads(command(run).stdout)
+    assert (report["items"], report["budget"]["answers"]) == (LEDGER["answers"] + 200, 200)
 
 
 def test_a_half_finished_run_is_finished_without_paying_again(folder):
@@ -104,14 +86,6 @@ def test_a_pickled_estimator_still_has_its_rule(name):
     if name == "RuleClassifier":
         rows = [{f"x{column}": bit for column, bit in enumerate(row)} for row in rows]
     assert list(unpickled(name).rule_.map(rows)) == PREDICTIONS[name]
-
-
-def test_a_pickled_rule_keeps_its_checks_options_and_counts():
-    rule, orders = unpickled("Rule"), shop.orders(100)
-    assert str(rule) == "priced and (not some or not abroad)"
-    assert (rule.max_spend, rule.report().budget.max_error) == (1e6, 0.01)
-    assert list(rule.map(orders)) == [not (order["abroad"] and order["count"]) for order in orders]
-    assert pickle.loads(pickle.dumps(rule)).report().items == 200
 
 
 def test_a_pickled_classifier_can_still_be_priced_saved_and_fitted_again(tmp_path):

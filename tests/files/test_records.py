@@ -9,9 +9,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from askless.errors import InputError, InputWarning
-from askless.files.features import as_category, as_number
-from askless.files.records import Format, ReadOptions, format_of, read_items, read_records
+from askless.errors import InputError
+from askless.files.categories import Categories
+from askless.files.features import as_number
+from askless.files.options import Format, ReadOptions
+from askless.files.records import format_of, read_items, read_records
 
 LINES = '{"id": "007", "text": "é\u2028"}\n\n{"id": 8}'
 ITEMS = [{"id": "007", "text": "é\u2028"}, {"id": 8}]
@@ -105,8 +107,8 @@ def test_a_cell_is_text_to_a_check_and_its_value_to_a_learned_rule(tmp_path):
     book.active["A2"].number_format, book.active["B2"].number_format = "0%", "000"
     book.save(tmp_path / "in.xlsx")
     (item,) = pickle.loads(pickle.dumps(list(read_items(tmp_path / "in.xlsx"))))
-    assert item == {"share": "15%", "code": "007", "sum": "0.3", "note": "a\r\nb"}
-    assert (as_number(item["share"]), as_category(item["code"])) == (0.153, "7")
+    assert item == {"share": "0.153", "code": "007", "sum": "0.3", "note": "a\r\nb"}
+    assert (as_number(item["share"]), Categories("code", "78")(item["code"])) == (0.153, "7")
 
     (tmp_path / "in.csv").write_text("a;b\n3.894;3,16\n")
     (item,) = pickle.loads(pickle.dumps(list(read_items(tmp_path / "in.csv"))))
@@ -117,7 +119,7 @@ def test_a_cell_is_text_to_a_check_and_its_value_to_a_learned_rule(tmp_path):
 
 def test_a_file_of_a_folder_can_be_given_its_encoding(tmp_path):
     (tmp_path / "a.txt").write_bytes("Щи да каша".encode("cp1251"))
-    with pytest.warns(InputWarning, match="a.txt is not valid UTF-8"):
+    with pytest.raises(InputError, match=r"a\.txt, line 1: this is not utf-8.*--encoding"):
         list(read_items(tmp_path))
     (item,) = read_items(tmp_path, ReadOptions(encoding="cp1251"))
     assert item["text"] == "Щи да каша"
@@ -169,10 +171,9 @@ def test_parquet_plain_compressed_and_false(tmp_path):
         read_items(plain)
 
 
-@pytest.mark.filterwarnings("ignore:.*b.txt is not valid UTF-8")
 def test_a_folder(tmp_path):
     (tmp_path / "a").mkdir()
-    (tmp_path / "b.txt").write_bytes("café\r\n".encode("cp1252"))
+    (tmp_path / "b.txt").write_bytes("café\r\n".encode("utf-16"))
     (tmp_path / "a" / "z.md").write_text("")
     (tmp_path / ".hidden").write_bytes(b"\0")
     assert list(read_items(tmp_path)) == [

@@ -28,7 +28,6 @@ def cells(table):
     return [row.cells for row in table]
 
 
-@pytest.mark.filterwarnings("ignore:.* is not valid UTF-8")
 @pytest.mark.parametrize("expected", [(), ("check", "cost")])
 @pytest.mark.parametrize(
     "content",
@@ -43,9 +42,17 @@ def cells(table):
         CLEAN.replace("check,", " check , "),
         "Prices\n\n" + CLEAN,
         "Prices,\n" + CLEAN,
+        "Prices\n" + CLEAN,
+        "# Exported: 2019-11-23\n# Source: a shop\n" + CLEAN,
+        "# Exported: 23 November, 2019\n#\n" + CLEAN.replace(",", ";"),
+        CLEAN.replace(",", ", "),
+        'check, cost\n"café", "007"\nb,2\n',
+        "check , cost\ncafé  , 007 \nb     , 2   \n",
+        ",,,\n,,check,cost\n,,café,007\n,,b,2\n",
+        "check,,cost\ncafé,,007\nb,,2\n",
         "sep=;\n" + CLEAN.replace(",", ";"),
         "Prices, March\n\n" + CLEAN.replace(",", ";"),
-        *(CLEAN.encode(encoding) for encoding in ["utf-8-sig", "utf-16", "cp1252"]),
+        *(CLEAN.encode(encoding) for encoding in ["utf-8-sig", "utf-16", "utf-32"]),
         *(module.compress(CLEAN.encode()) for module in [gzip, bz2, lzma]),
     ],
     ids=lambda _: "",
@@ -104,8 +111,9 @@ def test_an_accent_far_down_is_never_garbled(read):
         ("a,b\n1,2\n3\n", "t.csv, line 3: this row has 1 cell"),
         ("a,b\n1,2\n3,4,5\n", "line 3: this row has 3 cell"),
         ("a,b,\n1,2,3\n", "line 2: this row has 3 cell"),
-        ("Title\na;b\n1;2\n", "line 2: .* header on line 1 has 1"),
-        ("a,b,a \n", "line 1: 2 columns are named 'a'"),
+        ("Title\na;b\nc;d\n", "line 2: .* header on line 1 has 1"),
+        (b"a\nx\ncaf\xe9\n", "line 3: this is not utf-8 text.*--encoding.*cp1252"),
+        (CLEAN.encode("utf-16-le"), "line 1: this is not utf-8"),
         ('a,b\n1,"open\n2,3\n', "line 2: a quoted cell"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-10], "t.csv: the file is damaged"),
     ],
@@ -155,26 +163,38 @@ def test_a_point_is_otherwise_the_decimal_mark(read, content):
 
 
 @pytest.mark.parametrize(
-    "last", [",Summe: ,3", "TOTAL,2 rows,3", "Total (2),,3\n,", "Total due,,$3", ",,3"]
+    "last", [",Summe: ,6", "TOTAL,2 rows,6", "Total (2),,6\n,", "Total due,,$6", ",,6"]
 )
-def test_a_closing_total_is_announced(read, last):
-    with pytest.warns(InputWarning, match="line 4: this last row looks like a total"):
-        assert len(cells(read(f"a,b,n\nx,y,1\nx,y,2\n{last}\n"))) == 3
+def test_a_closing_total_is_left_out_if_it_adds_up(read, last):
+    above = "a,b,n\nx,y,1\nx,y,2\nx,y,3\n"
+    with pytest.warns(InputWarning, match="line 5: this last row is the total"):
+        assert len(cells(read(f"{above}{last}\n"))) == 3
+    with pytest.warns(InputWarning, match="line 5: .* does not add up"):
+        assert len(cells(read(f"{above}{last.replace('6', '7')}\n"))) == 4
+
+
+@pytest.mark.parametrize("content", ["#,name\n1,a\n", "# of items\n1\n", "#id,x\n1,2\n"])
+def test_a_header_may_start_with_a_hash(read, content):
+    assert read(content).columns == content.partition("\n")[0].split(",")
+
+
+def test_a_repeated_heading_is_numbered_unless_it_is_looked_for(read):
+    assert read("a,b,a \n1,2,3\n").columns == ["a_1", "b", "a_2"]
+    with pytest.raises(InputError, match="line 1: 2 columns are named 'a'"):
+        read("a,b,a\n1,2,3\n", ["a"])
+
+
+def test_an_encoding_is_given_unless_a_mark_says_it(read):
+    assert cells(read("a\nЩи\n".encode("cp1251"), encoding="cp1251")) == [["Щи"]]
+    assert cells(read("a\nЩи\n".encode("utf-8-sig"), encoding="cp1251")) == [["Щи"]]
+    with pytest.raises(InputError, match='no encoding "base64"'):
+        read(CLEAN, encoding="base64")
 
 
 @pytest.mark.parametrize("rows", ["Total Recall,1990", "Total,1\nShell,2", "sum,add them up"])
 def test_other_rows_are_not_totals(read, rows, recwarn):
     cells(read(f"a,b\nx,1\n{rows}\n"))
     assert not recwarn
-
-
-def test_an_encoding_is_announced_unless_it_is_given(read, recwarn):
-    assert cells(read("a\nЩи\n".encode("cp1251"), encoding="cp1251")) == [["Щи"]]
-    assert not recwarn
-    with pytest.warns(InputWarning, match="read as Windows-1252.*--encoding"):
-        read(CLEAN.encode("cp1252"))
-    with pytest.raises(InputError, match='no encoding "base64"'):
-        read(CLEAN, encoding="base64")
 
 
 def test_a_character_may_straddle_the_end_of_the_sample(read):

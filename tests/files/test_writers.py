@@ -7,7 +7,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from askless.errors import InputError, InputWarning
-from askless.files.records import Format, read_items
+from askless.files.options import Format
+from askless.files.records import read_items
 from askless.files.writers import layout_for
 from tests.files.copying import copy_records, save
 
@@ -91,7 +92,7 @@ def test_a_late_field_or_type_reaches_parquet(copy):
     ("output", "message"),
     [
         ("out.csv", "line 2: the field 'b' has no column"),
-        ("out.xlsx", "does not write it"),
+        ("out.xlsx", "line 2: the field 'b' has no column"),
     ],
 )
 def test_what_does_not_fit_is_refused(copy, tmp_path, output, message):

@@ -30,7 +30,8 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
         response = self.server.respond(request["messages"][-1]["content"])
-        status, body = (response, {"error": {}}) if isinstance(response, int) else (200, response)
+        response = (response, {"error": {}}) if isinstance(response, int) else response
+        status, body = response if isinstance(response, tuple) else (200, response)
         data = json.dumps(body).encode()
         with suppress(ConnectionError):  # The client may have stopped waiting.
             self.send_response(status)
@@ -46,7 +47,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def chat_server():
-    """Set its `respond` to a function from a prompt to a response's body, or to an error status."""
+    """Set its `respond` to a function from a prompt to a response's body, its status, or both."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         server.requests, server.respond = [], about_search

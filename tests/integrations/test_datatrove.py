@@ -197,10 +197,12 @@ def test_tasks_share_an_error_budget_and_exact_filters_are_always_asked(tmp_path
 
 def test_tasks_share_a_spending_cap():
     priced = [Multiples(2), Multiples(3)]
-    step = Reorder(map(movable, priced), max_spend=100)
+    step = Reorder(map(movable, priced), max_spend=100, on_cap="unknown")
     list(step(numbers(200), rank=0, world_size=2))
     assert step.reports()[0].spent == 50
     assert sum(each.stats["dropped_askless_unknown"].total for each in priced) > 150
+    with pytest.raises(askless.SpendingCapError):  # So datatrove does not mark the task as done.
+        list(Reorder(map(movable, priced), max_spend=100)(numbers(200)))
 
 
 @pytest.mark.parametrize("workers", [1, 2])

@@ -142,7 +142,9 @@ def test_a_new_threshold_on_a_score_is_free(make, server, tmp_path):
 
 def test_the_cap_refuses_a_long_prompt_before_it_is_sent(make, server):
     with pytest.warns(askless.SpendingCapWarning):
-        decisions = decide(make(), [{"title": "long " * 1000}, PAPERS[0]], max_spend=500)
+        decisions = decide(
+            make(), [{"title": "long " * 1000}, PAPERS[0]], max_spend=500, on_cap="unknown"
+        )
     assert ([each.value for each in decisions], len(server.requests)) == ([None, True], 1)
 
 

@@ -1,3 +1,4 @@
+import io
 import json
 from collections import namedtuple
 from types import SimpleNamespace
@@ -5,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 from askless import InputError
 from askless.integrations.prompts import Prompt
@@ -45,3 +47,21 @@ def test_methods_and_private_attributes_are_not_fields(field):
 def test_anything_but_a_fields_name_is_refused_at_once(template):
     with pytest.raises(InputError, match=r"Write \{field\}"):
         Prompt(template)
+
+
+@pytest.mark.parametrize(
+    "image",
+    [
+        Image.new("RGB", (2, 2)),
+        {"bytes": b"\x89PNG", "path": None},
+        {"bytes": None, "path": "cat.png"},
+        np.zeros((2, 2, 3), np.uint8),
+        [SimpleNamespace(data=b"\x89PNG")],
+        io.BytesIO(),
+    ],
+    ids=lambda image: type(image).__name__,
+)
+@pytest.mark.parametrize("template", ["{image}", "{item}"])
+def test_an_image_is_refused_and_never_sent_as_its_repr(image, template):
+    with pytest.raises(InputError, match=r"sends only text|has no text"):
+        Prompt(template)({"image": image})

@@ -46,11 +46,11 @@ def test_in_a_worker_whose_chunk_was_never_delivered():
 @pytest.mark.parametrize("options", [{}, {"concurrency": 2}])
 def test_quick_checks_in_compiled_code_are_journalled_with_their_reasons(options):
     write_lines("in.jsonl", range(10_000))
-    seen, is_mended = [], False
+    seen = []
 
     def thirds(record):
         seen.append(record["n"])
-        assert record["n"] != 9003 or is_mended
+        assert record["n"] != 9003 or Path("mended").exists()
         return record["n"] % 3 == 0
 
     rule = askless.check(thirds) & askless.check(lambda record: record["n"] % 2, name="odd")
@@ -58,7 +58,7 @@ def test_quick_checks_in_compiled_code_are_journalled_with_their_reasons(options
     files = {"output": "kept.jsonl", "rejected": "rejected.jsonl", "resume": True}
     with pytest.raises(askless.InputError, match="line 9004: AssertionError"):
         askless.run(rule, "in.jsonl", **files)
-    is_mended = True
+    Path("mended").touch()
     askless.run(rule, "in.jsonl", **files, **options)
     assert sorted(seen) == sorted([*range(10_000), 9003])
     assert numbers("kept.jsonl") == list(range(3, 10_000, 6))

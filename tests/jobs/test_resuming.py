@@ -214,10 +214,11 @@ def test_a_report_leaves_out_the_undecided_records_that_a_later_start_decided():
 
 def test_a_capped_run_is_finished_by_a_higher_cap():
     capped = run(f"{RUN} --max-spend 50")
-    assert (capped.returncode, numbers("kept.jsonl")) == (0, list(range(0, 50, 2)))
+    assert (capped.returncode, numbers("kept.jsonl")) == (3, list(range(0, 50, 2)))
     assert "raise the cap and add --resume" in capped.stderr
-    again = run(f"{RUN} --max-spend 80 --resume --strict")
-    assert (again.returncode, len(calls())) == (3, 80)
+    again = run(f"{RUN} --max-spend 80 --resume --on-cap unknown")
+    assert (again.returncode, len(calls())) == (0, 80)
+    assert numbers("kept.jsonl") == list(range(0, 80, 2))
     assert "The spending cap of 80 was reached" in again.stderr
     assert run(f"{RUN} --max-spend 500 --resume --strict").returncode == 0
     assert (calls(), hidden()) == (list(range(COUNT)), [])

@@ -56,12 +56,6 @@ def test_mixed_formats_keep_their_own_or_are_joined_in_order():
     assert numbers("rejected.jsonl") == [103, 101]
 
 
-def test_a_plain_folder_is_still_documents_but_warns():
-    with pytest.warns(UserWarning, match="add --format jsonl"):
-        result = askless.run(askless.check(bool), "in/deep", output="kept.jsonl")
-    assert result.counts.kept == 1
-
-
 def test_a_folder_says_which_files_it_leaves_out():
     Path("in/README.md").write_text("hello")
     with pytest.warns(UserWarning, match="left out 1 of its 5 files, such as in/README.md"):
@@ -77,6 +71,7 @@ def test_a_folder_says_which_files_it_leaves_out():
         ("in/a.jsonl in/_SUCCESS --output kept/", "names no format"),
         ("in/*.jsonl --output in/", "are both in/a.jsonl"),
         ("in --format jsonl --output in/kept/", "inside the input"),
+        ("in --output kept/", "add --format jsonl"),
         ("in --format csv --output kept/", "has no csv files"),
         ("in/a.jsonl - --output kept/", "one of several inputs"),
         ("in/a.jsonl --output rules.py/", "FILE.py and --output are both"),
@@ -149,7 +144,7 @@ def test_from_python_a_rule_learns_from_its_job_and_workers_get_its_functions():
     assert numbers("k.jsonl") == [*range(10, 20, 2), *range(0, 10, 2)]
     assert result.counts.kept == 10
     assert result.report.spent == rule.report().spent == 20
-    with pytest.warns(askless.SpendingCapWarning, match="left 5 records undecided"):
+    with pytest.raises(askless.SpendingCapError, match="left 5 records undecided"):
         askless.run(rule, "in/a.jsonl", output="capped.jsonl", max_spend=25)
     assert rule.report().spent == 25
 

@@ -10,6 +10,7 @@ import pytest
 
 import askless
 from askless import Rule
+from askless.api.rule import engine_of
 from askless.api.strategies import STRATEGIES
 from askless.budget.shares import parts_for_start
 from askless.jobs.workers import WorkerPool, WorkersLostError, perform
@@ -122,8 +123,8 @@ def test_only_delivered_answers_earn_budget(terms, tmp_path):
         rule.save(path := tmp_path / "state.json")
         return json.loads(path.read_text())["ledger"]
 
-    ledgers = [saved_ledger(worker.rule) for worker in crew.started]
-    assert len({ledger["coins"] for ledger in ledgers}) == len(ledgers) == 5
+    coins = [engine_of(worker.rule).policy.auditor._ledger.coins for worker in crew.started]
+    assert len(set(coins)) == len(coins) == 5
     assert sum(1 - worker.rule.report().budget.confidence for worker in crew.started) <= 0.001
     assert saved_ledger(rule)["totals"]["answers"] == 0
 

@@ -3,7 +3,7 @@
 import pytest
 
 import askless
-from askless import InputError
+from askless import InputError, SpendingCapError
 from askless.logic.outcomes import FAILED, UNASKED, truth
 from askless.offline.traces import record
 from tests.executors import EXECUTORS
@@ -55,7 +55,7 @@ def test_batch_checks_are_recorded_in_real_batches():
 def test_recording_stops_aloud_at_the_cap_even_where_the_answer_is_settled(executor):
     a, b = (EXECUTORS[executor].check(scripted(name), cost=1) for name in "ab")
     items = [Item(number, {"a": False, "b": True}) for number in range(10)]
-    with pytest.raises(InputError, match="would pass max_spend=19"):
+    with pytest.raises(SpendingCapError, match="would pass max_spend=19"):
         record(a & b, items, max_spend=19)
     assert sum(len(item.calls) for item in items) <= 19
     assert record(a & b, items, max_spend=20)[0].blanks == 0

@@ -14,7 +14,7 @@ from askless import FailureWarning, Rule, SpendingCapWarning
 
 
 def test_a_cap_that_leaves_items_undecided_warns_once_and_heads_the_report():
-    rule = Rule(askless.check(bool, cost=0.01), max_spend=0.1)
+    rule = Rule(askless.check(bool, cost=0.01), max_spend=0.1, on_cap="unknown")
     with pytest.warns(SpendingCapWarning, match="undecided") as caught:
         assert len(list(rule.filter(range(1, 81)))) == 10
     assert [each.filename for each in caught] == [__file__]
@@ -25,17 +25,17 @@ def test_a_cap_that_leaves_items_undecided_warns_once_and_heads_the_report():
 
 def test_copying_a_capped_rule_for_another_process_warns():
     with pytest.warns(SpendingCapWarning, match="each copy has the whole cap"):
-        pickle.dumps(Rule(askless.check(bool, cost=1), max_spend=1))
+        pickle.dumps(Rule(askless.check(bool, cost=1), max_spend=1, on_cap="unknown"))
 
 
 @pytest.mark.filterwarnings("ignore::askless.SpendingCapWarning")
 @pytest.mark.parametrize("change", [{"version": 2}, {"name": "renamed"}], ids=str)
 def test_changing_a_check_does_not_erase_past_spending(change, tmp_path):
-    rule = Rule(askless.check(bool, cost=1), max_spend=10)
+    rule = Rule(askless.check(bool, cost=1), max_spend=10, on_cap="unknown")
     list(rule.map([1] * 7))
     for answered in (3, 0):
         rule.save(tmp_path / "state.json")
-        rule = Rule(askless.check(bool, cost=1, **change), max_spend=10).load(
+        rule = Rule(askless.check(bool, cost=1, **change), max_spend=10, on_cap="unknown").load(
             tmp_path / "state.json"
         )
         assert len(list(rule.filter([1] * 10))) == answered
@@ -51,15 +51,6 @@ def test_when_every_call_fails_it_warns_at_once_and_sets_their_cost_apart():
         list(rule.map(range(5)))
     assert rule.report().assumed_for_failures == rule.report().spent == 1.25
     assert "1.25 is the price of failed calls" in str(rule.report())
-
-
-@pytest.mark.parametrize("value", ["no", "False.", math.nan, np.float32("nan")], ids=repr)
-@pytest.mark.parametrize("start", [0, 500])
-def test_a_value_that_only_seems_false_draws_one_warning(value, start):
-    judge = askless.check(lambda n: value if n >= start else type(value)("1"), name="judge", cost=1)
-    with pytest.warns(UserWarning, match='"judge" returned .*counts as true. Return') as caught:
-        assert all(Rule(judge, strategy="written").map(range(510)))
-    assert len(caught) == 1
 
 
 @pytest.mark.parametrize("column", [np.array, pd.Series, pl.Series, pa.array])

@@ -245,7 +245,7 @@ class Pending:
 @pytest.mark.parametrize("late", [0, 500])
 @pytest.mark.parametrize("awaitable", [Pending, lambda: asyncio.sleep(0)])
 def test_an_awaitable_is_never_an_outcome_in_ordinary_or_compiled_code(awaitable, late):
-    judge = askless.check(lambda n: awaitable() if n == late else [n], name="judge", cost=1)
+    judge = askless.check(lambda n: awaitable() if n == late else n, name="judge", cost=1)
     with pytest.raises(TypeError, match='"judge" is async'):
         list(Rule(judge, strategy="written").map(range(600)))
 

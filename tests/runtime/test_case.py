@@ -79,7 +79,7 @@ def test_a_value_with_no_truth_is_a_failure():
     items = [item() for _ in range(150)] + [item(cheap=np.array([1, 2]))]
     rule = Rule(cheap, strategy="written", on_error="unknown")
     assert list(rule.map(items)) == [True] * 150 + [None]
-    assert "ambiguous" in str(rule.decide(items[-1]).errors["cheap"])
+    assert "ndarray" in str(rule.decide(items[-1]).errors["cheap"])
     assert rule.report().checks["cheap"].failed == 2
 
 

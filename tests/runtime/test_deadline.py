@@ -144,7 +144,6 @@ def test_a_call_that_is_cut_short_is_billed_at_its_usual_charge(service):
     assert service.decide(rule, 2, seconds=60).cost == 7
 
 
-@pytest.mark.filterwarnings("ignore::askless.RareAnswerWarning")
 @pytest.mark.parametrize("end", ["expiry", "cancellation"])
 def test_an_audit_that_is_cut_off_counts_as_a_catch(service, end):
     rule = trusting(service)
@@ -165,7 +164,6 @@ def test_an_audit_that_is_cut_off_counts_as_a_catch(service, end):
     assert after.catches == after.audits - before.audits > 0
 
 
-@pytest.mark.filterwarnings("ignore::askless.RareAnswerWarning")
 def test_audits_in_flight_hold_back_shortcuts(service):
     rule = trusting(service)
     ambush = {"cheap": (0.001, True), "dear": (60, False)}
@@ -182,7 +180,9 @@ def test_time_before_the_first_charge_is_not_taken_for_money(service):
         askless.charge(1)
         return True
 
-    rule = written(service.unit("slow", cost=None) & askless.check(judge), max_spend=10.5)
+    rule = written(
+        service.unit("slow", cost=None) & askless.check(judge), max_spend=10.5, on_cap="unknown"
+    )
     answers = [service.decide(rule, slow=(4, True)).value for _ in range(12)]
     assert answers == [True] * 10 + [None] * 2
 

@@ -6,7 +6,7 @@ import operator
 import pytest
 
 from askless import InputError
-from askless.runtime.fingerprint import fingerprint
+from askless.runtime.edits.bytecode import bytecode_digest
 from tests.stand_ins.judged import calls, judge, judged, records
 
 
@@ -89,7 +89,7 @@ def closing_over(value):
     ],
 )
 def test_a_fingerprint_follows_what_a_function_was_made_with(make):
-    assert fingerprint(make("a")) == fingerprint(make("a")) != fingerprint(make("b"))
+    assert bytecode_digest(make("a")) == bytecode_digest(make("a")) != bytecode_digest(make("b"))
 
 
 def test_a_fingerprint_ignores_what_a_function_changes_as_it_runs():
@@ -100,5 +100,5 @@ def test_a_fingerprint_ignores_what_a_function_changes_as_it_runs():
         count += 1
         return counting
 
-    before = fingerprint(counting)
-    assert fingerprint(counting(None)) == before
+    before = bytecode_digest(counting)
+    assert bytecode_digest(counting(None)) == before

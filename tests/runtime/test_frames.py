@@ -115,7 +115,7 @@ def test_a_null_in_a_returned_column_is_unknown(make, options):
         (pd.Series([True, None, False]), [False, False, True]),
         (pd.Series([0.5, np.nan, 0.0]), [False, False, True]),
         (pl.Series([None, None, None]), [False, False, False]),
-        (pl.Series(["text", None, ""]), [False, False, True]),
+        (pl.Series([7, None, 0]), [False, False, True]),
     ],
 )
 def test_none_is_false_in_a_list_and_unknown_in_any_column(options, returned, negated):

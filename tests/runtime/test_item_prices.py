@@ -33,7 +33,7 @@ def test_each_item_asks_first_what_is_cheaper_for_it():
 
 @pytest.mark.filterwarnings("ignore::askless.SpendingCapWarning")
 def test_the_cap_and_a_batchs_shares_go_by_each_items_price():
-    rule = Rule(priced("model", batch=4), max_spend=10)
+    rule = Rule(priced("model", batch=4), max_spend=10, on_cap="unknown")
     decisions = list(rule.decisions(["a", "abc", "ab", "far too long", "abcd", "a"]))
     assert [each.cost for each in decisions] == [1, 3, 2, 0, 4, 0]
     assert [each.value for each in decisions] == [True, True, True, None, True, None]

@@ -110,7 +110,7 @@ def test_progress_counts_each_call_and_ends_at_its_total():
 
 @pytest.mark.parametrize(("cap", "least_decided"), [(10, 9), (80, 100)])
 def test_what_a_cap_leaves_uncovered_is_undecided(cap, least_decided):
-    rule = judged(max_spend=cap)
+    rule = judged(max_spend=cap, on_cap="unknown")
     with pytest.warns(askless.SpendingCapWarning):
         decisions = decided(rule)
     answered = [each for each in decisions if each.value is not None]
@@ -121,7 +121,7 @@ def test_what_a_cap_leaves_uncovered_is_undecided(cap, least_decided):
 
 
 def test_a_cap_does_not_make_it_guess():
-    rule = judged("noise", max_spend=100, max_error=0.02)
+    rule = judged("noise", max_spend=100, on_cap="unknown", max_error=0.02)
     with pytest.warns(askless.SpendingCapWarning):
         answered = [each for each in decided(rule) if each.value is not None]
     assert sum(each.value != label(each.item) for each in answered) <= 0.02 * len(answered)

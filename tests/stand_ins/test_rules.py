@@ -114,7 +114,9 @@ def test_every_executor_refuses_a_misspelt_field(executor):
 def test_features_count_toward_the_spending_cap():
     paid = []
     score = askless.resource(lambda r: paid.append(0.05) or r["score"], name="score", cost=0.05)
-    rule = judged(score, judge(lambda r: paid.append(1) or r["label"]), max_spend=300)
+    rule = judged(
+        score, judge(lambda r: paid.append(1) or r["label"]), max_spend=300, on_cap="unknown"
+    )
     decisions = list(rule.decisions(records(2000)))
     assert 298 < sum(paid) <= 300 + 1e-9
     assert sum(each.value is not None for each in decisions) > 400

@@ -42,8 +42,10 @@ def field(name):
 def test_a_loaded_rule_goes_on_saving(tmp_path):
     first = trained("title", 600)
     rule = judged("title").load(saved(first, tmp_path))
-    list(rule.map(records(300, seed=1)))
-    assert calls(rule) - calls(first) < calls(trained("title", 300, seed=1)) / 2
+    fresh = judged("title")
+    for each in rule, fresh:
+        list(each.map(records(300, seed=1), whole=True))
+    assert calls(rule) - calls(first) < 0.7 * calls(fresh)
 
 
 def test_the_sample_of_a_state_file_still_loads(tmp_path):
@@ -52,7 +54,7 @@ def test_the_sample_of_a_state_file_still_loads(tmp_path):
     before = calls(rule)
     assert labels(rule, tmp_path) == before > 100
     items = records(300, seed=1)
-    assert list(rule.map(items)) == [each["label"] for each in items]
+    assert list(rule.map(items, whole=True)) == [each["label"] for each in items]
     assert calls(rule) - before < 120
 
 

@@ -104,7 +104,7 @@ def _budget_report(
         share_asked=_share_asked(busiest),
         audit_rate=busiest.audit_rate,
         skipping=[formula.names[check] for check in members(busiest.skipping)],
-        warning=next((each.warning for each in summaries if each.warning), None),
+        protects_rarer=budget.protects_rarer,
     )
 
 

@@ -39,7 +39,6 @@ from askless.runtime.engine import Engine
 from askless.runtime.executors.results import give_answer, give_decision, give_item_if_true
 from askless.runtime.executors.rows import RowExecutor
 from askless.runtime.features import Feature, listed_features
-from askless.runtime.persistence import ledger_subject
 from askless.runtime.program import Program
 from askless.runtime.state import State
 
@@ -82,9 +81,12 @@ class Rule(Generic[Item]):
         on_error: What a failure that matters does: `"raise"`, or give an `"unknown"` answer.
         price_per_second: Converts measured time when some checks have prices. 0.00001 by default.
         max_spend: A cap on all that it spends. A call that would pass it is not made.
-        max_error: The share of the answers so far that may differ from the exact ones.
+        on_cap: What an item that needs such a call does: `"raise"`, or get an `"unknown"` answer.
+        max_error: The share of the answers so far that may differ from the exact ones. Alone, it
+            also holds the mistakes to half the count of the rarer answer.
         min_precision: The least share of true answers that must be right.
-        min_recall: The least share of truly true items that must be answered true.
+        min_recall: The least share of truly true items that must be answered true. 0 sets none,
+            and leaves `max_error` as the only limit.
         confidence: The probability that those limits hold, at every point of the stream.
         seed: With a price on everything, runs with one seed are identical.
         cache: A file in which to keep paid results, so that none is bought twice.
@@ -109,6 +111,7 @@ class Rule(Generic[Item]):
         on_error: Literal["raise", "unknown"] = "raise",
         price_per_second: float | None = None,
         max_spend: float | None = None,
+        on_cap: Literal["raise", "unknown"] = "raise",
         max_error: float | None = None,
         min_precision: float | None = None,
         min_recall: float | None = None,
@@ -121,8 +124,9 @@ class Rule(Generic[Item]):
                 f"Rule takes checks combined with &, | and ~, not {expression!r}. "
                 "Wrap a function with askless.check, and read text with askless.parse."
             )
-        if on_error not in ("raise", "unknown"):
-            raise InputError(f'on_error must be "raise" or "unknown", not {on_error!r}.')
+        for name, choice in {"on_error": on_error, "on_cap": on_cap}.items():
+            if choice not in ("raise", "unknown"):
+                raise InputError(f'{name} must be "raise" or "unknown", not {choice!r}.')
         if price_per_second is not None:
             price_per_second = amount(price_per_second, "price_per_second")
         if max_spend is not None:
@@ -138,6 +142,7 @@ class Rule(Generic[Item]):
             "on_error": on_error,
             "price_per_second": price_per_second,
             "max_spend": max_spend,
+            "on_cap": on_cap,
             **asdict(self._budget),
             "seed": seed,
             "cache": None if cache is None else Path(cache).expanduser().absolute(),
@@ -162,6 +167,10 @@ class Rule(Generic[Item]):
     @property
     def on_error(self) -> str:
         return str(self._options["on_error"])
+
+    @property
+    def on_cap(self) -> str:
+        return str(self._options["on_cap"])
 
     @property
     def price_per_second(self) -> float | None:
@@ -324,12 +333,13 @@ class Rule(Generic[Item]):
         save_state(self._engine.state(), Path(path))
 
     def load(self, path: str | os.PathLike[str]) -> Self:
-        """Resume from a saved file, in place. Checks are matched by name and version."""
+        """Take what a saved rule learned and spent. An error budget starts afresh.
+
+        Checks are matched by name and version.
+        """
         state = read_saved(Path(path), State)
-        # A ledger that cannot be continued must not replay the coins that shaped this state.
-        coins = coins_from(self._options["seed"], total(state.tallies.values()).items)
         try:
-            self._start(coins, state, resume=True)
+            self._continue(state)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         return self
@@ -363,8 +373,12 @@ class Rule(Generic[Item]):
         options = self._options | {"features": ()}  # They travel with the expression.
         return _unpickle, (dump_functions(self._program), options, self._engine.state())
 
-    def _start(self, coins: bytes, state: State | None = None, *, resume: bool = False) -> None:
-        self._engine = self._new_engine(coins, state, resume=resume)
+    def _continue(self, state: State) -> None:
+        """A new ledger must not replay the coins that shaped a state."""
+        self._start(coins_from(self._options["seed"], total(state.tallies.values()).items), state)
+
+    def _start(self, coins: bytes, state: State | None = None) -> None:
+        self._engine = self._new_engine(coins, state)
         self._runner = Runner(self._engine, self._copy_engine)
         self._rows = self._runner.rows
         self._adviser = None
@@ -373,20 +387,19 @@ class Rule(Generic[Item]):
         coins = coins_from(self._options["seed"], "copy", self._engine.accounts.experience)
         return self._new_engine(coins, self._engine.state())
 
-    def _new_engine(self, coins: bytes, state: State | None, *, resume: bool = False) -> Engine:
-        """An engine that starts from a state, and may resume its ledger."""
+    def _new_engine(self, coins: bytes, state: State | None) -> Engine:
+        """An engine that starts from a state, with a ledger that has earned nothing."""
         auditor, seed = None, self._options["seed"]
         if self._budget.terms:
-            subject = ledger_subject(self._program, self._budget)
             cached = self._cache.store.holdings() if self._cache and seed is not None else []
-            auditor = Auditor(self._program.formula, self._budget, coins, subject, cached)
-            auditor.resume(state.ledger if state and resume else None)
+            auditor = Auditor(self._program.formula, self._budget, coins, cached)
         name, make_strategy = resolve(self._options["strategy"], seed)
         engine = Engine(
             self._program,
             make_strategy,
             strategy_name=name,
             raises=self.on_error == "raise",
+            raises_at_cap=self.on_cap == "raise",
             price_per_second=self.price_per_second,
             max_spend=self.max_spend,
             auditor=auditor,
@@ -416,6 +429,21 @@ def restore(expression: Expression, options: Mapping[str, Any], state: State) ->
     rule = Rule(expression, **options)
     rule._start(coins_from(None), state)
     return rule
+
+
+def for_new_run(rule: Rule, **options: Any) -> Rule:
+    """A copy with some other options, which knows what the rule does but has earned no budget."""
+    copy = rule.replace(**options)
+    copy._continue(rule._engine.state())
+    return copy
+
+
+def merge_run(rule: Rule, copy: Rule) -> None:
+    """`merge`, and have the rule's report cover the copy's shortcuts too."""
+    ledgers = [each for stream in copy._engine.summary().ledgers for each in stream]
+    rule._engine.absorb(
+        copy._engine.state(), ledgers=[each for each in ledgers if each.totals.answers]
+    )
 
 
 def merged_state(rule: Rule[Any], *states: State) -> State:

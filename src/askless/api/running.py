@@ -15,6 +15,7 @@ from askless.runtime.evaluation import Evaluation
 from askless.runtime.executors.batches import BatchExecutor
 from askless.runtime.executors.codegen import Mode
 from askless.runtime.executors.results import (
+    Delivery,
     Give,
     Results,
     async_results,
@@ -50,14 +51,18 @@ class Runner:
         return AsyncExecutor(self.engine)
 
     def decisions(self, items: Any, whole: bool, concurrency: int | None) -> Iterator[Decision]:
-        decide = partial(self._closed, whole=whole, concurrency=concurrency)
+        self._begin()
+        delivery = Delivery(self.engine, give_decision)
+
+        def decide(items: Iterable[Any], gather: Gather = list) -> Generator[Evaluation]:
+            wanted = self._wanted(items, delivery, whole)
+            return self._closed(wanted, gather, whole=whole, concurrency=concurrency)
+
         if _is_frame(items):
             from askless.runtime.executors import frames
 
-            return Results(
-                self.engine, frames.evaluations(self.engine, items, decide), give_decision
-            )
-        return Results(self.engine, decide(items), give_decision)
+            return Results(frames.evaluations(self.engine, items, decide), delivery)
+        return Results(decide(items), delivery)
 
     def map(
         self, items: Iterable[Any], whole: bool, concurrency: int | None
@@ -70,12 +75,14 @@ class Runner:
         if _is_frame(items):
             from askless.runtime.executors import frames
 
+            self._begin()
             return frames.filtered(self.engine, items, self._general_path(whole, concurrency))
         return self._results(items, Mode.FILTER, give_item_if_true, whole, concurrency)
 
     def mask(self, frame: Any, whole: bool, concurrency: int | None) -> Any:
         from askless.runtime.executors import frames
 
+        self._begin()
         return frames.mask(self.engine, frame, self._general_path(whole, concurrency))
 
     def async_results(
@@ -86,8 +93,18 @@ class Runner:
                 "The async twins take items, not a dataframe. "
                 "Use rule.filter(frame, concurrency=16), which also works in a notebook."
             )
-        closed = self._aclosed(items, whole=whole, concurrency=concurrency)
-        return async_results(self.engine, closed, give)
+        self._begin()
+        delivery = Delivery(self.engine, give)
+        wanted = self._wanted(items, delivery, whole)
+        return async_results(self._aclosed(wanted, whole=whole, concurrency=concurrency), delivery)
+
+    def _begin(self) -> None:
+        """In a notebook, a prompt may have been edited since the rule was made."""
+        if self.engine.cache:
+            self.engine.cache.refuse_edits()
+
+    def _wanted(self, items: Any, delivery: Delivery[Any], whole: bool) -> Any:
+        return items if whole and self.engine.policy.auditor else delivery.until_cap(items)
 
     def _closed(
         self, items: Iterable[Any], gather: Gather = list, *, whole: bool, concurrency: int | None
@@ -153,10 +170,16 @@ class Runner:
         whole: bool,
         concurrency: int | None,
     ) -> Iterator[Given]:
-        if self.engine.program.largest_batch or self._general_path(whole, concurrency):
-            return Results(
-                self.engine, self._closed(items, whole=whole, concurrency=concurrency), give
-            )
+        self._begin()
+        engine = self.engine
+        if (
+            engine.program.largest_batch
+            or engine.stops_at_cap
+            or self._general_path(whole, concurrency)
+        ):
+            delivery = Delivery(engine, give)
+            wanted = self._wanted(items, delivery, whole)
+            return Results(self._closed(wanted, whole=whole, concurrency=concurrency), delivery)
         require_sync(self.engine.program)
         return self.rows.stream(items, mode)
 

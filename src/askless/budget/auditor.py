@@ -31,7 +31,6 @@ class LedgerSummary(NamedTuple):
     counts: ShortcutCounts
     audit_rate: float | None
     skipping: int
-    warning: str | None
 
 
 class _Held(NamedTuple):
@@ -44,22 +43,15 @@ class Auditor:
     """The guarantee rests on this class and on the ledger, however poor the proposals are.
 
     Args:
-        subject: Identifies the rule and the budget. Only a ledger saved for it can be resumed.
         cached: What a cache holds. That gives away how an earlier run's coins fell, so the same
             seed must not toss them again.
     """
 
     def __init__(
-        self,
-        formula: Formula,
-        budget: Budget,
-        coins: bytes,
-        subject: str,
-        cached: Sequence[object] = (),
+        self, formula: Formula, budget: Budget, coins: bytes, cached: Sequence[object] = ()
     ) -> None:
         self.budget = budget
         self.controller = BudgetController(formula, budget)
-        self._subject = subject
         self._recent_rate = 0.0
         self._start(coins_from(int.from_bytes(coins), cached) if cached else coins)
         self._table_key = coins
@@ -125,12 +117,8 @@ class Auditor:
         """Report on a whole table, which had a ledger of its own."""
         if totals.shortcuts:
             counts.by_proposer = {proposer: totals.shortcuts}
-        shares = (totals.answers - totals.true, totals.true)
-        self.controller.warn_if_rare(
-            [each / (totals.answers or 1) for each in shares], totals.answers
-        )
         rate = totals.audits / (totals.audits + totals.shortcuts) if totals.shortcuts else None
-        self.jobs.append([LedgerSummary(totals, counts, rate, skipping, self.controller.warning)])
+        self.jobs.append([LedgerSummary(totals, counts, rate, skipping)])
 
     def start_new_ledger(self) -> None:
         """Keep what was learned, with nothing earned and fresh coins, as a copy must."""
@@ -139,14 +127,8 @@ class Auditor:
         self.controller.start_again()
 
     def save(self) -> SavedLedger:
-        saved = self._ledger.save(self._subject)
-        saved.counts = self._history.snapshot([*self._audits.values()])
-        return saved
-
-    def resume(self, saved: SavedLedger | None) -> None:
-        if saved and saved.subject == self._subject:
-            self._ledger.resume(saved)
-            self._history.resume(saved.counts or ShortcutCounts())
+        totals, counts, *_ = self.summary()
+        return SavedLedger(totals, counts)
 
     def summary(self) -> LedgerSummary:
         choice = self.controller.choice
@@ -155,7 +137,6 @@ class Auditor:
             self._history.snapshot([*self._audits.values()]),
             self._recent_rate if choice and self._recent_rate else None,
             choice.option.skipping if choice else 0,
-            self.controller.warning,
         )
 
     def _start(self, coins: bytes) -> None:

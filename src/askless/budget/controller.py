@@ -1,8 +1,5 @@
 """Gives the budget to the proposer that can save most with it, and sets each audit rate."""
 
-import math
-import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,7 +9,6 @@ from askless.budget.ledger import Ledger
 from askless.budget.proposals import Item, Proposal, Proposer
 from askless.budget.stops import EarlyStops
 from askless.budget.terms import Budget
-from askless.errors import caller_level
 from askless.logic.formula import Formula
 from askless.planning.costs import Costs
 from askless.strategies.strategy import Strategy
@@ -21,10 +17,6 @@ _SHORTEST_WAIT = 32  # items between reviews
 _LONGEST_WAIT = 4096
 _OPTIONS_GROWTH = 1 / 12  # ask the proposers again when the stream has grown by this share
 _CHOICE_GROWTH = 1 / 96
-
-
-class RareAnswerWarning(UserWarning):
-    """`max_error` is large beside the share of the rarer answer, so it does not protect it."""
 
 
 class Shortcut(NamedTuple):
@@ -52,7 +44,6 @@ class BudgetController:
 
     def __init__(self, formula: Formula, budget: Budget) -> None:
         self.stops = EarlyStops(formula, budget)
-        self.warning: str | None = None
         self._budget = budget
         self._candidates = [_Candidate(self.stops)]
         self._leader = self._candidates[0]
@@ -121,7 +112,6 @@ class BudgetController:
                     if options
                     else None
                 )
-            self.warn_if_rare(self.stops.answer_shares, self.stops.evidence.total)
         self._until_choice = min(max(_CHOICE_GROWTH * answers, _SHORTEST_WAIT), _LONGEST_WAIT / 8)
         for each in self._candidates:
             each.choice = (
@@ -136,21 +126,3 @@ class BudgetController:
         self._until_choice = self._until_options = 0
         for candidate in self._candidates:
             candidate.choice, candidate.proposed = None, {}
-
-    def warn_if_rare(self, shares: Sequence[float], items: float) -> None:
-        """Warn once if `max_error` would let most items with the rarer answer get the other."""
-        answer = shares[True] <= shares[False]
-        limit, share = self._budget.max_error or 0, shares[answer]
-        protected = self._budget.min_recall if answer else self._budget.min_precision
-        at_most = (math.sqrt(share * items) + 1.5) ** 2  # allowing for chance
-        if self.warning or protected or at_most >= 2 * limit * items:
-            return
-        effect = f"always answering {not answer}"
-        if share > limit:
-            effect = f"answering {not answer} for {limit / share:.0%} of them"
-        fix = "Add min_recall" if answer else "Add a min_precision near 1"
-        self.warning = (
-            f"Only {share:.2%} of recent answers are {answer}, so {effect} "
-            f"would meet max_error={limit:g}. {fix} to protect them."
-        )
-        warnings.warn(self.warning, RareAnswerWarning, stacklevel=caller_level())

@@ -41,6 +41,7 @@ def forecast(
                 rate = choice.audit_rate(Proposal(bool(answer), risk, saving))
                 share *= choice.active
                 spent -= more * share * (1 - rate) * saving
+                ledger.shortcuts[int(answer)] += more * share * (1 - rate)
                 wrong += more * share * (1 - rate) * risk
                 for term in ledger.terms:
                     if answer in term.answers:

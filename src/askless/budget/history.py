@@ -3,7 +3,7 @@
 from copy import deepcopy
 
 from askless.budget.bound import Bound
-from askless.budget.ledger import FOR_RESTARTS, SavedBound, ShortcutCounts, Ticket, Totals
+from askless.budget.ledger import FOR_RESTARTS, ShortcutCounts, Ticket, Totals
 
 _GROWTH = 8  # the timeline gets a point whenever the stream has grown by an eighth
 
@@ -43,11 +43,5 @@ class ShortcutHistory:
         counts, bounds = deepcopy(self.counts), deepcopy(self._bounds)
         for ticket in pending:
             bounds[ticket.answer].catch(ticket.rate)
-        counts.bounds = [SavedBound(each.scores.tolist(), each.lowest_rate) for each in bounds]
         counts.wrong = [min(b.mistakes(), n) for b, n in zip(bounds, counts.by_answer, strict=True)]
         return counts
-
-    def resume(self, counts: ShortcutCounts) -> None:
-        self.counts = deepcopy(counts)
-        for bound, saved in zip(self._bounds, counts.bounds, strict=False):
-            bound.scores[:], bound.lowest_rate = saved.scores, saved.lowest_rate

@@ -5,15 +5,12 @@ The guarantee rests on this file and on `bound` alone, however shortcuts are cho
 
 import hashlib
 import secrets
-from copy import copy, deepcopy
 from typing import Annotated, NamedTuple, TypeVar
 
-import numpy as np
 from msgspec import Meta, Struct, field
 
-from askless.budget.bound import LAMBDAS, Bound
-from askless.budget.terms import Budget, Term
-from askless.errors import InputError
+from askless.budget.bound import Bound
+from askless.budget.terms import Budget, Counts, Term
 
 Number = Annotated[float, Meta(ge=0, le=1e100)]
 _Each = TypeVar("_Each")
@@ -44,11 +41,6 @@ class Totals(Struct):
     """For each term, a bound on the mistakes that have gone out."""
 
 
-class SavedBound(Struct):
-    scores: Annotated[list[Number], Meta(min_length=len(LAMBDAS), max_length=len(LAMBDAS))]
-    lowest_rate: Annotated[float, Meta(ge=1e-3, le=1)]
-
-
 class ShortcutCounts(Struct):
     """What the report says of the shortcuts. Pairs are for false and for true."""
 
@@ -56,7 +48,6 @@ class ShortcutCounts(Struct):
     by_answer: Pair[Number] = field(default_factory=lambda: [0, 0])
     wrong: Pair[Number] = field(default_factory=lambda: [0, 0])
     """Bounds on the wrong ones."""
-    bounds: list[SavedBound] = field(default_factory=list)
     audited_items: Number = 0
     audited_calls: Number = 0
     """The checks that audits went on to ask. Both counts are weighted by 1 ÷ the audit rate."""
@@ -65,12 +56,9 @@ class ShortcutCounts(Struct):
 
 
 class SavedLedger(Struct):
-    subject: str
-    """A digest of the expression and the budget. It continues only for the same ones."""
-    coins: Annotated[bytes, Meta(max_length=64)]
-    tosses: Annotated[int, Meta(ge=0, le=1 << 62)]
+    """What a run's report said. No later run continues it, since each must earn its own budget."""
+
     totals: Totals
-    bounds: dict[str, SavedBound]
     counts: ShortcutCounts | None = None
 
 
@@ -95,6 +83,8 @@ class Ledger:
             answer: [term for term in self.terms if answer in term.answers]
             for answer in (False, True)
         }
+        self.shortcuts = [0.0, 0.0]
+        """How many have gone out as false, and as true."""
         self.coins = coins
         self._tosses = 0
         self._pending: set[Ticket] = set()
@@ -132,6 +122,7 @@ class Ledger:
             return False
         self.totals.mistakes.update(limits)
         self.totals.shortcuts += 1
+        self.shortcuts[ticket.answer] += 1
         self._last_released = latest
         return True
 
@@ -140,34 +131,20 @@ class Ledger:
         self.totals.answers += items
         self.totals.true += items if answer else 0
 
-    def allowance(self, term: Term, items: float = 0, true: float = 0) -> float:
-        """How many mistakes a term allows, after some more answers."""
-        totals = self.totals
+    def allowance(
+        self, term: Term, items: float = 0, true: float = 0, shortcut: bool = False
+    ) -> float:
+        """How many mistakes a term allows after some more answers, which may be shortcuts."""
+        totals, (false_shortcuts, true_shortcuts) = self.totals, self.shortcuts
         wrongly_true = min((totals.mistakes[t.name] for t in self._covering[True]), default=0)
-        return term.allowance(totals.answers + items, totals.true + true, wrongly_true)
+        shortcuts = false_shortcuts + shortcut * (items - true), true_shortcuts + shortcut * true
+        counts = Counts(totals.answers + items, totals.true + true, shortcuts, wrongly_true)
+        return float(term.allowance(counts))
 
     @property
     def in_flight(self) -> int:
         """How many running audits later shortcuts have overtaken. Each counts as a catch."""
         return sum(audit.number < self._last_released for audit in self._pending)
-
-    def save(self, subject: str) -> SavedLedger:
-        bounds = {}
-        for term in self.terms:
-            bound = copy(self.bounds[term.name])
-            for audit in self._pending:
-                if audit.answer in term.answers:
-                    bound.catch(audit.rate)
-            bounds[term.name] = SavedBound(bound.scores.tolist(), bound.lowest_rate)
-        return SavedLedger(subject, self.coins, self._tosses, deepcopy(self.totals), bounds)
-
-    def resume(self, saved: SavedLedger) -> None:
-        if not saved.bounds.keys() == saved.totals.mistakes.keys() == self.bounds.keys():
-            raise InputError("The saved ledger is damaged: it does not match its own budget.")
-        self.coins, self._tosses, self.totals = saved.coins, saved.tosses, deepcopy(saved.totals)
-        for name, bound in self.bounds.items():
-            bound.scores = np.array(saved.bounds[name].scores)
-            bound.lowest_rate = saved.bounds[name].lowest_rate
 
     def _limits(self, answer: bool, rate: float, pending: list[Ticket]) -> dict[str, float] | None:
         """Each term's bound with one more shortcut, or None if that would break a term."""
@@ -176,7 +153,7 @@ class Ledger:
             rates = [audit.rate for audit in pending if audit.answer in term.answers]
             statistical = self.bounds[term.name].mistakes(rate, rates)
             limits[term.name] = min(statistical, self.totals.mistakes[term.name] + 1)
-            if statistical > self.allowance(term, 1, answer):
+            if statistical > self.allowance(term, 1, answer, shortcut=True):
                 return None
         return limits or None
 

@@ -177,7 +177,10 @@ class TableAuditor:
 
     def _plan(self, proposals: Proposals, ledger: TableLedger, weight: float = 1.0) -> TablePlan:
         (answers, true), (*_, money) = self.answers_with(ledger), self._table.position()
-        position = Position(answers, true, money, ledger.scores, ledger.lambda_index)
+        shortcuts = np.bincount(
+            self._table.proposals(ledger.shortcuts).answers, minlength=2
+        ).tolist()
+        position = Position(answers, true, shortcuts, money, ledger.scores, ledger.lambda_index)
         return plan_table(proposals, self._budget, position, weight)
 
     def _draw(self, pool: Proposals, size: int) -> tuple[Proposals, Floats]:

@@ -15,7 +15,7 @@ from askless.budget.bound import penalty
 from askless.budget.ledger import FOR_RESTARTS, ShortcutCounts, Totals
 from askless.budget.shares import parts_for_start
 from askless.budget.table_plan import LAMBDAS, Indices, Proposals
-from askless.budget.terms import Budget
+from askless.budget.terms import Budget, Counts
 from askless.stats.sample import Floats
 
 Flags = NDArray[np.bool_]
@@ -76,7 +76,10 @@ class TableLedger:
         standing, standing_true = ~tosses.audited, ~tosses.audited & tosses.answers
         dropped = [final * (each.sum() - _running(each)) for each in (standing, standing_true)]
         bounds = {t.name: self._bounds(t.answers, self._threshold) for t in self._budget.terms}
-        fits = self._budget.allows(bounds, answers - dropped[0], true - dropped[1])
+        shortcuts = _running(standing & ~standing_true), _running(standing_true)
+        fits = self._budget.allows(
+            bounds, Counts(answers - dropped[0], true - dropped[1], shortcuts)
+        )
         kept = int(np.flatnonzero(fits)[-1])
         self._ended |= kept < len(standing)
         self._tosses = _Tosses._make(column[:kept] for column in tosses)

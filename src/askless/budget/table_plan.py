@@ -1,5 +1,6 @@
 """Plans the audits of a whole table: which proposals to take, at what rates, and with what λ."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askless.budget.rates import TINY, RateTables, bins_of, price_pairs, rate_tables
-from askless.budget.terms import Budget
+from askless.budget.terms import Budget, Counts
 from askless.stats.sample import Floats
 
 Indices = NDArray[np.intp]
@@ -44,6 +45,8 @@ class Position(NamedTuple):
 
     answers: float
     true: float
+    shortcuts: Sequence[float]
+    """How many of the false answers and of the true ones are shortcuts."""
     money: float
     """What is left under the spending cap."""
     scores: dict[str, float]
@@ -100,7 +103,9 @@ def plan_table(
         bounds[term.name] = np.where(to_come > 0, so_far + to_come, 0)
     items = position.answers + decided * weight * len(risks)
     true = position.true + decided * weight * proposals.expected_true
-    possible = budget.allows(bounds, items, true) & (audits <= max(position.money, 0))
+    shortcuts = np.reshape(position.shortcuts, (2, 1, 1, 1)) + up_to_each_cut(1 - tables.rates, 1.0)
+    counts = Counts(items, true, list(shortcuts))
+    possible = budget.allows(bounds, counts) & (audits <= max(position.money, 0))
     possible[:, :, 0] = True
     losses = np.where(possible, audits + declined + _UNDECIDED * unaffordable, np.inf)
 

@@ -19,11 +19,13 @@ InputFormat = Annotated[
     Format | None, Option(help="The input's format, where its suffix does not say.")
 ]
 Encoding = Annotated[
-    str | None, Option(metavar="NAME", help="The encoding of text files, such as utf-8 or cp1252.")
+    str | None,
+    Option(metavar="NAME", help="The encoding of text that is not UTF-8, such as cp1252."),
 ]
 Quoting = Annotated[
     Quotes | None, Option(help="Whether quotes enclose a table's cells, as in CSV, or are text.")
 ]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet to read in a workbook.")]
 TraceOrRule = Annotated[
     str, Argument(metavar="TRACE|RULE", help="A folder from record, or a rule's file or text.")
 ]

@@ -20,6 +20,7 @@ from askless.cli.flags import (
     JsonResult,
     Positive,
     Quoting,
+    Sheet,
 )
 from askless.cli.terminal import say, show
 from askless.errors import InputError
@@ -62,9 +63,10 @@ def learn(
     as_json: JsonResult = False,
     encoding: Encoding = None,
     quoting: Quoting = None,
+    sheet: Sheet = None,
 ) -> None:
     """Learn a rule from labels, for the least fees plus mistakes."""
-    context.with_resource(reading_tables(encoding, quoting))
+    context.with_resource(reading_tables(encoding, quoting, sheet))
     check_destination("--output", output, ".json")
     check_drawings(plot=plot, report=report)
     reads = {"TABLE": table} | ({"--costs": costs} if costs else {})

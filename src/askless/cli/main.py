@@ -1,7 +1,6 @@
 """The `askless` command: its subcommands, and how it ends when something is wrong."""
 
 import io
-import signal
 import sys
 from typing import Annotated, NoReturn
 
@@ -14,9 +13,10 @@ from askless.cli.plan import plan
 from askless.cli.record import record
 from askless.cli.replay import replay
 from askless.cli.run import run
-from askless.cli.terminal import say
+from askless.cli.signals import stopping_on_signals
+from askless.cli.terminal import INCOMPLETE, say
 from askless.cli.tradeoff import tradeoff
-from askless.errors import InputError
+from askless.errors import InputError, SpendingCapError
 from askless.jobs.warnings import show_warnings_plainly
 
 app = typer.Typer(
@@ -55,14 +55,15 @@ def _askless(
 
 
 def main() -> None:
-    """Run the command line. Typer itself ends quietly on Ctrl-C and on a broken pipe."""
-    # Exit by an exception, so that drafts are removed and what was learned is saved.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    """Run the command line. Typer itself ends quietly on a broken pipe."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # Results are UTF-8 in any locale, like files.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     show_warnings_plainly()
     try:
-        app(prog_name="askless")
+        with stopping_on_signals():
+            app(prog_name="askless")
+    except SpendingCapError as error:
+        _fail(str(error), INCOMPLETE)
     except (InputError, ModuleNotFoundError) as error:
         _fail(str(error))
     except OSError as error:
@@ -70,6 +71,6 @@ def main() -> None:
         _fail(f"{error.filename}: {cause}." if error.filename else f"{cause}.")
 
 
-def _fail(message: str) -> NoReturn:
+def _fail(message: str, status: int = 1) -> NoReturn:
     say(f"askless: {message}")
-    sys.exit(1)
+    sys.exit(status)

@@ -7,10 +7,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from askless.cli.flags import Encoding, InputFormat, Quoting, RuleReference
+from askless.cli.flags import Encoding, InputFormat, Quoting, RuleReference, Sheet
 from askless.cli.terminal import claim_stdout, say
 from askless.files.drafts import open_output
-from askless.files.records import ReadOptions, read_records
+from askless.files.options import ReadOptions
+from askless.files.records import read_records
 from askless.files.streams import STANDARD_STREAM
 from askless.files.writers import output_format
 from askless.jobs.loading import load_rule, meaning_of, split_reference
@@ -32,6 +33,7 @@ def next(
     format: InputFormat = None,
     encoding: Encoding = None,
     quoting: Quoting = None,
+    sheet: Sheet = None,
 ) -> None:
     """Give each case its answer, or the check to buy next.
 
@@ -44,7 +46,7 @@ def next(
         rule = load_rule(reference)
         if state:
             rule.load(state)
-        source = read_records(cases, ReadOptions(format, encoding, quoting))
+        source = read_records(cases, ReadOptions(format, encoding, quoting, sheet))
         written_as = output_format(output, source)
         with nullcontext(stdout) if output == STANDARD_STREAM else open_output(output) as stream:
             needs = advise_on(rule, source, stream, written_as)

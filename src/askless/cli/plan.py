@@ -15,6 +15,7 @@ from askless.cli.flags import (
     JsonResult,
     OutcomeLog,
     Quoting,
+    Sheet,
     TraceOrRule,
 )
 from askless.cli.terminal import show
@@ -59,12 +60,13 @@ def plan(
     as_json: JsonResult = False,
     encoding: Encoding = None,
     quoting: Quoting = None,
+    sheet: Sheet = None,
 ) -> None:
     """Find the cheapest order in which to ask the checks.
 
     Give a trace (the folder that record writes), or a rule with --costs. Nothing is called.
     """
-    context.with_resource(reading_tables(encoding, quoting))
+    context.with_resource(reading_tables(encoding, quoting, sheet))
     check_drawings(plot=plot, report=report)
     if output == STANDARD_STREAM:
         raise InputError("--output must be a file. To print the plan, use --json.")

@@ -17,13 +17,16 @@ from askless.cli.flags import (
     JsonReport,
     Quoting,
     RuleReference,
+    Sheet,
 )
 from askless.cli.terminal import claim_stdout, say
-from askless.errors import InputError
-from askless.files.records import ReadOptions, read_items
+from askless.errors import InputError, SpendingCapError
+from askless.files.options import ReadOptions
+from askless.files.records import check_text, items_of
 from askless.files.traces import OUTCOMES, prepare_folder, write_trace
 from askless.files.values import to_json
 from askless.jobs.loading import load_rule
+from askless.jobs.shards import find_shards
 from askless.offline import traces
 from askless.reports.progress import live_status
 
@@ -43,6 +46,7 @@ def record(
     features: Features = None,
     encoding: Encoding = None,
     quoting: Quoting = None,
+    sheet: Sheet = None,
 ) -> None:
     """Ask every check on a sample, and save the outcomes.
 
@@ -56,12 +60,22 @@ def record(
         fields = features or [each for each in rule.features if isinstance(each, str)]
         if not features and len(fields) < len(rule.features):
             say("A trace keeps only the features that are fields, not functions or resources.")
-        sample = islice(read_items(input, ReadOptions(format, encoding, quoting)), items)
+        shards = find_shards([str(input)], ReadOptions(format, encoding, quoting, sheet)).shards
+        for shard in shards:
+            if not shard.is_stream:
+                check_text(shard.path, shard.options, sets_aside=False)
+        sample = islice((item for shard in shards for item in items_of(shard.open())), items)
         prepare_folder(folder)
-        with live_status(f"Asking every check on {input}"):
-            trace, report = traces.record(
-                rule.expression, sample, rule.price_per_second, rule.max_spend, fields
-            )
+        try:
+            with live_status(f"Asking every check on {input}"):
+                trace, report = traces.record(
+                    rule.expression, sample, rule.price_per_second, rule.max_spend, fields
+                )
+        except SpendingCapError as cap:
+            if cap.partial and not (folder / OUTCOMES).exists():
+                write_trace(folder, cap.partial[0])
+                say(f"Wrote the items before the cap to {folder / OUTCOMES}.")
+            raise
         write_trace(folder, trace)
         if as_json:
             stdout.write(f"{to_json(report.to_dict() | {'trace': str(folder)})}\n".encode())

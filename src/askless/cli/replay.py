@@ -18,6 +18,7 @@ from askless.cli.flags import (
     MinRecall,
     OutcomeLog,
     Quoting,
+    Sheet,
     TraceOrRule,
     parse_strategy,
 )
@@ -54,6 +55,7 @@ def replay(
     features: Features = None,
     encoding: Encoding = None,
     quoting: Quoting = None,
+    sheet: Sheet = None,
 ) -> None:
     """Compare what strategies would cost on recorded outcomes.
 
@@ -61,7 +63,7 @@ def replay(
     written keeps your order, cheapest goes by price, and adaptive learns as it goes. Add an error
     budget to see what it would save, and how many answers would be wrong.
     """
-    context.with_resource(reading_tables(encoding, quoting))
+    context.with_resource(reading_tables(encoding, quoting, sheet))
     check_drawings(report=report)
     names = [parse_strategy(n.strip()) for given in strategy or _DEFAULTS for n in given.split(",")]
     recorded, note = trace_to_replay(trace, costs, log, features or ())

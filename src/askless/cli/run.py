@@ -22,11 +22,14 @@ from askless.cli.flags import (
     MinRecall,
     Quoting,
     RuleReference,
+    Sheet,
     parse_strategy,
 )
-from askless.cli.terminal import claim_stdout, say
+from askless.cli.terminal import INCOMPLETE, claim_stdout, say
+from askless.errors import SpendingCapError
 from askless.files.options import ReadOptions
 from askless.files.streams import input_name
+from askless.files.urls import path_of
 from askless.files.values import to_json
 from askless.jobs.destinations import Destination, Destinations
 from askless.jobs.driving import CONCURRENCY
@@ -36,10 +39,8 @@ from askless.jobs.observer import JobObserver, Progress
 from askless.reports.progress import live_status
 from askless.runtime.alerts import FailureWarning
 
-_INCOMPLETE = 3  # the exit status under --strict
 
-
-class OnError(enum.StrEnum):
+class Reaction(enum.StrEnum):
     RAISE = "raise"
     UNKNOWN = "unknown"
 
@@ -78,7 +79,7 @@ def run(
         ),
     ] = None,
     on_error: Annotated[
-        OnError | None,
+        Reaction | None,
         Option(help="If an answer needs a check that failed, stop or call it unknown."),
     ] = None,
     failures: Annotated[
@@ -102,6 +103,10 @@ def run(
         float | None,
         Option(metavar="PRICE", help="The spending cap: make no call that would pass it."),
     ] = None,
+    on_cap: Annotated[
+        Reaction | None,
+        Option(help="If the cap leaves records undecided, exit with 3 or call them unknown."),
+    ] = None,
     price_per_second: Annotated[
         float | None,
         Option(
@@ -122,10 +127,11 @@ def run(
         Path | None, Option(help="Keep paid results in this file, and never buy them again.")
     ] = None,
     strict: Annotated[
-        bool, Option("--strict", help="Exit with status 3 if a record is undecided or failed.")
+        bool, Option("--strict", help="Exit with status 3 if a record has failed.")
     ] = False,
     encoding: Encoding = None,
     quoting: Quoting = None,
+    sheet: Sheet = None,
 ) -> None:
     """Keep the records for which a rule is true.
 
@@ -143,6 +149,7 @@ def run(
         "on_error": on_error and on_error.value,
         "price_per_second": price_per_second,
         "max_spend": max_spend,
+        "on_cap": on_cap and on_cap.value,
         "seed": seed,
         "features": features or None,
         "max_error": max_error,
@@ -155,7 +162,7 @@ def run(
         reference,
         inputs,
         outputs,
-        ReadOptions(format, encoding, quoting),
+        ReadOptions(format, encoding, quoting, sheet),
         state=state,
         resume=resume,
         values=values,
@@ -169,11 +176,14 @@ def run(
 
     with claim_stdout() as stdout:
         observer = _TerminalObserver(show_progress=not (outputs.piped and stdout.isatty()))
+        is_capped = False
         try:
             counts, summary, timeline = job.run(observer, stdout)
+        except SpendingCapError as cap:
+            (counts, summary, timeline), is_capped = cap.partial, True
         except FailureWarning as failure:
             say(f"askless: stopped, because of --strict. {failure}")
-            raise Exit(_INCOMPLETE) from None
+            raise Exit(INCOMPLETE) from None
         if as_json:
             text = to_json(summary.to_dict() | {"records": asdict(counts)})
             (sys.stderr.buffer if outputs.piped else stdout).write(f"{text}\n".encode())
@@ -184,10 +194,10 @@ def run(
             say(str(counts))
         if report:
             more = f" and {len(inputs) - 1:,} more" if len(inputs) > 1 else ""
-            subject = f"{Path(input_name(Path(inputs[0]))).name}{more}, {counts}"
+            subject = f"{Path(input_name(path_of(inputs[0]))).name}{more}, {counts}"
             write_page(report, "run", subject, [summary], [*summary.pictures(), timeline.figure()])
-    if strict and (counts.undecided or counts.failed):
-        raise Exit(_INCOMPLETE)
+    if is_capped or (strict and (counts.undecided or counts.failed)):
+        raise Exit(INCOMPLETE)
 
 
 @dataclass

@@ -7,6 +7,9 @@ from typing import BinaryIO
 from askless.files.values import to_json
 from askless.reports.views import View, visible
 
+INCOMPLETE = 3
+"""The exit status of a command that has left records without an answer."""
+
 
 def claim_stdout() -> BinaryIO:
     """Take standard output, and send whatever else is printed to standard error.

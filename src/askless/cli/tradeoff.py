@@ -12,6 +12,7 @@ from askless.cli.flags import (
     JsonResult,
     Positive,
     Quoting,
+    Sheet,
 )
 from askless.cli.terminal import show
 from askless.errors import InputError, require
@@ -59,9 +60,10 @@ def tradeoff(
     as_json: JsonResult = False,
     encoding: Encoding = None,
     quoting: Quoting = None,
+    sheet: Sheet = None,
 ) -> None:
     """Measure what more labels and more time would buy, for several learners."""
-    context.with_resource(reading_tables(encoding, quoting))
+    context.with_resource(reading_tables(encoding, quoting, sheet))
     check_drawings(plot=plot, report=report)
     if table and label and not talk:
         refuse_overwrites({"TABLE": table}, {"--plot": plot, "--report": report})

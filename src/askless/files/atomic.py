@@ -43,11 +43,11 @@ def remove_drafts_below(folder: Path) -> None:
 
 
 @contextmanager
-def atomic_path(path: Path, *, sync: bool = True) -> Iterator[Path]:
+def atomic_path(path: Path, *, sync: bool = True, mode: int = 0o666) -> Iterator[Path]:
     """An empty sibling file, with the same suffixes, that replaces `path` on success.
 
     A device or a pipe is given as it is, and a symbolic link is followed. Unless `sync` is set,
-    the caller must sync the file to disk.
+    the caller must sync the file to disk. `mode` is for a file that is new.
     """
     if is_special(path):
         yield path
@@ -56,7 +56,7 @@ def atomic_path(path: Path, *, sync: bool = True) -> Iterator[Path]:
     target = Path(os.path.realpath(path))
     temp = target.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
     try:
-        temp.touch(exist_ok=False)
+        temp.touch(mode, exist_ok=False)
     except OSError as error:
         raise InputError(f"{path}: cannot write here: {error.strerror}.") from error
     try:

@@ -54,7 +54,7 @@ class ExactCategories(Categories):
 
 
 def by_meaning(categories: Iterable[str]) -> dict[str, list[str]]:
-    """Group those that differ only in letter case, in spacing, or in how they spell a flag."""
+    """Group those that differ only in case, spacing, leading zeros or the spelling of a flag."""
     groups = defaultdict(list)
     for category in categories:
         groups[_meaning(category)].append(category)
@@ -74,4 +74,4 @@ def warn_of_spellings(column: str, categories: Iterable[str]) -> None:
 
 def _meaning(category: str) -> str:
     text = " ".join(category.casefold().split())
-    return _FLAGS.get(text, text)
+    return text.lstrip("0") or "0" if text.isdecimal() else _FLAGS.get(text, text)

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from askless.files.options import Quotes
-from askless.files.streams import line_error
+from askless.files.streams import LONGEST_RECORD, line_error
 
-_LONGEST_CELL = 2**31 - 1
 _QUOTES_AS_TEXT = "If quotes are ordinary text in this file, give --quoting none."
 
 
@@ -20,11 +19,18 @@ class TextRow(NamedTuple):
 
 
 def read_cells(
-    lines: Iterable[str], separator: str, quoting: Quotes | None, *, strict: bool = False
+    lines: Iterable[str],
+    separator: str,
+    quoting: Quotes | None,
+    *,
+    strict: bool = False,
+    spaced: bool = False,
 ) -> Iterator[list[str]]:
-    csv.field_size_limit(_LONGEST_CELL)
+    csv.field_size_limit(max(LONGEST_RECORD, csv.field_size_limit()))
     quotechar = None if quoting is Quotes.NONE else '"'
-    return csv.reader(lines, delimiter=separator, quotechar=quotechar, strict=strict)
+    return csv.reader(
+        lines, delimiter=separator, quotechar=quotechar, strict=strict, skipinitialspace=spaced
+    )
 
 
 def tsv_quoting(lines: Sequence[str]) -> Quotes | None:
@@ -46,9 +52,21 @@ def tsv_quoting(lines: Sequence[str]) -> Quotes | None:
 
 
 def split_rows(
-    path: Path, lines: Iterable[str], separator: str, quoting: Quotes | None, *, wary: bool
+    path: Path,
+    lines: Iterable[str],
+    separator: str,
+    quoting: Quotes | None,
+    *,
+    wary: bool,
+    header: Sequence[str],
 ) -> Iterator[TextRow]:
-    """Each row with its line. If `wary`, refuse a quoted cell that could as well be many rows."""
+    """Each row with its line. If `wary`, refuse a quoted cell that could as well be many rows.
+
+    Spaces that the `header` has around its separators are no part of any cell.
+    """
+    names = [name for name in header if name.strip()]
+    spaced = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
+    aligned = spaced and any(name.endswith(" ") for name in names[:-1])
     taken: list[str] = []
 
     def noted() -> Iterator[str]:
@@ -59,7 +77,7 @@ def split_rows(
     line = 1
     try:
         # Without `strict`, a quote that is never closed swallows the rest of the file.
-        for cells in read_cells(noted(), separator, quoting, strict=True):
+        for cells in read_cells(noted(), separator, quoting, strict=True, spaced=spaced):
             if wary and len(taken) > 1 and _are_rows(taken, separator):
                 raise line_error(
                     path,
@@ -67,7 +85,9 @@ def split_rows(
                     f"quotes join {len(taken)} lines that could each be a row. "
                     f"{_QUOTES_AS_TEXT} If they enclose one cell, give --quoting csv.",
                 )
-            yield TextRow(line, cells, "".join(taken))
+            yield TextRow(
+                line, [cell.rstrip(" ") for cell in cells] if aligned else cells, "".join(taken)
+            )
             line += len(taken)
             taken.clear()
     except csv.Error as error:

@@ -7,7 +7,6 @@ from numbers import Real
 
 from askless.errors import InputError
 from askless.files.numerals import parse_numeral
-from askless.files.spelling import unformatted
 
 _MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null"})
 # Among categories, `none`, `Na` and `Nat` are ordinary words.
@@ -20,7 +19,7 @@ _FEW_CODES = 5
 
 def is_missing(cell: object) -> bool:
     """Going by the text covers every library's null without importing one."""
-    return unformatted(cell).strip().lower() in _MISSING
+    return str(cell).strip().lower() in _MISSING
 
 
 def as_number(cell: object) -> float | None:
@@ -34,8 +33,10 @@ def as_number(cell: object) -> float | None:
         return None if math.isnan(number) else number
     if is_missing(cell):
         return None
-    flag = _FLAGS.get(unformatted(cell).strip().lower())
-    return parse_numeral(unformatted(cell)).value if flag is None else flag
+    flag = _FLAGS.get(str(cell).strip().lower())
+    return (
+        parse_numeral(cell if isinstance(cell, str) else str(cell)).value if flag is None else flag
+    )
 
 
 def category_of(cell: object) -> str | None:
@@ -43,7 +44,7 @@ def category_of(cell: object) -> str | None:
     >>> [category_of(cell) for cell in (" red", 3.0, True, "TRUE", "none", None)]
     ['red', '3', 'true', 'true', 'none', None]
     """
-    text = unformatted(cell).strip()
+    text = str(cell).strip()
     if cell is None or text in _NO_CATEGORY:
         return None
     if text.lower() in ("true", "false"):

@@ -1,11 +1,16 @@
 """Find a table's header among its first rows, and name its columns."""
 
+import re
 import statistics
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from itertools import count, dropwhile
 from typing import NamedTuple
 
 Cells = list[str]
+
+_NUMBER = re.compile(r"\W*\d[\d\W]*")
 
 
 class Header(NamedTuple):
@@ -54,17 +59,51 @@ def filled_width(cells: Cells) -> int:
     return width
 
 
+def number_repeats(names: Cells) -> Cells:
+    """
+    >>> number_repeats(["id", "tag", "tag", "tag_2"])
+    ['id', 'tag_1', 'tag_3', 'tag_2']
+    """
+    counts = Counter(names)
+
+    def numbered(name: str) -> Iterator[str]:
+        return (each for number in count(1) if (each := f"{name}_{number}") not in counts)
+
+    free = {name: numbered(name) for name in counts if counts[name] > 1}
+    return [next(free[name]) if name in free else name for name in names]
+
+
 def _skip_title(rows: Sequence[Cells]) -> int:
-    """A title is lone cells above a wider table, padded or set off by an empty row.
+    """Skip comments, and narrow rows above a table if they are set off or plainly no header.
 
     Any other lone cell could as well be the header of a table with one column.
     """
-    widths = [filled_width(cells) for cells in rows]
+    widths = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
     filled = [position for position, width in enumerate(widths) if width]
-    wide = next((position for position in filled if widths[position] > 1), 0)
-    set_off = wide > 0 and (len(rows[wide - 1]) > 1 or not widths[wide - 1])
-    below = [len(rows[position]) for position in filled if position > wide]
-    return wide if set_off and below and statistics.median_low(below) > 1 else filled[0]
+    filled = list(dropwhile(lambda at: _is_comment(rows[at], rows[filled[-1]]), filled)) or filled
+    widest_above = 0
+    for place, at in enumerate(filled):
+        below = [rows[position] for position in filled[place + 1 :]]
+        is_wide = bool(below) and statistics.median_low(map(len, below)) > 1
+        if is_wide and widths[at] >= 2 * widest_above > 0:
+            is_set_off = len(rows[at - 1]) > 1 or not widths[at - 1]
+            if (widest_above == 1 and is_set_off) or _heads_numbers(rows[at], below):
+                return at
+        widest_above = max(widest_above, widths[at])
+    return filled[0]
+
+
+def _is_comment(cells: Cells, last_row: Cells) -> bool:
+    """A header may start with # too, as in `#,name` or `# of items`."""
+    is_lone = filled_width(cells) == 1 < filled_width(last_row)
+    return cells[0].startswith("#") and (is_lone or ":" in cells[0] or cells == ["#"])
+
+
+def _heads_numbers(cells: Cells, below: Sequence[Cells]) -> bool:
+    """Whether a row is all words, over a column of numbers or dates."""
+    if any(map(_NUMBER.fullmatch, cells)) or any(len(row) != len(cells) for row in below):
+        return False
+    return any(all(map(_NUMBER.fullmatch, column)) for column in zip(*below, strict=True))
 
 
 def _fold(name: str) -> str:

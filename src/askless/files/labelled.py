@@ -7,8 +7,8 @@ from typing import NamedTuple
 from askless.errors import InputError, suggest
 from askless.files.categories import warn_of_spellings
 from askless.files.features import category_of, holds_numbers, is_missing
-from askless.files.options import TABLE_OPTIONS
-from askless.files.records import Format, format_of, read_items
+from askless.files.options import TABLE_OPTIONS, Format
+from askless.files.records import format_of, read_items
 from askless.files.streams import input_name
 from askless.files.tables import read_table
 

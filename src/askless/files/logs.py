@@ -19,7 +19,7 @@ from askless.files.features import holds_numbers, is_missing
 from askless.files.spelling import Ambiguous
 from askless.files.streams import input_name
 from askless.files.tables import Table, TextRow, read_table
-from askless.files.values import to_json
+from askless.files.values import inert, to_json
 from askless.stats import sample
 
 WEIGHT = "weight"
@@ -102,7 +102,7 @@ def write_log(
 
 def _heading(field: str, names: Sequence[str]) -> str:
     taken = field.casefold() in map(str.casefold, [*names, WEIGHT])
-    return _FIELD + field if taken else field
+    return _FIELD + field if taken or inert(field) != field else field
 
 
 def _values(table: Table, rows: Sequence[TextRow], column: int) -> list[object]:
@@ -124,7 +124,7 @@ def _cells(values: Sequence[object]) -> list[str]:
     texts = [value for value in present if isinstance(value, str) and value.strip()]
     is_plain = (
         len(texts) == len(present)
-        and all(text.replace("\n", "").isprintable() for text in texts)
+        and all(text.replace("\n", "").isprintable() and inert(text) == text for text in texts)
         and _from_json(texts) is None
         and not holds_numbers(texts)
     )

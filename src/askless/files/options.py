@@ -16,6 +16,8 @@ class Format(enum.StrEnum):
     TSV = "tsv"
     PARQUET = "parquet"
     XLSX = "xlsx"
+    TEXT = "text"
+    """A folder of documents."""
 
 
 class Quotes(enum.StrEnum):
@@ -32,6 +34,7 @@ class ReadOptions:
     format: Format | None = None
     encoding: str | None = None
     quoting: Quotes | None = None
+    sheet: str | None = None
 
     def __post_init__(self) -> None:
         try:
@@ -48,8 +51,10 @@ TABLE_OPTIONS = ContextVar("TABLE_OPTIONS", default=DEFAULTS)
 
 
 @contextmanager
-def reading_tables(encoding: str | None, quoting: Quotes | None) -> Iterator[None]:
-    token = TABLE_OPTIONS.set(ReadOptions(encoding=encoding, quoting=quoting))
+def reading_tables(
+    encoding: str | None, quoting: Quotes | None, sheet: str | None
+) -> Iterator[None]:
+    token = TABLE_OPTIONS.set(ReadOptions(None, encoding, quoting, sheet))
     try:
         yield
     finally:

@@ -5,7 +5,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 
 from askless.errors import InputError
 from askless.files.arrow_values import to_rows
+from askless.files.sources import Record
 from askless.files.streams import input_name, is_compressed, open_input
 
 BATCH_ROWS = 1024
@@ -39,6 +40,28 @@ class ArrowRow(NamedTuple):
         return self.batch.rows[self.offset]
 
 
+class Extender:
+    """Gives each row some more columns, which have one value throughout."""
+
+    def __init__(self, schema: Any, more: dict[str, Any]) -> None:
+        self._values = [
+            pa.scalar(value, pa.int32() if isinstance(value, int) else None)
+            for value in more.values()
+        ]
+        for name, value in zip(more, self._values, strict=True):
+            schema = schema.append(pa.field(name, value.type))
+        self.schema = schema
+        self._extended = lru_cache(maxsize=1)(self._extend_batch)
+
+    def extend(self, record: Record) -> Record:
+        record.original = record.original._replace(batch=self._extended(record.original.batch))
+        return record
+
+    def _extend_batch(self, batch: Batch) -> Batch:
+        more = [pa.repeat(value, len(batch.arrow)) for value in self._values]
+        return Batch(pa.record_batch([*batch.arrow.columns, *more], schema=self.schema))
+
+
 def read_rows(path: Path) -> tuple[Any, Iterator[tuple[dict[str, Any], ArrowRow]]]:
     """A file's schema, and each row both as a mapping and as it is stored."""
     reading = _read(path)
@@ -53,7 +76,11 @@ def _read(path: Path) -> Iterator[Any]:
             seekable = stack.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(stream, seekable)
         open_file = partial(
-            pq.ParquetFile, seekable, buffer_size=_READ_BUFFER_BYTES, pre_buffer=False
+            pq.ParquetFile,
+            seekable,
+            buffer_size=_READ_BUFFER_BYTES,
+            pre_buffer=False,
+            page_checksum_verification=True,
         )
         # INT96, the timestamp of Spark and Impala, has both more range and more digits than
         # any unit of Arrow's. Microseconds have the range, and nanoseconds the digits.

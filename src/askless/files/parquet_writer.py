@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 
 from askless.errors import warn
 from askless.files.parquet_reader import BATCH_ROWS, ArrowRow
-from askless.files.records import Fields, Source
 from askless.files.shapes import Shape, holds_json, join_schemas
+from askless.files.sources import Fields, Source
 from askless.files.values import escaped, exact_json, free_names
 
 _ROW_GROUP_BYTES = 32 << 20
@@ -157,7 +157,7 @@ def _row_groups(stream: BinaryIO, schema: Any) -> Iterator[Callable[[Any], None]
             batches.clear()
             size = 0
 
-    with pq.ParquetWriter(stream, schema) as writer:
+    with pq.ParquetWriter(stream, schema, write_page_checksum=True) as writer:
         yield write
         if batches:
             writer.write_table(pa.Table.from_batches(batches))

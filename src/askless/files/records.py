@@ -1,84 +1,22 @@
 """Stream the records of a file, a folder or standard input, each as a mapping."""
 
-import json
-import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import chain, islice
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import msgspec
+from typing import Any
 
 from askless.errors import InputError, require
-from askless.files.options import DEFAULTS, Quotes
-from askless.files.options import Format as Format
-from askless.files.options import ReadOptions as ReadOptions
-from askless.files.streams import (
-    ENCODING_FIX,
-    STANDARD_STREAM,
-    choose_encoding,
-    detect_encoding,
-    format_suffix,
-    input_name,
-    line_error,
-    open_input,
-    open_utf8,
-)
+from askless.files.documents import document_source
+from askless.files.json_records import json_source
+from askless.files.options import DEFAULTS, Format, ReadOptions
+from askless.files.sources import Fields, Record, Source, Unread
+from askless.files.streams import STANDARD_STREAM, check_encoding, format_suffix, input_name
 from askless.files.tables import EmptyTableError, Table, TextRow, read_table, read_workbook
 from askless.files.values import escaped
 
-Fields = dict[str, Any]
-
-_decode_object = msgspec.json.Decoder(Fields).decode
-_DECODER = json.JSONDecoder()
-_NEXT_VALUE = re.compile(r"[^\s,]")
-_LINE_BREAK = re.compile(r"[\r\n]\s*")
-
-
-_SUFFIXES = {f".{each}": each for each in Format} | {
+_SUFFIXES = {f".{each}": each for each in Format if each is not Format.TEXT} | {
     ".ndjson": Format.JSONL,
     ".pq": Format.PARQUET,
 }
-
-
-class Unread(NamedTuple):
-    """Why a part of the input is not a record, and what it holds."""
-
-    error: InputError
-    text: str
-
-
-class Record(msgspec.Struct, gc=False):
-    unit: str
-    number: int | str
-    fields: Fields
-    """What checks see, and are free to change."""
-    original: Any
-    """What was read, in its format's own terms, out of the checks' reach."""
-    unread: Unread | None = None
-    """If set, the record is a blank that holds the place of what could not be read."""
-
-    @property
-    def position(self) -> str:
-        """Where to find it in the input, such as "line 3"."""
-        return f"{self.unit} {self.number}"
-
-
-@dataclass(frozen=True)
-class Source:
-    """An open input: its records, to be read once, and what it takes to write them again."""
-
-    name: str
-    format: Format | None
-    """None for a folder. JSON is one array, and a .json file of lines is JSONL."""
-    records: Iterator[Record]
-    restore: Callable[[Any], Fields]
-    """Gives the fields of a record's `original`, as they were before any check saw them."""
-    columns: list[str] | None = None
-    separator: str | None = None
-    schema: Any = None
-    quoting: Quotes | None = None
 
 
 def format_of(path: Path) -> Format | None:
@@ -87,13 +25,14 @@ def format_of(path: Path) -> Format | None:
 
 def read_items(path: Path, options: ReadOptions = DEFAULTS) -> Iterator[Fields]:
     """An input's records as checks see them."""
-    return map(_fields, read_records(path, options).records)
+    return items_of(read_records(path, options))
 
 
-def _fields(record: Record) -> Fields:
-    if record.unread:
-        raise record.unread.error
-    return record.fields
+def items_of(source: Source) -> Iterator[Fields]:
+    for record in source.records:
+        if record.unread:
+            raise record.unread.error
+        yield record.fields
 
 
 def read_records(path: Path, options: ReadOptions = DEFAULTS) -> Source:
@@ -105,114 +44,67 @@ def read_records(path: Path, options: ReadOptions = DEFAULTS) -> Source:
     if path == STANDARD_STREAM:
         format = format or Format.JSONL
     elif path.is_dir():
-        if format:
+        if format not in (None, Format.TEXT):
             raise InputError(f"{path} is a folder, which is read as text files. Drop --format.")
-        return Source(str(path), None, _text_files(path, options.encoding), dict, ["path", "text"])
+        return document_source(path, options.encoding)
     elif not path.exists():
         raise InputError(f"{path}: there is no such file or folder.")
 
     match format := format or format_of(path):
-        case Format.JSONL:
-            records = _json_records(path, options.encoding, format)
-            return Source(input_name(path), format, records, _parse)
-        case Format.JSON:
-            records = _json_records(path, options.encoding, format)
-            first = [*islice(records, 1)]
-            format = Format.JSONL if first and first[0].unit == "line" else format
-            return Source(input_name(path), format, chain(first, records), _parse)
+        case Format.JSONL | Format.JSON:
+            return json_source(path, options.encoding, format)
         case Format.CSV | Format.TSV:
             try:
                 return _table_source(read_table(path, options=options), format)
             except EmptyTableError:  # As askless writes where no record told it the columns.
                 return Source(input_name(path), format, iter(()), dict, [])
         case Format.XLSX:
-            return _table_source(read_workbook(path, formatted=True), format)
+            return _table_source(read_workbook(path, sheet=options.sheet), format)
         case Format.PARQUET:
             return _parquet_source(path)
+        case Format.TEXT:
+            raise InputError(f"--format text is for a folder of documents, and {path} is none.")
         case _:
-            raise InputError(
-                f"{path}: its suffix names no format. Give --format: {', '.join(Format)}."
-            )
+            formats = ", ".join(dict.fromkeys(_SUFFIXES.values()))
+            raise InputError(f"{path}: its suffix names no format. Give --format: {formats}.")
 
 
-def _json_records(path: Path, encoding: str | None, format: Format) -> Iterator[Record]:
-    with open_utf8(path, encoding) as lines:
-        start = [next(lines, b"")]
-        while start[-1].isspace():
-            start.append(next(lines, b""))
-        if start[-1].lstrip().startswith(b"["):
-            start += lines
-            if (text := _array_text(path, b"".join(start), format)) is not None:
-                yield from _array_records(path, text)
-                return
-        for number, line in enumerate(chain(start, lines), start=1):
-            try:
-                record = Record("line", number, _decode_object(line), line)
-            except (msgspec.DecodeError, ValueError, RecursionError):
-                if not line.decode(errors="replace").strip():
-                    continue
-                record = _unusual_line(path, number, line)
-            yield record
+def check_text(path: Path, options: ReadOptions, *, sets_aside: bool) -> None:
+    """Refuse a file that is in another encoding now, and not after some records are paid for.
+
+    Where the encoding is beyond doubt, a bad byte spoils one record, which a job `sets_aside`.
+    """
+    format = options.format or format_of(path)
+    if path.is_dir() or format is Format.XLSX:
+        for record in read_records(path, options).records:
+            if record.unread and not sets_aside:
+                raise record.unread.error
+    elif format is not Format.PARQUET:
+        is_certain = options.encoding or format in (Format.JSONL, Format.JSON)
+        if not (is_certain and sets_aside):
+            check_encoding(path, options.encoding)
 
 
-def _array_text(path: Path, content: bytes, format: Format) -> str | None:
-    """The text of one JSON array, or None if this is JSON Lines with a bad first line."""
-    try:
-        json.loads(text := content.decode(), object_pairs_hook=lambda _: None)
-        return text
-    except json.JSONDecodeError as error:
-        if error.msg == "Extra data":
-            return None
-        line, fault = error.lineno, f"this is not JSON ({error.msg}). Mend the array."
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        fault = f"this is not utf-8 text. {ENCODING_FIX}"
-    except (ValueError, RecursionError) as error:
-        line, fault = 1, f"this array cannot be read ({error})."
-    if format is Format.JSON:
-        raise line_error(path, line, fault)
-    return None
+class _RowWithRepeats(Fields):
+    """Asked for a heading that several columns have, it refuses to choose among them."""
 
+    def __missing__(self, name: str) -> Any:
+        if f"{name}_1" in self and f"{name}_2" in self:
+            raise InputError(f'Several columns are named "{name}". Read "{name}_1", and so on.')
+        raise KeyError(name)
 
-def _array_records(path: Path, text: str) -> Iterator[Record]:
-    number, end = 0, text.index("[") + 1
-    while (start := _NEXT_VALUE.search(text, end)) and start[0] != "]":
-        number += 1
-        fields, end = _DECODER.raw_decode(text, start.start())
-        line = _LINE_BREAK.sub("", text[start.start() : end])
-        if isinstance(fields, dict):
-            yield Record("record", number, fields, line.encode())
-        else:
-            message = "this is not a record. The array must hold JSON objects, in braces."
-            error = InputError(f"{input_name(path)}, record {number}: {message}")
-            yield Record("record", number, {}, b"{}", Unread(error, line))
-
-
-def _unusual_line(path: Path, number: int, line: bytes) -> Record:
-    fix = "Each line must hold one JSON object, in braces, or the file one array of them."
-    try:
-        if isinstance(fields := json.loads(line.decode()), dict):
-            return Record("line", number, fields, line)
-        fault = "a record"
-    except UnicodeDecodeError:
-        fault, fix = "utf-8 text", ENCODING_FIX
-    except (ValueError, RecursionError) as error:
-        fault = f"JSON ({getattr(error, 'msg', error)})"
-    text = line.decode(errors="backslashreplace").rstrip("\r\n")
-    unread = Unread(line_error(path, number, f"this is not {fault}. {fix}"), text)
-    return Record("line", number, {}, b"{}", unread)
-
-
-def _parse(line: bytes) -> Fields:
-    try:
-        return _decode_object(line)
-    except msgspec.DecodeError:  # It refuses the NaN and the lone surrogates that Python writes.
-        return dict(json.loads(line))
+    def get(self, name: str, default: Any = None) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            return default
 
 
 def _table_source(table: Table, format: Format) -> Source:
+    mapping = _RowWithRepeats if table.headings else dict
+
     def fields(row: TextRow) -> Fields:
-        return dict(zip(table.columns, row.cells, strict=True))
+        return mapping(zip(table.columns, row.cells, strict=True))
 
     def record(row: TextRow) -> Record:
         try:
@@ -222,9 +114,15 @@ def _table_source(table: Table, format: Format) -> Source:
             row = TextRow(row.line, [""] * len(table.columns))
         return Record("line", row.line, fields(row), row, unread)
 
-    name, records = input_name(table.path), map(record, table.unfitted())
     return Source(
-        name, format, records, fields, table.columns, table.separator, quoting=table.quoting
+        input_name(table.path),
+        format,
+        map(record, table.unfitted()),
+        fields,
+        table.columns,
+        table.separator,
+        quoting=table.quoting,
+        headings=table.headings,
     )
 
 
@@ -234,32 +132,3 @@ def _parquet_source(path: Path) -> Source:
     records = (Record("row", number, *row) for number, row in enumerate(rows, start=1))
     restore = parquet.ArrowRow.fields
     return Source(input_name(path), Format.PARQUET, records, restore, schema.names, schema=schema)
-
-
-def _text_files(folder: Path, encoding: str | None) -> Iterator[Record]:
-    for path in _visible_files(folder):
-        with open_input(path) as stream:
-            content = stream.read()
-        unread = None
-        if (text := _text_of(path, content, encoding)) is None:
-            fix = "Move it out of the folder, or save it as UTF-8."
-            text, unread = "", Unread(InputError(f"{path} is not text. {fix}"), "")
-        fields = {"path": escaped(path.relative_to(folder).as_posix()), "text": text}
-        yield Record("file", fields["path"], dict(fields), fields, unread)
-
-
-def _text_of(path: Path, content: bytes, given: str | None) -> str | None:
-    encoding = given or detect_encoding(content)
-    try:
-        if "\0" in content.decode(encoding):
-            return None
-    except UnicodeDecodeError:
-        return None
-    return content.decode(choose_encoding(path, given, lambda: encoding))
-
-
-def _visible_files(folder: Path) -> Iterator[Path]:
-    """Unlike a glob, this holds one folder at a time, and fails at one that it cannot read."""
-    for path in sorted(folder.iterdir()):
-        if not path.name.startswith("."):
-            yield from _visible_files(path) if path.is_dir() else [path]

@@ -8,6 +8,7 @@ import msgspec
 
 from askless.errors import InputError
 from askless.files.atomic import atomic_path
+from askless.redaction import PRIVATE
 
 Saved = TypeVar("Saved", bound=msgspec.Struct)
 
@@ -20,7 +21,7 @@ class _Label(msgspec.Struct):
 
 
 def write_saved(path: Path, content: msgspec.Struct) -> None:
-    with atomic_path(path) as draft:
+    with atomic_path(path, mode=PRIVATE) as draft:
         draft.write_bytes(msgspec.json.format(msgspec.json.encode(content), indent=1) + b"\n")
 
 

@@ -2,23 +2,32 @@
 
 import codecs
 import io
-import json
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, cast
 
 from xopen import xopen
 
-from askless.errors import InputError, warn
+from askless.errors import InputError
+from askless.redaction import redact
 
 STANDARD_STREAM = Path("-")
-ENCODING_FIX = "Mend the line, or give the file's encoding with --encoding."
+LONGEST_RECORD = 1 << 27
 _COMPRESSIONS = {".gz", ".bz2", ".xz", ".zst"}
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 _BUFFER_BYTES = 1 << 16
-_SAMPLE_BYTES = 1 << 20
+_MARKS = {  # That of UTF-32 starts with that of UTF-16.
+    codecs.BOM_UTF8: "utf-8-sig",
+    **dict.fromkeys((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
+    **dict.fromkeys((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
+}
+
+
+class EncodingError(InputError):
+    """A file is not text in the encoding that it is read in."""
 
 
 def input_name(path: Path) -> str:
@@ -43,29 +52,27 @@ def format_suffix(path: Path) -> str:
     return (path.with_suffix("") if is_compressed(path) else path).suffix.lower()
 
 
-def detect_encoding(sample: bytes) -> str:
-    """UTF-8, UTF-16 or Windows-1252, judged from the start of a file."""
-    with suppress(UnicodeDecodeError):  # If what follows is not UTF-8, decoding fails.
-        codecs.utf_8_decode(sample, "strict", len(sample) < _SAMPLE_BYTES)
-        return "utf-8"
-    import chardet
-
-    found = chardet.detect(sample, max_bytes=len(sample), include_encodings=_ENCODINGS)
-    return found["encoding"] or "utf-8"
+def encoding_error(path: Path, line: int, encoding: str = "utf-8") -> EncodingError:
+    return EncodingError(
+        f"{input_name(path)}, line {line}: this is not {encoding.removesuffix('-sig')} text. Mend "
+        "the line, or give the file's encoding with --encoding. Excel on Windows saves cp1252."
+    )
 
 
-def choose_encoding(path: Path, given: str | None, detect: Callable[[], str]) -> str:
-    """Python's name for the `given` encoding, or else for one that is detected and announced."""
-    encoding = codecs.lookup(given or detect()).name
-    if encoding.startswith("utf-8"):
-        return "utf-8-sig"  # It drops a byte-order mark, if there is one.
-    if not given:
-        name = "Windows-1252" if encoding == "cp1252" else encoding.upper()
-        warn(
-            f"{input_name(path)} is not valid UTF-8, so it is read as {name}. If that is wrong, "
-            "give --encoding. With --encoding utf-8, the lines at fault are named."
-        )
-    return encoding
+def too_long(path: Path, line: int) -> InputError:
+    limit = f"{LONGEST_RECORD >> 20} MiB"
+    return line_error(path, line, f"this is past the limit of {limit} for one record. Split it.")
+
+
+def encoding_of(path: Path, start: bytes, given: str | None) -> str:
+    """What a byte-order mark says, or else what is given, or else UTF-8. Never a guess."""
+    for mark, encoding in _MARKS.items():
+        if start.startswith(mark):
+            return encoding
+    if not given and 0 in start[:4]:  # UTF-16 with no mark can be valid UTF-8 too.
+        raise encoding_error(path, 1)
+    encoding = codecs.lookup(given or "utf-8").name
+    return "utf-8-sig" if encoding == "utf-8" else encoding
 
 
 @contextmanager
@@ -77,44 +84,63 @@ def open_input(path: Path) -> Iterator[io.BufferedReader]:
                 yield _buffered(stream)
         except (InputError, Warning):
             raise
+        except MemoryError:
+            raise InputError(f"{input_name(path)}: a record does not fit in memory.") from None
         except Exception as error:  # Each decompressor and parser has error types of its own.
             raise InputError(
-                f"{input_name(path)}: the file is damaged, or not what its name says ({error})."
+                f"{input_name(path)}: the file is damaged, or not what its name says "
+                f"({redact(str(error))})."
             ) from error
 
 
 def read_lines(path: Path, encoding: str | None = None, errors: str = "strict") -> Iterator[str]:
     """The lines of a text file, each with the ending that it came with."""
     with open_input(path) as stream:
-        buffered: io.BufferedReader = io.BufferedReader(cast(io.RawIOBase, stream), _SAMPLE_BYTES)
-        encoding = choose_encoding(path, encoding, lambda: detect_encoding(buffered.peek()))
-        yield from _decode(path, buffered, encoding, errors)
+        yield from _decode(path, stream, encoding_of(path, stream.peek(4), encoding), errors)
+
+
+def check_encoding(path: Path, encoding: str | None) -> None:
+    """Raise any `EncodingError` that reading a file would meet. It is far quicker than reading."""
+    try:
+        with open_input(path) as stream:
+            decode = codecs.getincrementaldecoder(
+                encoding_of(path, stream.peek(4), encoding)
+            )().decode
+            unbroken = 0
+            while unbroken < LONGEST_RECORD and (block := stream.read(_BUFFER_BYTES)):
+                unbroken = 0 if "\n" in decode(block) else unbroken + len(block)
+            decode(b"", not block)
+    except EncodingError:
+        raise
+    except InputError as error:  # Other damage is met in its turn.
+        if isinstance(error.__cause__, UnicodeError):
+            deque(read_lines(path, encoding), maxlen=0)  # to name the line
 
 
 @contextmanager
 def open_utf8(path: Path, encoding: str | None) -> Iterator[Iterator[bytes]]:
-    """The lines of a JSON file in UTF-8. If it is in UTF-8 already, they are not checked."""
+    """The lines of a JSON file in UTF-8, cut at `LONGEST_RECORD`. If it is in UTF-8, unchecked."""
     with open_input(path) as stream:
-        start = stream.peek(4)  # Four bytes tell its encoding, so a slow pipe is not held up.
-        encoding = choose_encoding(path, encoding, lambda: json.detect_encoding(start))
+        start = stream.peek(4)
+        encoding = encoding_of(path, start, encoding)
         if encoding == "utf-8-sig" and (b"\n" in start or b"\r{" not in start):
             stream.read(len(codecs.BOM_UTF8) if start.startswith(codecs.BOM_UTF8) else 0)
-            yield stream
+            yield iter(partial(stream.readline, LONGEST_RECORD), b"")
         else:
             yield map(str.encode, _decode(path, stream, encoding, "strict"))
 
 
 def _decode(path: Path, stream: io.BufferedReader, encoding: str, errors: str) -> Iterator[str]:
-    lines_read = 0
+    number = 0
     with io.TextIOWrapper(stream, encoding, errors, newline="") as text:
         try:
-            for line in text:
-                lines_read += 1
+            for number, line in enumerate(iter(partial(text.readline, LONGEST_RECORD), ""), 1):
+                if len(line) == LONGEST_RECORD:
+                    raise too_long(path, number)
                 yield line
         except UnicodeDecodeError as error:
-            bad_line = lines_read + error.object.count(b"\n", 0, error.start) + 1
-            message = f"this is not {encoding.removesuffix('-sig')} text. {ENCODING_FIX}"
-            raise line_error(path, bad_line, message) from error
+            bad_line = number + error.object.count(b"\n", 0, error.start) + 1
+            raise encoding_error(path, bad_line, encoding) from error
 
 
 def _buffered(stream: BinaryIO) -> io.BufferedReader:

@@ -1,20 +1,19 @@
 """The one reader of tables that people save: CSV, TSV and xlsx."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice, starmap
 from pathlib import Path
 
-from askless.errors import InputError, warn
+from askless.errors import InputError, suggest, warn
 from askless.files.delimited import TextRow as TextRow
 from askless.files.delimited import read_cells, split_rows, tsv_quoting
-from askless.files.headers import filled_width, find_header, name_columns
+from askless.files.headers import filled_width, find_header, name_columns, number_repeats
 from askless.files.numerals import decimal_mark, may_be_thousands, parse_numeral
 from askless.files.options import TABLE_OPTIONS, Format, Quotes, ReadOptions
 from askless.files.spelling import Ambiguous
-from askless.files.streams import ENCODING_FIX, format_suffix, input_name, line_error, read_lines
-from askless.files.totals import is_total
+from askless.files.streams import encoding_error, format_suffix, input_name, line_error, read_lines
+from askless.files.totals import adds_up, looks_like_total
 from askless.files.values import is_unicode
 from askless.files.workbooks import read_sheets
 
@@ -37,31 +36,43 @@ class Table:
         expected: Collection[str],
         separator: str | None = None,
         quoting: Quotes | None = None,
-        survey: Callable[[], Iterable[list[str]]] = list,
+        again: Callable[[bool], Iterable[list[str]]] = lambda whole: [],
+        encoding: str = "utf-8",
     ) -> None:
         """`rows` starts at the header. A workbook has no `separator`.
 
-        `survey` gives rows afresh, in which to look for decimal commas.
+        `again` gives the rows below the header afresh: the first ones, or if it can the whole lot.
         """
         self.path = path
         self.separator = separator
         self.quoting = quoting
-        self._rows = rows
-        self._survey = survey
+        self._again, self._encoding = again, encoding
         self.may_have_total = True
         """Unset it where blanks are usual, and a total would be refused or do no harm."""
         self._may_have_thousands = True
         self._decimal_marks: dict[int, tuple[str, int]] = {}
-        header = next((row for row in rows if filled_width(row.cells)), None)
-        if header is None:
+        self._rows = (row for row in rows if any(map(str.strip, row.cells)))
+        if (header := next(self._rows, None)) is None:
             raise EmptyTableError(f"{input_name(path)}: the table is empty. It needs a header row.")
         self._check_text(header)
         self.header_line = header.line
-        self.columns = name_columns(header.cells, expected)
-        name, count = Counter(self.columns).most_common(1)[0]
-        if count > 1:
-            problem = f"are named {name!r}" if name else "have no name"
-            raise self.error(header.line, f"{count} columns {problem}. Give each its own name.")
+        names = name_columns(header.cells, expected)
+        self._width = len(names)
+        self._margins = {at for at, name in enumerate(names) if not name}
+        """Columns with no heading and nothing in them, as beside a table that starts at C3."""
+        for cells in again(True) if self._margins else ():
+            self._margins -= {at for at in self._margins if "".join(cells[at : at + 1]).strip()}
+            if not self._margins:
+                break
+        names = self._without_margins(names)
+        self.columns = number_repeats(names)
+        self.headings = {
+            new: old for new, old in zip(self.columns, names, strict=True) if new != old
+        }
+        """For each column that was numbered, the heading that it shares."""
+        for name in set(expected) & set(self.headings.values()):
+            problem = f"{names.count(name)} columns are named {name!r}"
+            raise self.error(header.line, f"{problem}. Give each its own name.")
 
     def __iter__(self) -> Iterator[TextRow]:
         """The rows that are not empty, each with one cell for each column."""
@@ -70,16 +81,13 @@ class Table:
     def unfitted(self) -> Iterator[TextRow]:
         before = last = None
         for row in self._rows:
-            if any(map(str.strip, row.cells)):
-                if row.text and "." in row.text and self._may_have_thousands:
-                    self._mark_ambiguous(row.cells)
-                before, last = last, row
-                yield row
-        if self.may_have_total and before and last and is_total(last.cells, before.cells):
-            warn(
-                f"{input_name(self.path)}, line {last.line}: this last row looks like a total, "
-                "but it is read like any other. If it is a total, remove it."
-            )
+            if row.text and "." in row.text and self._may_have_thousands:
+                self._mark_ambiguous(row.cells)
+            if last:
+                yield last
+            before, last = last, row
+        if last and not (self.may_have_total and before and self._is_total(last, before)):
+            yield last
 
     def error(self, line: int, message: str) -> InputError:
         return line_error(self.path, line, message)
@@ -103,26 +111,41 @@ class Table:
         return value
 
     def fit(self, row: TextRow) -> TextRow:
-        """Drop blank cells past the last column, and add those that a workbook leaves out."""
+        """Drop blank cells beside the table, and add those that a workbook leaves out."""
         self._check_text(row)
-        width = len(self.columns)
-        if len(row.cells) == width:
+        width, cells = self._width, row.cells
+        if len(cells) == width and not self._margins:
             return row
-        too_short = len(row.cells) < width and self.separator is not None
-        if too_short or filled_width(row.cells) > width:
+        too_short = len(cells) < width and self.separator is not None
+        cells = (cells + [""] * width)[:width]
+        is_beside = filled_width(row.cells) > width or any(
+            cells[at].strip() for at in self._margins
+        )
+        if too_short or is_beside:
             raise self.error(
                 row.line,
                 f"this row has {len(row.cells)} cell(s), but the header on line "
-                f"{self.header_line} has {width}. Give each column one cell, quote any cell "
-                "that holds a separator, and remove any notes above or below the table.",
+                f"{self.header_line} has {len(self.columns)}. Give each column one cell, quote any "
+                "cell that holds a separator, and remove any notes above or below the table.",
             )
-        return TextRow(row.line, (row.cells + [""] * width)[:width])
+        return TextRow(row.line, self._without_margins(cells))
+
+    def _without_margins(self, cells: list[str]) -> list[str]:
+        return [cell for at, cell in enumerate(cells) if at not in self._margins]
+
+    def _is_total(self, last: TextRow, before: TextRow) -> bool:
+        if not looks_like_total(last.cells, before.cells):
+            return False
+        place = f"{input_name(self.path)}, line {last.line}: this last row"
+        if is_total := adds_up(last.cells, self._again(True)):
+            warn(f"{place} is the total of those above, so it is left out.")
+        else:
+            warn(f"{place} looks like a total, but does not add up. It is read like any other.")
+        return is_total
 
     def _check_text(self, row: TextRow) -> None:
         if row.text and not is_unicode(row.text):
-            raise self.error(
-                row.line, f"this is not utf-8 text, or text in the encoding chosen. {ENCODING_FIX}"
-            )
+            raise encoding_error(self.path, row.line, self._encoding)
 
     def _mark_ambiguous(self, cells: list[str]) -> None:
         for at, cell in enumerate(cells):
@@ -138,7 +161,8 @@ class Table:
     @cached_property
     def _columns_by_mark(self) -> tuple[set[int], set[int]]:
         found: dict[str, set[int]] = {",": set(), ".": set()}
-        for cells in self._survey():
+        # Semicolons suggest decimal commas, which makes it worth reading a long file twice.
+        for cells in self._again(self.separator == ";"):
             for at, cell in enumerate(cells):
                 is_news = any(mark in cell and at not in found[mark] for mark in found)
                 if is_news and (mark := decimal_mark(cell)):
@@ -156,9 +180,9 @@ def read_table(
     """
     options = options or TABLE_OPTIONS.get()
     if not options.format and format_suffix(path) == ".xlsx":
-        return read_workbook(path, expected)
-    # A byte that cannot be decoded spoils only its own row.
-    lines = read_lines(path, options.encoding, "surrogateescape")
+        return read_workbook(path, expected, options.sheet)
+    # If the encoding was given, a byte that cannot be decoded spoils only its own row.
+    lines = read_lines(path, options.encoding, "surrogateescape" if options.encoding else "strict")
     head = _take_head(lines)
     quotings: dict[str, Quotes | None] = dict.fromkeys(_SEPARATORS, options.quoting)
     is_tsv = (
@@ -167,43 +191,51 @@ def read_table(
     if is_tsv and not options.quoting:
         quotings["\t"] = tsv_quoting(head)
     headers = {
-        each: find_header([*islice(read_cells(head, each, quoting), _HEAD_ROWS)], expected)
+        each: find_header(
+            [*islice(read_cells(head, each, quoting, spaced=True), _HEAD_ROWS)], expected
+        )
         for each, quoting in quotings.items()
     }
     separator = max(headers, key=headers.__getitem__)
-    quoting = quotings[separator]
+    quoting, position = quotings[separator], headers[separator].position
 
-    def survey() -> Iterator[list[str]]:
-        # Semicolons suggest decimal commas, which makes it worth reading a long file twice.
-        is_whole = sum(map(len, head)) < _HEAD_CHARACTERS
-        if separator == ";" and not is_whole and path.is_file():
-            return read_cells(read_lines(path, options.encoding, "replace"), separator, quoting)
-        return read_cells(head, separator, quoting)
+    def again(whole: bool) -> Iterator[list[str]]:
+        is_long = whole and sum(map(len, head)) >= _HEAD_CHARACTERS and path.is_file()
+        text = read_lines(path, options.encoding, "replace") if is_long else head
+        return islice(read_cells(text, separator, quoting, spaced=True), position + 1, None)
 
     wary = separator == "\t" and not options.quoting and (is_tsv or headers["\t"].width > 1)
-    rows = split_rows(path, chain(head, lines), separator, quoting, wary=wary)
-    rows = islice(rows, headers[separator].position, None)
-    return Table(path, rows, expected, separator, quoting, survey)
+    header: list[str] = next(islice(read_cells(head, separator, quoting), position, None), [])
+    rows = split_rows(path, chain(head, lines), separator, quoting, wary=wary, header=header)
+    rows = islice(rows, position, None)
+    return Table(path, rows, expected, separator, quoting, again, options.encoding or "utf-8")
 
 
-def read_workbook(path: Path, expected: Collection[str] = (), *, formatted: bool = False) -> Table:
-    """Open the one sheet that has data, or the one with the most expected names."""
-    matches: dict[str, int] = {}
-    rows: dict[str, Iterator[TextRow]] = {}
-    for name, sheet in read_sheets(path, formatted=formatted).items():
-        head = list(islice(sheet, _HEAD_ROWS))
-        # An empty cell at the end is how a lone cell is known for a title.
-        header = find_header([[*cells, ""] for cells in head], expected)
-        if header.width:
-            numbered = starmap(TextRow, enumerate(chain(head, sheet), start=1))
-            matches[name], rows[name] = header.matches, islice(numbered, header.position, None)
+def read_workbook(path: Path, expected: Collection[str] = (), sheet: str | None = None) -> Table:
+    """Open the named sheet, the one visible sheet that has data, or that with most `expected`."""
+    sheets = read_sheets(path)
+    names = [name for name, each in sheets.items() if each.is_visible]
+    if sheet is not None:
+        names = [name for name in sheets if name.strip().casefold() == sheet.strip().casefold()]
+        if not names:
+            raise InputError(f'{input_name(path)} has no sheet "{sheet}". {suggest(sheet, sheets)}')
+    # An empty cell at the end is how a lone cell is known for a title.
+    heads = {
+        name: [[*row, ""] for row in islice(sheets[name].rows(), _HEAD_ROWS)] for name in names
+    }
+    headers = {name: find_header(head, expected) for name, head in heads.items()}
+    matches = {name: header.matches for name, header in headers.items() if header.width}
     best = [name for name in matches if matches[name] == max(matches.values())]
     if len(best) > 1:
         raise InputError(
             f"{input_name(path)}: the sheets {', '.join(map(repr, best))} all hold data. "
-            "Hide the others, or save the one you mean by itself."
+            "Choose one with --sheet."
         )
-    return Table(path, rows[best[0]] if best else iter(()), expected)
+    if not best:
+        return Table(path, iter(()), expected)
+    rows, position = sheets[best[0]].rows, headers[best[0]].position
+    numbered = islice(starmap(TextRow, enumerate(rows(), start=1)), position, None)
+    return Table(path, numbered, expected, again=lambda _: islice(rows(), position + 1, None))
 
 
 def _take_head(lines: Iterator[str]) -> list[str]:

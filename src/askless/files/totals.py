@@ -1,6 +1,12 @@
 """Recognise the total with which a table closes."""
 
+import math
 import re
+from collections.abc import Iterable
+from contextlib import suppress
+
+from askless.errors import InputError
+from askless.files.numerals import parse_numeral
 
 _TOTAL = re.compile(
     r"\W*((grand|sub|overall)[ -]?)?"
@@ -12,12 +18,12 @@ _TOTAL = re.compile(
 _AMOUNT = re.compile(r"\W*\d[\d\W]*")
 
 
-def is_total(cells: list[str], before: list[str]) -> bool:
+def looks_like_total(cells: list[str], before: list[str]) -> bool:
     """Whether a last row says that it is a total, or has amounts where the rest is left blank.
 
-    >>> is_total(["", "", "12.50"], before=["Ann", "tea", "2.50"])
+    >>> looks_like_total(["", "", "12.50"], before=["Ann", "tea", "2.50"])
     True
-    >>> is_total(["Total Recall", "film", "1990"], before=["Alien", "film", "1979"])
+    >>> looks_like_total(["Total Recall", "film", "1990"], before=["Alien", "film", "1979"])
     False
     """
     filled = [cell for cell in cells if cell.strip()]
@@ -30,3 +36,31 @@ def is_total(cells: list[str], before: list[str]) -> bool:
         for cell, above in zip(cells, before, strict=False)
     )
     return is_unnamed and lacks_text and bool(amounts) and all(map(_AMOUNT.fullmatch, amounts))
+
+
+def adds_up(last: list[str], rows: Iterable[list[str]]) -> bool:
+    """Whether the last of some rows has their sum: in a column if it says so, or else in all.
+
+    >>> rows = [["tea", "2,50"], ["cake", "4"], ["Total", "6,50"]]
+    >>> adds_up(rows[-1], rows)
+    True
+    """
+    amounts = {at: amount for at, cell in enumerate(last) if (amount := _amount(cell))}
+    sums, terms = dict.fromkeys(amounts, 0.0), dict.fromkeys(amounts, 0)
+    for cells in rows:
+        for at in amounts:
+            sums[at] += (amount := _amount("".join(cells[at : at + 1])))
+            terms[at] += bool(amount)
+    is_named = any(_TOTAL.match(cell[:80]) for cell in last)
+    fewest = 2 if is_named else 3  # The sum of a few small numbers is easily met by chance.
+    agreements = [
+        terms[at] > fewest and math.isclose(sums[at] - amount, amount, abs_tol=0.005)
+        for at, amount in amounts.items()
+    ]
+    return any(agreements) and (is_named or all(agreements))
+
+
+def _amount(cell: str) -> float:
+    with suppress(InputError):
+        return parse_numeral(cell).value
+    return 0.0

@@ -38,6 +38,15 @@ def to_cell(value: object) -> str:
     return str(json.loads(encoded)) if encoded.startswith('"') else encoded
 
 
+def inert(cell: str) -> str:
+    """A cell for CSV, with an apostrophe before it if a spreadsheet would take it for a formula.
+
+    >>> inert("=1+1"), inert("-1.5"), inert("a=b")
+    ("'=1+1", '-1.5', 'a=b')
+    """
+    return f"'{cell}" if _FORMULA.match(cell) and not _SIGNED_VALUE.fullmatch(cell) else cell
+
+
 def is_unicode(text: str) -> bool:
     """False if it holds a lone surrogate, as from a broken JSON escape or an undecoded byte."""
     return text.isascii() or not _SURROGATE.search(text)
@@ -82,6 +91,11 @@ def _simplify(value: object) -> object:
     return str(value)
 
 
+_FORMULA = re.compile(r"\s*=|[\t\r\n]*[-+@]")
+_SIGNED_VALUE = re.compile(  # a lone sign, a number, or an ISO 8601 duration or year
+    r"[-+@=]|[-+](\d[\d,.]*|\.\d+)([eE][-+]?\d+|%)?|-Infinity|-P[\dT][\d.DTHMS]+"
+    r"|[-+]\d{4,}-\d\d-\d\d(T[\d:.Z+-]+)?"
+)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ENCODER = msgspec.json.Encoder(enc_hook=_simplify)
 _EXACT_ENCODER = json.JSONEncoder(

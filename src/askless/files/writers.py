@@ -1,18 +1,20 @@
 """Write records again as they came, with any fields that askless adds after their own."""
 
 import csv
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any, BinaryIO
 
 from askless.errors import InputError, require, warn
-from askless.files.options import Quotes
-from askless.files.records import Format, Record, Source, format_of
-from askless.files.values import escaped, exact_json, free_names, is_unicode, to_cell
+from askless.files.options import Format, Quotes
+from askless.files.records import format_of
+from askless.files.sources import Record, Source
+from askless.files.values import escaped, exact_json, free_names, inert, is_unicode, to_cell
+from askless.files.workbook_writer import SheetFullError, write_sheet
 
 _NEAREST = {Format.XLSX: Format.CSV, Format.JSON: Format.JSONL}
 _NEWLINE = ord("\n")
@@ -34,12 +36,14 @@ class Layout:
     schema: Any = None
     is_final: bool = True
     """If not, the records that are written will settle the columns or their types."""
+    headings: Mapping[str, str] = field(default_factory=dict)
+    """What to write above a column, where that is not its name."""
+    own_names: frozenset[str] = frozenset()
+    """The columns whose headings come from delimited text, and so pass unchanged."""
 
 
 def output_format(path: Path, source: Source) -> Format:
     """The format that the suffix names, or else the nearest to the input's."""
-    if format_of(path) is Format.XLSX:
-        raise InputError(f"{path}: askless reads xlsx but does not write it. Write .csv.")
     nearest = source.format and _NEAREST.get(source.format, source.format)
     return format_of(path) or nearest or Format.JSONL
 
@@ -66,6 +70,8 @@ def write_records(
         return _json_array(stream, added)
     if layout.format is Format.PARQUET:
         return _parquet(stream, layout, added)
+    if layout.format is Format.XLSX:
+        return _workbook(stream, layout, added)
     return nullcontext(_Delimited(stream, layout, added).writer_for)
 
 
@@ -105,8 +111,12 @@ def _json_array(stream: BinaryIO, added: Sequence[str]) -> Iterator[Callable[[So
 
 def _table_layout(format: Format, sources: Iterable[Source], scan: bool) -> Layout:
     columns: dict[str, None] = {}
+    headings: dict[str, str] = {}
+    own_names: set[str] = set()
     separators, quotings, is_final = set(), set(), True
     for source in sources:
+        headings |= source.headings
+        own_names.update(source.columns or () if source.separator else ())
         if source.columns is not None:
             columns |= dict.fromkeys(source.columns)
         elif scan:
@@ -121,17 +131,46 @@ def _table_layout(format: Format, sources: Iterable[Source], scan: bool) -> Layo
     separator = separators.pop() if len(separators) == 1 else usual
     is_plain = separator == "\t" and quotings - {None} == {Quotes.NONE}
     quoting = Quotes.NONE if is_plain else Quotes.CSV
-    return Layout(format, [*columns], separator, quoting, is_final=is_final)
+    return Layout(
+        format, [*columns], separator, quoting, None, is_final, headings, frozenset(own_names)
+    )
+
+
+class _Columns:
+    """Puts records under a table's header, which it gives to `write_header` once it is known."""
+
+    def __init__(
+        self, layout: Layout, added: Sequence[str], write_header: Callable[[list[str]], None]
+    ) -> None:
+        self._added, self._write_header = added, write_header
+        self._columns: dict[str, None] | None = None
+        if layout.is_final and (layout.columns or added):
+            self._settle(layout.columns or [])
+
+    def values(self, source: Source, record: Record) -> list[object]:
+        fields = source.restore(record.original)
+        columns = self._settle(list(fields)) if self._columns is None else self._columns
+        if new := fields.keys() - columns.keys():
+            raise InputError(
+                f"{source.name}, {record.position}: the field {min(new)!r} has no column, "
+                "because the first record written lacks it. Write .jsonl or .parquet."
+            )
+        return [dict.get(fields, name) for name in columns]
+
+    def _settle(self, columns: list[str]) -> dict[str, None]:
+        self._write_header([*columns, *free_names(self._added, columns)])
+        self._columns = dict.fromkeys(columns)
+        return self._columns
 
 
 class _Delimited:
+    """Cells that were delimited text pass unchanged. No other text becomes a formula."""
+
     def __init__(self, stream: BinaryIO, layout: Layout, added: Sequence[str]) -> None:
-        self._stream, self._layout, self._added = stream, layout, added
-        self._columns: dict[str, None] | None = None
+        self._stream, self._layout = stream, layout
         self._csv = csv.writer(self, delimiter=layout.separator)
         self._has_escaped = False
-        if layout.is_final and (layout.columns or added):
-            self._write_header(layout.columns or [])
+        self._columns = _Columns(layout, added, self._write_header)
 
     def writer_for(self, source: Source) -> Write:
         # Quotes in TSV may or may not be text, so the safe thing is to leave them as they are.
@@ -147,28 +186,22 @@ class _Delimited:
         return row[:-2]
 
     def _copy(self, source: Source, record: Record, values: Sequence[object]) -> None:
-        if (text := record.original.text) is None:
+        if (text := getattr(record.original, "text", None)) is None:
             self._convert(source, record, values)
         else:
-            self._write_line(text.rstrip("\r\n") + (self._join(["", *values]) if values else ""))
+            more = self._join(["", *map(_safe_cell, values)]) if values else ""
+            self._write_line(text.rstrip("\r\n") + more)
 
     def _convert(self, source: Source, record: Record, values: Sequence[object]) -> None:
-        fields = source.restore(record.original)
-        columns = self._write_header(list(fields)) if self._columns is None else self._columns
-        if new := fields.keys() - columns.keys():
-            raise InputError(
-                f"{source.name}, {record.position}: the field {min(new)!r} has no column, "
-                "because the first record written lacks it. Write .jsonl or .parquet."
-            )
-        self._write_line(self._join([*map(fields.get, columns), *values]))
+        own = map(to_cell if source.separator else _safe_cell, self._columns.values(source, record))
+        self._write_line(self._join([*own, *map(_safe_cell, values)]))
 
-    def _write_header(self, columns: list[str]) -> dict[str, None]:
-        self._write_line(self._join([*columns, *free_names(self._added, columns)]))
-        self._columns = dict.fromkeys(columns)
-        return self._columns
+    def _write_header(self, names: list[str]) -> None:
+        headings, own = self._layout.headings, self._layout.own_names
+        cells = [(str if name in own else inert)(headings.get(name, name)) for name in names]
+        self._write_line(self._join(cells))
 
-    def _join(self, values: Sequence[object]) -> str:
-        cells = map(to_cell, values)
+    def _join(self, cells: Sequence[str]) -> str:
         if self._layout.quoting is Quotes.NONE:  # Only an added field can hold a break.
             return "\t".join(cell.translate(_BREAKS_TO_SPACES) for cell in cells)
         return str(self._csv.writerow(cells))
@@ -179,6 +212,29 @@ class _Delimited:
                 warn(r"Text that is not valid Unicode is written as its escape, such as \ud83d.")
             line, self._has_escaped = escaped(line), True
         self._stream.write(f"{line}\n".encode())
+
+
+def _safe_cell(value: object) -> str:
+    return inert(value) if isinstance(value, str) else to_cell(value)
+
+
+@contextmanager
+def _workbook(
+    stream: BinaryIO, layout: Layout, added: Sequence[str]
+) -> Iterator[Callable[[Source], Write]]:
+    def write_header(names: list[str]) -> None:
+        append([layout.headings.get(name, name) for name in names])
+
+    def write(source: Source, record: Record, values: Sequence[object]) -> None:
+        try:
+            append([*columns.values(source, record), *values])
+        except SheetFullError as limit:
+            place = f"{source.name}, {record.position}"
+            raise InputError(f"{place} does not fit, since {limit}. Write .csv.") from None
+
+    with write_sheet(stream) as append:
+        columns = _Columns(layout, added, write_header)
+        yield lambda source: partial(write, source)
 
 
 @contextmanager

@@ -18,8 +18,11 @@ from datatrove.io import DataFolder, DataFolderLike, get_datafolder
 from datatrove.pipeline.base import PipelineStep
 from datatrove.utils.logging import logger
 
-from askless.api.rule import Rule
+from askless.api.rule import Rule, engine_of
+from askless.budget.auditor import LedgerSummary
+from askless.budget.ledger import ShortcutCounts
 from askless.budget.shares import divide
+from askless.files.saved import parse_saved
 from askless.integrations.datatrove_filters import (
     Verdict,
     as_check,
@@ -28,10 +31,10 @@ from askless.integrations.datatrove_filters import (
     may_move,
     movable,
 )
-from askless.jobs.shares import Shares, Snapshot
 from askless.logic.expression import all_of
 from askless.reports.report import Report
 from askless.runtime.decision import Decision
+from askless.runtime.state import State
 
 __all__ = ["Reorder", "movable"]
 
@@ -131,13 +134,12 @@ class Reorder(PipelineStep):
 
     def _saved_report(self, folder: DataFolder, number: int) -> Report:
         job = self._rules()[number]
-        shares = Shares(job, workers=1)
-        for name in folder.glob(f"{number}/*-of-*.json"):
-            # A ledger is read back only under the budget that it was kept for.
-            tasks = int(Path(name).stem.rpartition("-")[2])
-            task = _load(self._rules(tasks=tasks)[number], folder, name)
-            shares.accept(shares.issue(), Snapshot.of(task), unspent=0.0)
-        shares.join()
+        states = [_load(folder, name) for name in folder.glob(f"{number}/*-of-*.json")]
+        ledgers = [
+            LedgerSummary(saved.totals, saved.counts or ShortcutCounts(), None, 0)
+            for saved in filter(None, (state.ledger for state in states))
+        ]
+        engine_of(job).absorb(*states, ledgers=ledgers)
         return job.report()
 
 
@@ -149,10 +151,8 @@ def _save(rule: Rule, folder: DataFolder, name: str) -> None:
             file.write(local.read_bytes())
 
 
-def _load(rule: Rule, folder: DataFolder, name: str) -> Rule:
-    with TemporaryDirectory() as scratch:
-        (local := Path(scratch, Path(name).name)).write_bytes(folder.read_bytes(name))
-        return rule.load(local)
+def _load(folder: DataFolder, name: str) -> State:
+    return parse_saved(folder.read_bytes(name), State, Path(name))
 
 
 def _named(steps: Iterable[PipelineStep]) -> Group:

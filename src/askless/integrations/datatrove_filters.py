@@ -1,8 +1,7 @@
 """datatrove's filters as checks: which of them may move, and how to ask one."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from datatrove.data import Document
 from datatrove.pipeline.base import PipelineStep
@@ -32,15 +31,15 @@ _MOVABLE: dict[str, Callable[[Any], bool]] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    """What a filter said. datatrove's own `(False, reason)` is truthy, so it is no outcome."""
+class Verdict(int):
+    """What a filter said, as 1 or 0. datatrove's own `(False, reason)` is no outcome."""
 
-    kept: object
     reason: str | None
 
-    def __bool__(self) -> bool:
-        return bool(self.kept)
+    def __new__(cls, kept: object, reason: str | None = None) -> Self:
+        verdict = super().__new__(cls, bool(kept))
+        verdict.reason = reason
+        return verdict
 
 
 def movable(step: Filter, *, exact: bool = False) -> Filter:

@@ -12,6 +12,7 @@ from askless.integrations.prompts import Prompt
 from askless.logic.expression import Expression
 from askless.logic.outcomes import Unknown
 from askless.options import amount, within
+from askless.redaction import credentials_sent, redact
 from askless.runtime.cache.values import digest
 from askless.runtime.calls.failures import http_status
 from askless.runtime.calls.invoke import charge
@@ -145,6 +146,7 @@ class _Asker:
     ) -> None:
         self._model, self._prompt, self._system = model, Prompt(prompt), system or ""
         self._read, self._wanted = reader
+        self._api_key = getattr(client, "api_key", None)
         pair = _pair(prices, "prices must be for a million input and output tokens, as in (1, 4)")
         self._prices = [amount(price, "A price") / 1e6 for price in pair]
         self._limit = Limit(retries=_RETRIES) if limit is None else limit
@@ -158,9 +160,8 @@ class _Asker:
 
     def __call__(self, item: object) -> Any:
         text = self._prompt(item)
-        with self._refusals_free():
-            response = self._create(messages=self._messages(text))
-        return self._answer(text, response)
+        with self._failures():
+            return self._answer(text, self._create(messages=self._messages(text)))
 
     def options(self, name: str, version: str | int | None, cache: bool) -> ResourceOptions:
         """Those of the check or resource that calls this."""
@@ -208,13 +209,18 @@ class _Asker:
             charge(self._cost(tokens_in, tokens_out))
 
     @contextmanager
-    def _refusals_free(self) -> Iterator[None]:
-        """A request that ends in an HTTP error is not billed."""
+    def _failures(self) -> Iterator[None]:
+        """A request that ends in an HTTP error is not billed. Its error may quote the key."""
         try:
             yield
         except Exception as error:
             if any(self._prices) and http_status(error):
                 charge(0)
+            text = redact(str(error), [self._api_key, *credentials_sent(error)])
+            if text != str(error):
+                error.args = (text,)
+                vars(error).update(message=text, body=None)
+                raise error from None
             raise
 
     def _tokens_in(self, text: str) -> int:
@@ -227,9 +233,8 @@ class _Asker:
 class _AsyncAsker(_Asker):
     async def __call__(self, item: object) -> Any:
         text = self._prompt(item)
-        with self._refusals_free():
-            response = await self._create(messages=self._messages(text))
-        return self._answer(text, response)
+        with self._failures():
+            return self._answer(text, await self._create(messages=self._messages(text)))
 
 
 def _asker(client: Any) -> type[_Asker]:

@@ -5,11 +5,10 @@ import re
 from string import Formatter
 from typing import Any
 
-import numpy as np
-
 from askless.errors import InputError, suggest
 
 _FIELD = re.compile(r"\w[\w -]*")
+_NO_TEXT = re.compile(r" at 0x[\dA-Fa-f]+>|[=(]b['\"]")  # an address or bytes, at any depth
 _SYNTAX = "Write {field} for a field of the item, {item} for all of it, and {{ or }} for a brace."
 
 
@@ -68,7 +67,12 @@ def _as_text(value: object) -> str:
 
 def _plain(value: Any) -> Any:
     """As JSON's types, because long arrays and rows abridge themselves when they are printed."""
-    if isinstance(value, np.ndarray | np.number | np.bool_):
+    if _is_media(value):
+        raise InputError(
+            f"The prompt would hold an image or other binary data (a {type(value).__name__}), "
+            "but a judge sends only text. Name a field of text, or decode the bytes first."
+        )
+    if not _has_keys(value) and callable(getattr(value, "tolist", None)):
         value = value.tolist()
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return None
@@ -80,12 +84,24 @@ def _plain(value: Any) -> Any:
         return list(map(_plain, value))
     if isinstance(value, set | frozenset):  # Its order differs between runs, and so would the key.
         return sorted(map(_plain, value), key=str)
-    if (text := str(value)) == object.__repr__(value):
+    text = str(value)
+    kind: Any = type(value)
+    if _NO_TEXT.search(text) or (kind.__str__ is object.__str__ and text.startswith("<")):
         raise InputError(
-            f"A {type(value).__name__} has no text to put in the prompt. "
-            "Name its fields there, as in {title}, or give it a __str__."
+            f"A {kind.__name__} has no text to put in the prompt. "
+            "Name its fields of text there, as in {title}, or give it a __str__."
         )
     return text
+
+
+def _is_media(value: Any) -> bool:
+    """Bytes, pixels, or a file as Hugging Face's datasets hold one."""
+    return (
+        isinstance(value, bytes | bytearray | memoryview)
+        or getattr(value, "ndim", 0) in (3, 4)
+        or hasattr(value, "getpixel")
+        or (isinstance(value, dict) and value.keys() == {"bytes", "path"})
+    )
 
 
 def _has_keys(value: object) -> bool:

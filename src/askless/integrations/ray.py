@@ -73,13 +73,17 @@ def filter_dataset(
         lost=(RayActorError, OutOfMemoryError),
         sizes=(fewest_items(rule, concurrency), _MAX_ROWS),
     )
-    select = ray.remote(_select)
+    select, before = ray.remote(_select), rule.report()
     with closing(pool.run(_Slicer(dataset).take)) as masks:
         kept: list[Any] = [
             select.remote(block, np.concatenate([_unless_raised(mask) for _, mask in parts]))
             for (_, block), parts in groupby(masks, lambda part: (part[0].number, part[0].block))
         ]
-    return ray.data.from_arrow_refs(kept) if kept else dataset.limit(0)
+    result = ray.data.from_arrow_refs(kept) if kept else dataset.limit(0)
+    after = rule.report()
+    if (undecided := after.undecided - before.undecided) and rule.on_cap == "raise":
+        raise engine_of(rule).cap_error(after.items - before.items - undecided, result)
+    return result
 
 
 def _unless_raised(result: Mask | Raised) -> Mask:

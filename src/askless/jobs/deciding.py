@@ -79,7 +79,10 @@ def in_this_process(driver: Driver, decider: RecordDecider, items: Items) -> Dec
 
 
 def reading_ahead(
-    decide: Callable[[Items], Decisions], recorder: Recorder, entries: Iterator[Entry]
+    decide: Callable[[Items], Decisions],
+    recorder: Recorder,
+    entries: Iterator[Entry],
+    as_item: Callable[[Entry], Tagged] = Entry.tagged,
 ) -> Generator[Entry]:
     """Hold the entries that `decide` has read, until their decisions come back."""
     pending: deque[Entry] = deque()
@@ -92,7 +95,7 @@ def reading_ahead(
                 pending.append(entry)
                 if entry.decision is None:
                     held = 0
-                    yield entry.tagged()
+                    yield as_item(entry)
                 elif (held := held + 1) % _MOST_DECIDED_ENTRIES_HELD == 0:
                     yield None
         except Exception as error:  # Raised later, so that it is not blamed on a check.

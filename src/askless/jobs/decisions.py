@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from askless.errors import describe
-from askless.files.records import Unread
+from askless.files.sources import Unread
 from askless.files.values import writable
 from askless.jobs.driving import Driver
 from askless.jobs.loading import last_line_in
 from askless.jobs.log import LogError
+from askless.redaction import redact
 from askless.runtime.alerts import FailureWarning
 from askless.runtime.decision import Decision
 from askless.runtime.evaluation import Tagged
@@ -85,7 +86,7 @@ class RecordDecider(NamedTuple):
         if isinstance(error, UnknownFieldError | LogError | FailureWarning):
             return CheckFailure(str(error), error=error)
         place = f" ({last_line_in(self.script, error)})" if self.script else ""
-        notes = "".join(f" {note.rstrip('.')}." for note in getattr(error, "__notes__", ()))
+        notes = "".join(f" {redact(note).rstrip('.')}." for note in getattr(error, "__notes__", ()))
         key = error.args[0] if isinstance(error, KeyError) and error.args else None
         cause = f"{describe(error).rstrip('.')}{place}.{notes}"
         return CheckFailure(cause, key if isinstance(key, str) else None)

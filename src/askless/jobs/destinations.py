@@ -8,7 +8,8 @@ from typing import NamedTuple
 from askless.errors import InputError
 from askless.files.atomic import check_folder, is_special, remove_drafts, remove_drafts_below
 from askless.files.locks import holding
-from askless.files.records import Format, format_of
+from askless.files.options import Format
+from askless.files.records import format_of
 from askless.files.streams import STANDARD_STREAM
 from askless.files.urls import is_url
 from askless.jobs.shards import Shard

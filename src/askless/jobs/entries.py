@@ -1,12 +1,13 @@
 """Read a job's shards as one stream, in which each record has what the journal knows of it."""
 
+import marshal
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import msgspec
 
 from askless.errors import InputError
-from askless.files.records import Record, Source
+from askless.files.sources import Fields, Record, Source
 from askless.jobs.decisions import PlainDecision
 from askless.jobs.journal import checksum
 from askless.jobs.shard_history import ShardHistory
@@ -56,6 +57,21 @@ class Entry(msgspec.Struct, gc=False):
 
     def tagged(self) -> Tagged:
         return Tagged(self.record.fields, self.place, self.known)
+
+    def portable(self) -> Tagged:
+        """`tagged`, to be pickled."""
+        is_json = type(self.record.original) is bytes
+        return self.tagged()._replace(item=_Json(self.record.fields)) if is_json else self.tagged()
+
+
+class _Json:
+    """Is unpickled as the fields themselves. Pickle could not nest them as deeply as JSON may."""
+
+    def __init__(self, fields: Fields) -> None:
+        self._fields = fields
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return marshal.loads, (marshal.dumps(self._fields),)
 
 
 class EntryReader(NamedTuple):

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from askless.api.pickling import dump_functions
-from askless.api.rule import Rule, engine_of, options_of, save_state
-from askless.errors import InputError
-from askless.files.records import ReadOptions
+from askless.api.rule import Rule, engine_of, for_new_run, merge_run, options_of, save_state
+from askless.errors import InputError, SpendingCapError
+from askless.files.options import ReadOptions
 from askless.files.streams import STANDARD_STREAM
 from askless.files.urls import is_url
 from askless.jobs.decisions import RecordDecider
@@ -25,11 +25,14 @@ from askless.jobs.runner import Setup, ShardRunner, open_runner
 from askless.jobs.shards import Inputs, find_shards
 from askless.jobs.sources import Sources
 from askless.jobs.spending import CostSampler
-from askless.jobs.states import Checkpoints, StateFile, open_state, unfinished
+from askless.jobs.states import Checkpoints, StateFile, open_state
 from askless.jobs.tasks import Task, remaining_tasks
+from askless.jobs.written import Written, shard_key
+from askless.options import one_of
 from askless.options import whole as whole_number
 from askless.reports.report import Report
 from askless.reports.timeline import Timeline
+from askless.reports.wording import counted
 from askless.runtime.state import State
 
 _FLAGS = ("--output", "--rejected", "--failures")
@@ -86,16 +89,26 @@ class Job:
             )
 
     def run(self, observer: JobObserver | None = None, stdout: BinaryIO | None = None) -> JobResult:
-        """Decide and write every record. An output of `-` goes to `stdout`, if that is given."""
+        """Decide and write every record. An output of `-` goes to `stdout`, if that is given.
+
+        Raises:
+            SpendingCapError: With the result as its `partial`, once all else is done.
+        """
         observer = observer or JobObserver()
-        inputs = find_shards(self.inputs, self.reading)
+        inputs = find_shards(self.inputs, self.reading, to_folders=self.outputs.are_folders)
         if any(each.is_folder for each in self.outputs.given):
             inputs = inputs._replace(is_single=False)
         self._refuse_overwrites(inputs, self.options.get("cache"))
-        rule = self._make_rule()
+        rule, stops_at_cap = self._make_rule()
         if (cache := options_of(rule)["cache"]) and not self.options.get("cache"):
             self._refuse_overwrites(inputs, cache)
-        sources = Sources(inputs.shards, twice=self._is_table(rule))
+        progress, costs = Progress(len(inputs.shards)), CostSampler()
+        sources = Sources(
+            inputs.shards,
+            twice=self._is_table(rule),
+            is_over=lambda: stops_at_cap and progress.current.undecided > 0,
+        )
+        program = engine_of(rule).program
 
         with ExitStack() as stack:
             self.outputs.claim(stack, has_workers=self.workers > 1)
@@ -106,32 +119,53 @@ class Job:
                 settings = fixed_settings(rule, values=self.values, is_single=inputs.is_single)
                 first = self.outputs.stored[0].path
                 history = stack.enter_context(
-                    open_history(first, settings, observer, resume=self.resume)
+                    open_history(first, settings, program, observer, resume=self.resume)
                 )
+            written = self._written(inputs, history)
             start = Restart(rule, history, is_table=self._is_table(rule))
             if state:
                 state.rule = start.rule
-            progress, costs = Progress(len(inputs.shards)), CostSampler()
             tasks = remaining_tasks(inputs.shards, self.outputs, history, progress, observer)
+            sources.check(
+                (task.shard for task in tasks),
+                is_costly=any(unit.is_costly for unit in program.units),
+                sets_aside=rule.on_error == "unknown",
+            )
             setup = self._setup(start.rule, history, inputs.is_single)
             try:
-                with (
-                    open_runner(start.rule, setup, observer, stdout) as runner,
-                    runner.writer.joined(layouts),
-                ):
-                    runner.open = sources.open
-                    save = _saver(state, history)
-                    self._run_tasks(runner, tasks, progress, costs, save, observer)
+                with open_runner(start.rule, setup, observer, stdout) as runner:
+                    runner.open, runner.writer.written = sources.open, written
+                    with runner.writer.joined(layouts, progress.counts):
+                        save = _saver(state, history)
+                        self._run_tasks(runner, tasks, progress, costs, save, observer)
             finally:
                 report = start.finish()
-                if isinstance(self.rule, Rule) and start.rule is not self.rule:
-                    self.rule.merge(start.rule)
+                if isinstance(self.rule, Rule):
+                    merge_run(self.rule, start.rule)
             if history and progress.counts.undecided:
-                history.is_needed = True
+                history.is_cut_short = True
                 observer.notice("To finish the undecided records, raise the cap and add --resume.")
         # A state also counts what the cap left undecided in earlier runs, and since then decided.
         report = replace(report, undecided=progress.counts.undecided)
-        return JobResult(progress.counts, report, costs.timeline(report))
+        result = JobResult(progress.counts, report, costs.timeline(report))
+        if stops_at_cap and report.undecided:
+            raise SpendingCapError(
+                f"The job reached its max_spend, and left {counted(report.undecided, 'record')} "
+                'undecided. Raise max_spend and resume it, or give on_cap="unknown".',
+                result,
+            )
+        return result
+
+    def _written(self, inputs: Inputs, history: History | None) -> Written:
+        if history is None:
+            return Written(None)
+        written = Written(history.journal, history.wrote.values())
+        shards = {shard_key(shard, history.journal): shard for shard in inputs.shards}
+        for folder in (each for each in self.outputs.given if each.is_folder):
+            if self.resume:
+                written.refuse_collisions(shards, folder)
+            written.follow_names(shards, folder)
+        return written
 
     def _run_tasks(
         self,
@@ -151,7 +185,7 @@ class Job:
             )
             workers = Workers(functions, self.workers, runner, observer)
         learner = workers or engine_of(rule)
-        checkpoints = Checkpoints(lambda: save(unfinished(learner.state())) if save else None)
+        checkpoints = Checkpoints(lambda: save(learner.state()) if save else None)
 
         def count(records: int, cost: float) -> None:
             costs.add(records, cost)
@@ -170,13 +204,14 @@ class Job:
         policy = engine_of(rule).policy
         return bool(self.whole and policy.auditor and policy.stand_in)
 
-    def _make_rule(self) -> Rule:
+    def _make_rule(self) -> tuple[Rule, bool]:
+        """A rule for this run alone, which goes on past the cap, and whether that is an error."""
         rule = load_rule(self.rule) if isinstance(self.rule, str) else self.rule
         options = {name: value for name, value in self.options.items() if value is not None}
-        if self.outputs.failures and rule.on_error != "unknown":
+        if self.outputs.failures:
             options["on_error"] = "unknown"
-        # The merge keeps anything that the rule has learned or loaded already.
-        return rule.replace(**options).merge(rule) if options else rule
+        on_cap = one_of(options.get("on_cap", rule.on_cap), "on_cap", ("raise", "unknown"))
+        return for_new_run(rule, **options | {"on_cap": "unknown"}), on_cap == "raise"
 
     def _setup(self, rule: Rule, history: History | None, is_single: bool) -> Setup:
         script = split_reference(self.rule)[0] if isinstance(self.rule, str) else None

@@ -10,11 +10,11 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from askless.files.records import Record
+from askless.files.sources import Record
 from askless.jobs.decisions import PlainDecision
 from askless.jobs.log import Log
 from askless.jobs.observer import RecordCounts
-from askless.runtime.checks import Unit
+from askless.runtime.edits.history import Code
 
 VERSION = 2
 LABEL = b'{"format":"askless-journal","version":%d}\n' % VERSION
@@ -30,6 +30,9 @@ class Started(Struct, array_like=True, tag="started"):
     """The total before this start."""
     seed: Index | None = None
     """That of a whole table."""
+    code: Code = {}
+    edited: list[str] = []
+    """The units whose earlier results are void. If there are any, so is each earlier decision."""
 
 
 class Bought(Struct, array_like=True, tag="bought"):
@@ -72,16 +75,23 @@ class Table(Struct, array_like=True, tag="table"):
     is_complete: bool
 
 
-Line = Started | Bought | Decided | Finished | Table
+class Wrote(Struct, array_like=True, tag="wrote"):
+    """An output has taken its name. Paths are relative to the journal's folder."""
+
+    path: str
+    stamp: str
+    source: str
+    """The shard whose records it has, or nothing if it joins them all."""
+    decided: Index | None
+    """How many records were decided, if the cap left others undecided."""
+
+
+Line = Started | Bought | Decided | Finished | Table | Wrote
 Journal = Log[Line]
 
 
 def open_journal(path: Path) -> Journal:
     return Log(path, Line)
-
-
-def unit_label(unit: Unit) -> str:
-    return unit.name if unit.version is None else f"{unit.name} {unit.version!r}"
 
 
 def checksum(record: Record) -> int:

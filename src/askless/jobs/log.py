@@ -4,12 +4,14 @@ import os
 import time
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import msgspec
 
 from askless.errors import InputError
+from askless.redaction import PRIVATE
 
 Line = TypeVar("Line")
 
@@ -32,7 +34,7 @@ class Log(Generic[Line]):
     def __init__(self, path: Path, kind: Any) -> None:
         self.path = path
         self._decode = msgspec.json.Decoder(kind).decode
-        self._file = path.open("ab", buffering=0)
+        self._file = open(path, "ab", 0, opener=partial(os.open, mode=PRIVATE))  # noqa: SIM115
         self._reader = path.open("rb")
         self._last_sync = time.monotonic()
 

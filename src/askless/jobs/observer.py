@@ -19,6 +19,10 @@ class RecordCounts:
     undecided: int = 0
     """Left unknown for a reason that is not the record's, such as the spending cap."""
 
+    @property
+    def decided(self) -> int:
+        return self.kept + self.rejected + self.unknown
+
     def add(self, other: "RecordCounts") -> None:
         for name, count in vars(other).items():
             setattr(self, name, getattr(self, name) + count)

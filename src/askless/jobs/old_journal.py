@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from askless.files.atomic import atomic_path
-from askless.files.records import Record
+from askless.files.sources import Record
 from askless.jobs.decisions import PlainDecision
 from askless.jobs.journal import LABEL, Amount, Decided, Started
 from askless.jobs.log import framed

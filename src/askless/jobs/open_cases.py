@@ -9,7 +9,8 @@ from typing import Any, BinaryIO
 from askless.api.rule import Rule, engine_of
 from askless.errors import InputError, InputWarning, suggest
 from askless.files.cells import read_outcome
-from askless.files.records import Fields, Format, Record, Source
+from askless.files.options import Format
+from askless.files.sources import Fields, Record, Source
 from askless.files.writers import layout_for, write_records
 from askless.logic.outcomes import FALSE, MAYBE, TRUE, UNASKED, UNKNOWN
 from askless.runtime.decision import Decision
@@ -19,22 +20,18 @@ from askless.runtime.thresholds import Column, Threshold, shared_fee
 ADDED = [f"askless_{name}" for name in ("answer", "next", "expected_cost", "because")]
 
 _VALUES = {FALSE: False, MAYBE: UNKNOWN, TRUE: True, UNASKED: UNKNOWN}  # N/A is not a blank.
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def advise_on(rule: Rule, source: Source, stream: BinaryIO, format: Format) -> Counter[str | None]:
     """Write the cases again with the `ADDED` fields. Returns how many need each purchase next."""
     program, needs = engine_of(rule).program, Counter[str | None]()
     source = _without_old_advice(source)
-    _warn_of_absent_columns(program, source)
-    is_sheet = format in (Format.CSV, Format.TSV)
+    _check_columns(program, source)
     with write_records(stream, layout_for(format, [source], scan=False), ADDED) as writer_for:
         write = writer_for(source)
         for record in source.records:
             decision = _advice(rule, program, source, record)
             needs[name := decision.next] += 1
-            if name and is_sheet and name.startswith(_FORMULA_STARTS):
-                name = f"'{name}"
             answer = "unknown" if decision.value is None and not name else decision.value
             cost = float(f"{decision.expected_cost:.4g}")
             write(record, [answer, name, cost, None if name else decision.because])
@@ -86,11 +83,9 @@ def _without_old_advice(source: Source) -> Source:
             yield Record(record.unit, record.number, fields, dict(fields), record.unread)
 
     columns = source.columns and [name for name in source.columns if name not in ADDED]
-    is_commas = source.format is Format.CSV and source.separator != "\t"
     return replace(
         source,
-        format=source.format if is_commas else None,
-        separator=source.separator if is_commas else None,
+        format=source.format if source.separator else None,
         records=records(),
         restore=dict,
         columns=columns,
@@ -98,7 +93,7 @@ def _without_old_advice(source: Source) -> Source:
     )
 
 
-def _warn_of_absent_columns(program: Program, source: Source) -> None:
+def _check_columns(program: Program, source: Source) -> None:
     """A misspelt heading would have every case buy its test again."""
     if source.columns is None:
         return
@@ -113,5 +108,5 @@ def _warn_of_absent_columns(program: Program, source: Source) -> None:
             hint = suggest(name, spare)
             message = f'{source.name} has no column "{name}", so no case has bought it.'
             if hint.startswith("Did"):
-                message += f" {hint}"
+                raise InputError(f'{message} {hint} If not, add an empty column "{name}".')
             warnings.warn(message, InputWarning, stacklevel=1)

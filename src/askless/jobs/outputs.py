@@ -10,18 +10,25 @@ from askless.api.rule import Rule, engine_of
 from askless.errors import InputError
 from askless.files.atomic import atomic_path
 from askless.files.drafts import open_draft
-from askless.files.records import Format, Record, Source
+from askless.files.options import Format
+from askless.files.sources import Record, Source
 from askless.files.streams import STANDARD_STREAM
 from askless.files.writers import Layout, Write, layout_for, output_format, write_records
 from askless.jobs.decisions import PlainDecision
 from askless.jobs.destinations import Destinations
 from askless.jobs.entries import OpenShard
 from askless.jobs.observer import JobObserver, RecordCounts
+from askless.jobs.shards import Shard
+from askless.jobs.written import Written
 
 Sort = Callable[[Record, PlainDecision], None]
 """Writes and counts one record."""
 Writers = dict[str, Callable[[Source], Write]]
 """For each kind of output that is open, what gives a shard its writer."""
+
+
+class _KeepEarlier(Exception):
+    """Discards the drafts."""
 
 
 class _File(NamedTuple):
@@ -38,6 +45,7 @@ class OutputWriter:
         destinations: Destinations,
         observer: JobObserver,
         *,
+        written: Written,
         values: bool,
         names_shards: bool,
         stdout: BinaryIO | None = None,
@@ -47,6 +55,8 @@ class OutputWriter:
         self._tolerates_errors = rule.on_error == "unknown"
         self._names_shards, self._has_undecided = names_shards, False
         self._joined: Writers = {}
+        self.written = written
+        self._has_kept_earlier = False
         extra = ["values"] if values else []
         reasons = ["exact"] * bool(engine_of(rule).policy.auditor)
         reasons += ["reason"] * (rule.max_spend is not None)
@@ -57,10 +67,10 @@ class OutputWriter:
         }
 
     @contextmanager
-    def joined(self, layouts: Mapping[str, Layout]) -> Iterator[None]:
+    def joined(self, layouts: Mapping[str, Layout], counts: RecordCounts) -> Iterator[None]:
         """Open the outputs that all the shards share, given the layout of each."""
         files = {kind: _File(self._destinations[kind].path, layouts[kind]) for kind in layouts}
-        with self._open(files) as self._joined:
+        with self._open(files, None, counts) as self._joined:
             yield
 
     @contextmanager
@@ -74,13 +84,34 @@ class OutputWriter:
                 format = source.format if source.format is not Format.XLSX else None
                 layout = layout_for(format or output_format(path, source), [source], scan=False)
                 files[kind] = _File(path, layout)
-        with self._open(files) as own:
+        with self._open(files, shard.task.shard, counts) as own:
             writes = {kind: start(source) for kind, start in (self._joined | own).items()}
             yield self._sorter(source, writes, counts)
 
     @contextmanager
-    def _open(self, files: Mapping[str, _File]) -> Iterator[Writers]:
-        """No file takes its name until all of them are complete."""
+    def _open(
+        self, files: Mapping[str, _File], shard: Shard | None, counts: RecordCounts
+    ) -> Iterator[Writers]:
+        """No file takes its name until all are written, and none if that would lose records."""
+        paths = [path for path, _ in files.values() if path != STANDARD_STREAM]
+        try:
+            with self._drafts(files) as writers:
+                yield writers
+                if fuller := [path for path in paths if self.written.holds_more(path, counts)]:
+                    raise _KeepEarlier
+        except _KeepEarlier:
+            if not self._has_kept_earlier:
+                self._has_kept_earlier = True
+                self._observer.warning(
+                    f"{fuller[0]} is left as it was, since this run was cut short. To see what "
+                    "was decided, move that file away and add --resume."
+                )
+        else:
+            for path in paths:
+                self.written.note(path, shard, counts)
+
+    @contextmanager
+    def _drafts(self, files: Mapping[str, _File]) -> Iterator[Writers]:
         writers = {}
         with ExitStack() as renames, ExitStack() as closes:
             for kind, (path, layout) in files.items():

@@ -12,6 +12,7 @@ from askless.files.urls import is_url
 from askless.jobs.deciding import Decisions, Items, reading_ahead
 from askless.jobs.decisions import CheckFailure, PlainDecision
 from askless.jobs.driving import fewest_items
+from askless.jobs.entries import Entry
 from askless.jobs.log import LogError
 from askless.jobs.observer import JobObserver, Progress
 from askless.jobs.processes import PIPE_ERRORS, Assignment, Messages, WorkerProcess
@@ -55,7 +56,8 @@ class Workers:
         sizes = fewest_items(self._rule, runner.setup.decider.concurrency), _MOST_RECORDS_IN_A_CHUNK
         pool = self._start(_decide_records, sizes)
         decide = partial(_by_records, pool)
-        runner.write(reading_ahead(decide, runner.recorder, runner.read(tasks)), progress)
+        entries = reading_ahead(decide, runner.recorder, runner.read(tasks), Entry.portable)
+        runner.write(entries, progress)
 
     def _can_take_shards(self, tasks: Sequence[Task]) -> bool:
         """It spares the job's own process all reading and writing, if the shards divide evenly.

@@ -8,10 +8,11 @@ from time import perf_counter
 from typing import Any
 
 from askless.jobs.entries import Entry, Place
-from askless.jobs.journal import Bought, Decided, Finished, Journal, Table, open_journal, unit_label
+from askless.jobs.journal import Bought, Decided, Finished, Journal, Table, open_journal
 from askless.jobs.log import Log, framed
 from askless.jobs.states import Spending, open_spending
 from askless.runtime.cache.results import result_text
+from askless.runtime.edits.history import unit_label
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 
@@ -28,6 +29,7 @@ class Recorder:
     Attributes:
         current: The entry that is being decided, if they are decided one at a time.
         writes_at_once: Whether each decision gets a line of its own, however quick it was.
+        keeps_every_result: Whether even the quickest paid call is written, for use after an edit.
         unreported: What the decisions that are not yet written cost in calls by compiled code.
         on_written: Is told how many more decisions there are, and what they cost.
     """
@@ -43,10 +45,12 @@ class Recorder:
         self.on_written: Callable[[int, float], None] = lambda records, cost: None
         self._waiting: list[Entry] = []
         self._last_time = 0.0
+        self.keeps_every_result = False
 
     @property
     def needs_every_call(self) -> bool:
-        return self._spending is not None and self._engine.accounts.estimator.priced
+        is_wanted = self._spending is not None or self.keeps_every_result
+        return is_wanted and self._engine.accounts.estimator.priced
 
     def note_call(
         self, unit: int, evaluations: Sequence[Evaluation], values: Sequence[Any], cost: float

@@ -8,7 +8,6 @@ from askless.api.rule import Rule, engine_of, options_of, restore
 from askless.budget.shares import divide, parts_for_start
 from askless.errors import InputError
 from askless.files.saved import read_saved
-from askless.jobs.journal import Started
 from askless.jobs.resuming import History
 from askless.reports.report import Report
 from askless.runtime.state import State
@@ -32,7 +31,7 @@ class Restart:
         seed = _table_seed(rule, history) if is_table else None
         if is_table or history.records or history.results or history.spent > counted:
             self._take_over(history, seed)
-        history.journal.append(Started(history.settings, max(history.spent, counted), seed))
+        history.begin(max(history.spent, counted), seed)
 
     def finish(self) -> Report:
         """The report, which covers this start and what the rule had counted before it."""

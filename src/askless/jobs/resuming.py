@@ -1,19 +1,17 @@
 """Open a job's journal, and sum up what its earlier starts have decided and spent."""
 
 import hashlib
-import os
-import shutil
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import fields
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from askless.api.rule import Rule, engine_of, options_of
 from askless.budget.terms import Budget
 from askless.errors import InputError
-from askless.files.atomic import atomic_path
 from askless.files.locks import hidden_beside
 from askless.files.saved import parse_saved
 from askless.files.urls import is_url
@@ -27,15 +25,22 @@ from askless.jobs.journal import (
     Journal,
     Started,
     Table,
+    Wrote,
     open_journal,
 )
 from askless.jobs.log import framed
 from askless.jobs.observer import JobObserver
 from askless.jobs.shards import Shard
+from askless.jobs.written import shard_key
+from askless.redaction import PRIVATE
 from askless.reports.wording import money
+from askless.runtime.edits.fingerprints import Fingerprint, digest, edited_parts
+from askless.runtime.edits.history import Code, Edits, unit_label
+from askless.runtime.program import Program
 
 _INPUT, _ON_ERROR = "the input", "--on-error"
 _ONE_INPUT = "one file"
+_GUARDS = " the guards"  # No check's name starts with a space.
 
 
 class _Label(msgspec.Struct, tag_field="format", tag="askless-journal"):
@@ -51,13 +56,15 @@ class History:
         records: How many decisions it has.
         spans: For each shard, a stretch of the file that holds all its lines.
         damaged: The numbers of the lines that cannot be read.
-        is_needed: Whether the journal must outlive a run that ends normally.
+        edited_at: For each unit that was edited between starts, where its results start to hold.
+        wrote: The latest line about each output.
+        is_cut_short: Whether the cap has left records undecided.
     """
 
     def __init__(self, journal: Journal, settings: dict[str, str]) -> None:
         self.journal, self.settings = journal, settings
         self.is_single = settings[_INPUT] == _ONE_INPUT
-        self.is_needed = not self.is_single
+        self.is_cut_short = False
         self.read()
 
     @property
@@ -72,6 +79,9 @@ class History:
         self.finished: dict[int, Finished] = {}
         self.damaged: list[int] = []
         self.seed: int | None = None
+        self.edited_at: dict[str, int] = {}
+        self.wrote: dict[str, Wrote] = {}
+        self._code: Code = {}
         end, open_table, has_released = len(LABEL), None, False
         for number, (place, line) in enumerate(self.journal.read(len(LABEL)), start=2):
             end = place.stop
@@ -84,6 +94,9 @@ class History:
             elif isinstance(line, Started):
                 self._refuse_changes(line.settings)
                 self.spent, self.seed, has_released = max(self.spent, line.spent), line.seed, False
+                self._note_edits(line, place.start)
+            elif isinstance(line, Wrote):
+                self.wrote[line.path] = line
             elif isinstance(line, Table):
                 open_table = None if line.is_complete else place.start
             else:
@@ -96,9 +109,37 @@ class History:
 
     def number(self, shard: Shard) -> int:
         """What the journal calls a shard. With other settings, it is another."""
-        if self.is_single or is_url(shard.location):
-            return _number(self.settings, "" if self.is_single else shard.location)
-        return _number(self.settings, os.path.relpath(shard.location, self.journal.path.parent))
+        if is_url(shard.location) and (old := _number(self.settings, shard.location)) in self.spans:
+            return old  # An older journal knows a URL with its login and its signature.
+        return _number(self.settings, "" if self.is_single else shard_key(shard, self.journal))
+
+    def compare(self, program: Program) -> None:
+        """Find what was edited since the last start, and refuse if that had been paid for."""
+        edits, code, edited = Edits(program), {_GUARDS: _guards(program)}, []
+        if edited_parts(self._code.get(_GUARDS, {}), code[_GUARDS]):
+            edited.append(_GUARDS)
+        for unit in range(program.rule_units):
+            code |= edits.code(unit)
+            if changes := edits.since(self._code, unit):
+                if edits.is_costly(unit) and (self.records or self.results):
+                    raise edits.refusal(changes, "the run to resume", ", and drop --resume")
+                edited.append(unit_label(program.units[unit]))
+        self._start = Started(self.settings, 0.0, None, code, edited)
+
+    def begin(self, spent: float, seed: int | None) -> None:
+        """Write this start's first line."""
+        self._note_edits(self._start, self.journal.size)
+        self.journal.append(replace(self._start, spent=spent, seed=seed))
+
+    @property
+    def edited(self) -> list[str]:
+        return self._start.edited
+
+    def _note_edits(self, start: Started, offset: int) -> None:
+        self._code = start.code
+        if start.edited:
+            self.edited_at |= dict.fromkeys(start.edited, offset)
+            self.finished.clear()
 
     def _add(self, line: Decided | Bought, place: range) -> None:
         self.spent += line.spent
@@ -132,7 +173,7 @@ def fixed_settings(rule: Rule, *, values: bool, is_single: bool) -> dict[str, st
 
 @contextmanager
 def open_history(
-    output: Path, settings: dict[str, str], observer: JobObserver, *, resume: bool
+    output: Path, settings: dict[str, str], program: Program, observer: JobObserver, *, resume: bool
 ) -> Iterator[History]:
     """Keep a journal beside an output. The caller must hold the output's lock."""
     path = hidden_beside(output, "journal")
@@ -153,6 +194,7 @@ def open_history(
 
     with closing(open_journal(path)) as journal:
         history = History(journal, settings)
+        history.compare(program)
         _tell_of(history, observer)
         try:
             yield history
@@ -162,26 +204,30 @@ def open_history(
                 observer.notice(
                     f"{history.records:,} decided so far. To go on from there, add --resume."
                 )
-            else:
+            elif not history.wrote:
                 _remove(history)
             raise
-        if history.is_needed:
-            with suppress(OSError):  # The disk may be full, and the long journal does as well.
-                _drop_used_results(history)
-        else:
+        if history.is_single and not history.is_cut_short:
             _remove(history)
-    backup.unlink(missing_ok=True)
+    if not history.is_cut_short:
+        backup.unlink(missing_ok=True)
 
 
 def _start_over(path: Path, backup: Path, observer: JobObserver) -> None:
+    wrote = {}
     if path.exists() and path.stat().st_size:
+        with closing(open_journal(path)) as old:  # The outputs are still there.
+            wrote = {line.path: line for _, line in old.read() if isinstance(line, Wrote)}
         if not backup.exists() or backup.stat().st_size < path.stat().st_size:
-            shutil.copyfile(path, backup)
+            path.chmod(PRIVATE)
+            path.replace(backup)
         observer.notice(
             f"Starting over. To go on instead, stop, move {backup} to {path} and add --resume."
         )
     path.with_suffix(".learned").unlink(missing_ok=True)
-    path.write_bytes(LABEL)
+    path.unlink(missing_ok=True)
+    with closing(open_journal(path)) as new:
+        new.write(LABEL + b"".join(map(framed, wrote.values())))
 
 
 def _version(path: Path) -> int:
@@ -207,19 +253,14 @@ def _tell_of(history: History, observer: JobObserver) -> None:
         observer.notice(
             f"Resuming after {history.records:,} records, with {money(history.spent)} spent."
         )
+        if history.edited:
+            names = ", ".join(map(str.strip, history.edited))
+            observer.notice(f"Since an edit to {names}, each record is decided again.")
 
 
-def _drop_used_results(history: History) -> None:
-    """Results can be large, and those of a finished shard are of no more use."""
-    history.read()
-    if not history.results:
-        return
-    with atomic_path(history.journal.path) as draft, draft.open("wb") as file:
-        file.write(LABEL)
-        for _, line in history.journal.read(len(LABEL)):
-            if isinstance(line, Bought) and line.shard in history.finished:
-                line.results = []
-            file.write(framed(line) if line else b"damaged\n")
+def _guards(program: Program) -> Fingerprint:
+    """They change answers as an edit does, and the rule's text does not show them."""
+    return {check.name: [digest((str(check.when), check.otherwise))] for check in program.checks}
 
 
 def _remove(history: History) -> None:

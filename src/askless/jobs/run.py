@@ -33,6 +33,7 @@ def run(
     format: str | None = None,
     encoding: str | None = None,
     quoting: str | None = None,
+    sheet: str | None = None,
     state: Location | None = None,
     resume: bool = False,
     values: bool = False,
@@ -53,9 +54,10 @@ def run(
         output: A file for the kept records or, with a final slash, a folder for a file per shard.
         rejected: Where the records go whose answer is false or unknown.
         failures: Where the records go that cannot be read or decided. The job then goes on.
-        format: The inputs' format, where their suffixes do not say. A folder needs it.
+        format: The inputs' format, where their suffixes do not say. A folder of shards needs it.
         encoding: That of text files, where it is not UTF-8.
         quoting: Whether quotes enclose a table's cells, or are text.
+        sheet: The one to read in a workbook.
         state: A file from which what was learned and spent is loaded, and to which it is saved.
         resume: Go on from where an earlier run stopped, and skip the shards that it finished.
         values: Add what the checks returned to each record.
@@ -67,6 +69,9 @@ def run(
 
     Returns:
         The counts of records, and the report.
+
+    Raises:
+        SpendingCapError: If `max_spend` leaves records undecided, once the rest are saved.
     """
     if isinstance(rule, Expression):
         rule = Rule(rule)
@@ -82,7 +87,7 @@ def run(
             None if failures is None else Destination.of(failures),
         ),
         ReadOptions(
-            _choice(Format, format, "format"), encoding, _choice(Quotes, quoting, "quoting")
+            _choice(Format, format, "format"), encoding, _choice(Quotes, quoting, "quoting"), sheet
         ),
         None if state is None else Path(state),
         resume,

@@ -8,13 +8,13 @@ from typing import BinaryIO, NamedTuple
 
 from askless.api.rule import Rule, engine_of
 from askless.errors import InputError
-from askless.files.records import Source
+from askless.files.sources import Source
 from askless.jobs import deciding
 from askless.jobs.decisions import RecordDecider
 from askless.jobs.destinations import Destinations
 from askless.jobs.driving import Driver
 from askless.jobs.entries import BOUNDARY, Entry, EntryReader
-from askless.jobs.journal import Finished, unit_label
+from askless.jobs.journal import Finished
 from askless.jobs.observer import JobObserver, Progress
 from askless.jobs.outputs import OutputWriter
 from askless.jobs.recording import Recorder, recording
@@ -22,6 +22,8 @@ from askless.jobs.shard_history import ShardHistory
 from askless.jobs.shards import Shard
 from askless.jobs.tables import as_whole_table
 from askless.jobs.tasks import Task
+from askless.jobs.written import Written
+from askless.runtime.edits.history import unit_label
 
 
 class Setup(NamedTuple):
@@ -58,12 +60,14 @@ class ShardRunner:
             driver.rule,
             setup.destinations,
             observer,
+            written=Written(recorder.journal),
             values=setup.decider.checks_to_show is not None,
             names_shards=not setup.is_single,
             stdout=stdout,
         )
         self._program = engine_of(driver.rule).program
         self._changed: set[int] = set()
+        recorder.keeps_every_result = bool(recorder.journal) and not setup.is_single
 
     def read(self, tasks: Sequence[Task]) -> Iterator[Entry]:
         skips = self.driver.rule.on_error == "unknown"
@@ -105,7 +109,7 @@ class ShardRunner:
         if not (task.spans and (journal := self.recorder.journal)):
             return None
         names = {unit_label(unit): unit.name for unit in self._program.units}
-        return ShardHistory(journal, task.number, task.spans, names)
+        return ShardHistory(journal, task.number, task.spans, names, task.edited_at)
 
     def _note_change(self, task: Task, place: str) -> None:
         if self.setup.refuses_changes:

@@ -2,12 +2,12 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
 from itertools import repeat
 from typing import Any
 
-from askless.files.records import Record
+from askless.files.sources import Record
 from askless.jobs.decisions import PlainDecision
 from askless.jobs.journal import Bought, Decided, Journal
 from askless.jobs.old_journal import old_checksum
@@ -20,20 +20,30 @@ class ShardHistory:
     Args:
         spans: The stretches of the journal in which the shard's lines lie.
         names: The name of each check and resource that the rule now has, by its `unit_label`.
+        edited_at: Where each unit that was edited starts to count. Decisions start at the last.
     """
 
     def __init__(
-        self, journal: Journal, shard: int, spans: Iterable[range], names: dict[str, str]
+        self,
+        journal: Journal,
+        shard: int,
+        spans: Iterable[range],
+        names: dict[str, str],
+        edited_at: Mapping[str, int],
     ) -> None:
         self._journal = journal
         self._offsets = array("q")
         self._results: defaultdict[int, list[tuple[int, str, str]]] = defaultdict(list)
         self._line_at = lru_cache(maxsize=1)(self._read_line)
+        last_edit = max(edited_at.values(), default=0)
         for span in spans:
             for place, line in journal.read(span.start, span.stop):
-                if isinstance(line, Decided) and line.shard == shard:
-                    self._add_decisions(line, place.start)
-                elif isinstance(line, Bought) and line.shard == shard and line.unit in names:
+                if not isinstance(line, Decided | Bought) or line.shard != shard:
+                    continue
+                if isinstance(line, Decided):
+                    if place.start >= last_edit:
+                        self._add_decisions(line, place.start)
+                elif line.unit in names and place.start >= edited_at.get(line.unit, 0):
                     for index, checksum, text in line.results:
                         self._results[index].append((checksum, names[line.unit], text))
 

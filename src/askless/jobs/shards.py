@@ -3,31 +3,41 @@
 import glob
 import os
 import re
-import warnings
-from collections.abc import Iterator, Sequence
+import zlib
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-from askless.errors import InputError, InputWarning
-from askless.files.records import Format, ReadOptions, Source, format_of, read_records
-from askless.files.streams import STANDARD_STREAM, input_name, is_compressed
-from askless.files.urls import Url, is_url
+from askless.errors import InputError
+from askless.files.options import Format, ReadOptions
+from askless.files.partitions import partitions, with_partition
+from askless.files.records import format_of, read_records
+from askless.files.sources import Fields, Source
+from askless.files.streams import STANDARD_STREAM, input_name
+from askless.files.urls import Url, is_url, path_of
+from askless.jobs.folders import refuse_managed_tables, refuse_shards_as_documents, shards_in
 
 _WILDCARD = re.compile(r"[*?[]")
-_FILES_TO_GLANCE_AT = 100
 
 
 class Shard(NamedTuple):
     location: str
+    """It may hold a login or a signature, so it is never shown or saved."""
     name: str
     """Its path below the folder that all the inputs have in common."""
     options: ReadOptions
+    partition: Fields
+    """The fields that its folders name, as in `lang=en/`."""
+    variant: str = ""
+    """Tells it from other inputs that have the same URL but for the query."""
+    has_own_outputs: bool = False
 
     @property
     def path(self) -> Path:
-        return _path(self.location)
+        return path_of(self.location)
 
     @property
     def is_stream(self) -> bool:
@@ -36,16 +46,24 @@ class Shard(NamedTuple):
         return path == STANDARD_STREAM or not (path.is_file() or path.is_dir())
 
     def open(self) -> Source:
-        return read_records(self.path, self.options)
+        source = read_records(self.path, self.options)
+        if not self.partition:
+            return source
+        # An output in folders of the same names must not have the fields twice.
+        in_name = self.has_own_outputs and all(f"{each}=" in self.name for each in self.partition)
+        return with_partition(source, self.partition, is_written=not in_name)
 
     def stamp(self) -> str | None:
-        """Changes whenever the file does. A folder of documents or a pipe has none."""
+        """Changes whenever its records may. A folder of documents or a pipe has none."""
         if is_url(self.location):
-            return Url(self.location).stamp()
-        if self.path == STANDARD_STREAM or not self.path.is_file():
+            stamp = Url(self.location).stamp()
+        elif self.path == STANDARD_STREAM or not self.path.is_file():
             return None
-        status = self.path.stat()
-        return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        else:
+            status = self.path.stat()
+            stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        reading = self.options.encoding, self.options.quoting, self.options.sheet
+        return stamp and " ".join([stamp, *filter(None, reading)])
 
     def __str__(self) -> str:
         return input_name(self.path)
@@ -59,114 +77,85 @@ class Inputs(NamedTuple):
     """The local folders that are read whole."""
 
 
-def find_shards(inputs: Sequence[str], options: ReadOptions) -> Inputs:
-    """The shards in the order given, each once. A pattern's or a folder's files are sorted."""
+def find_shards(inputs: Sequence[str], options: ReadOptions, *, to_folders: bool = False) -> Inputs:
+    """The shards in the order given, each once. A pattern's or a folder's files are sorted.
+
+    `to_folders` says that each will have outputs of its own.
+    """
     if not inputs:
         raise InputError("There is no input. Give a file, a pattern, a folder, or - for a pipe.")
     if "-" in inputs and len(inputs) > 1:
         raise InputError("Standard input cannot be one of several inputs. Save it to a file.")
     roots: list[list[str]] = []
-    found: dict[str, str] = {}
+    found: dict[tuple[str, str], tuple[str, Sequence[str]]] = {}
     is_single = len(inputs) == 1
     for each in inputs:
         root, locations = _expand(each, options.format)
         roots.append(root)
         is_single &= locations == [each]
         for location in locations:
-            found.setdefault(location if is_url(location) else os.path.realpath(location), location)
+            found.setdefault(_identity(location), (location, _named_folders(location, each)))
+    if not is_single:
+        refuse_managed_tables(location for location, _ in found.values())
 
     shared = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*roots, strict=False))))
-    by_suffix = replace(options, format=None)
-
-    def shard(location: str) -> Shard:
-        path, name = _path(location), "/".join(_parts(location)[shared:])
-        if is_single:
-            return Shard(location, name, options)
-        if not (format_of(path) or options.format or path.is_dir()):
-            raise InputError(f"{path}: its suffix names no format. Leave it out, or give --format.")
-        return Shard(location, name, by_suffix if format_of(path) else options)
-
-    folders = [Path(each) for each in inputs if not is_url(each) and Path(each).is_dir()]
-    return Inputs(list(map(shard, found.values())), is_single, folders)
+    uses = Counter(place for place, _ in found)
+    fields = partitions(() if is_single else folders for _, folders in found.values())
+    shards = []
+    for ((place, query), (location, _)), partition in zip(found.items(), fields, strict=True):
+        variant = f"{zlib.crc32(query.encode()):08x}-" * (uses[place] > 1)
+        *folders, file = _parts(location)[shared:]
+        name = "/".join([*folders, variant + file])
+        reading = options if is_single else _options_for(path_of(location), options)
+        shards.append(Shard(location, name, reading, partition, variant, to_folders))
+    whole = [Path(each) for each in inputs if not is_url(each) and Path(each).is_dir()]
+    return Inputs(shards, is_single, whole)
 
 
 def _expand(location: str, format: Format | None) -> tuple[list[str], list[str]]:
     """The parts of the folder that one input's shards are named from, and their locations."""
-    path = _path(location)
+    path = path_of(location)
     if path == STANDARD_STREAM or path.exists():
-        if path.is_dir() and format:
-            return _parts(location), _files_of_format(location, format)
-        if path.is_dir():
-            _check_documents(location)
+        if path.is_dir() and format and format is not Format.TEXT:
+            return _parts(location), shards_in(location, format)
+        if path.is_dir() and (is_url(location) or not format):
+            refuse_shards_as_documents(location)
         return _parts(location)[:-1], [location]
-    if not _WILDCARD.search(location):
-        raise InputError(f"{location}: there is no such file or folder.")
+    if not _WILDCARD.search(str(path)):
+        raise InputError(f"{path}: there is no such file or folder.")
     if is_url(location):
         matches = [each for each in Url(location).matches() if not Url(each).name.startswith(".")]
     else:
         pattern = str(path.expanduser())
         matches = [each for each in glob.iglob(pattern, recursive=True) if Path(each).is_file()]  # noqa: PTH207
     if not matches:
-        raise InputError(f"{location}: no file matches this pattern.")
-    fixed = _WILDCARD.split(location, maxsplit=1)[0].rpartition("/")
-    return _parts("".join(fixed[:2]) or "."), sorted(matches)
+        raise InputError(f"{path}: no file matches this pattern.")
+    typed = str(path).partition("::")[0]
+    varying = _WILDCARD.split(typed, maxsplit=1)[-1].count("/") + 1
+    return _parts(location)[:-varying], sorted(matches)
 
 
-def _files_of_format(folder: str, format: Format) -> list[str]:
-    """Those with the format's suffix or, if there are none, those whose suffix says nothing."""
-    formats = {file: _family(format_of(_path(file))) for file in sorted(_files_below(folder))}
-    wanted = _family(format) if _family(format) in formats.values() else None
-    chosen = [file for file, found in formats.items() if found is wanted]
-    if not chosen:
-        raise InputError(f"{folder} has no {format} files.")
-    if others := [file for file, found in formats.items() if found is not wanted]:
-        warnings.warn(
-            f"{folder}: left out {len(others):,} of its {len(formats):,} files, such as "
-            f"{others[0]}, as not {format}. To mix formats, give a pattern for each.",
-            InputWarning,
-            stacklevel=1,
-        )
-    return chosen
+def _identity(location: str) -> tuple[str, str]:
+    """The file, and any query that chooses what it gives."""
+    if is_url(location):
+        return str(Url(location)), ascii(Url(location).selector)
+    return os.path.realpath(location), ""
 
 
-def _family(format: Format | None) -> Format | None:
-    """Files named .json often hold JSON Lines, and one reader takes both."""
-    return Format.JSONL if format is Format.JSON else format
+def _named_folders(location: str, given: str) -> Sequence[str]:
+    """Those that may name fields: the ones below a folder that was given, or else all as typed."""
+    if location != given and not _WILDCARD.search(str(path_of(given))):
+        return _parts(location)[len(_parts(given)) : -1]
+    return _parts(location)[:-1] if is_url(location) else Path(location).parent.parts
 
 
-def _check_documents(folder: str) -> None:
-    """Without a format, a folder means documents, which is seldom meant for one of shards."""
-    if is_url(folder):
-        raise InputError(f"{folder} is a folder. To read its files as shards, give --format.")
-    for file in islice(_files_below(folder), _FILES_TO_GLANCE_AT):
-        format = format_of(Path(file))
-        if format and (format is not Format.JSON or is_compressed(Path(file))):
-            warnings.warn(
-                f"Each file in {folder} is read as one record of text, but {file} looks like a "
-                f"shard. To read the records inside the files, add --format {format}.",
-                InputWarning,
-                stacklevel=1,
-            )
-            return
-
-
-def _files_below(folder: str) -> Iterator[str]:
-    """Hidden files are left out, and so are markers such as Spark's _SUCCESS."""
-    if is_url(folder):
-        depth = len(_parts(folder))
-        yield from (url for url in Url(folder).files() if all(map(_is_data, _parts(url)[depth:])))
-        return
-    for path in Path(folder).iterdir():
-        if _is_data(path.name):
-            yield from _files_below(str(path)) if path.is_dir() else [str(path)]
-
-
-def _is_data(name: str) -> bool:
-    return not name.startswith((".", "_"))
-
-
-def _path(location: str) -> Path:
-    return cast(Path, Url(location)) if is_url(location) else Path(location)
+def _options_for(path: Path, options: ReadOptions) -> ReadOptions:
+    """Among several inputs, the format that was given is for those whose suffix names none."""
+    if format_of(path):
+        return replace(options, format=None)
+    if not (options.format or path.is_dir()):
+        raise InputError(f"{path}: its suffix names no format. Leave it out, or give --format.")
+    return options
 
 
 def _parts(location: str) -> list[str]:

@@ -55,6 +55,7 @@ class Shares:
     def issue(self) -> Share:
         """A share for a new start. The cap is lent to it later, one chunk at a time."""
         options = divide(self._options, parts_for_start(self._starts, self._workers))
+        options["on_cap"] = "unknown"  # Only the caller can tell that the whole cap is reached.
         if not all(isinstance(feature, str) for feature in options["features"]):
             del options["features"]
         self._starts += 1

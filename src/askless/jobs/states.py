@@ -95,26 +95,19 @@ def open_state(path: Path, rule: Rule) -> Iterator[StateFile]:
         holding(path, shared=shared, advice=advice) as is_alone,
         closing(open_spending(path)) as spending,
     ):
-        file, is_finished, is_saved = StateFile(path, spending, rule), False, False
+        file, is_saved = StateFile(path, spending, rule), False
         try:
             file.load()
             try:
                 yield file
-                is_finished = True
             finally:
                 file.add_lost_spending()
-                state = engine_of(file.rule).state()
-                file.save(state if is_finished else unfinished(state))
+                file.save(engine_of(file.rule).state())
                 is_saved = True
         finally:
             if (is_saved or not spending.size) and is_alone():
                 spending.close()
                 spending.path.unlink(missing_ok=True)
-
-
-def unfinished(state: State) -> State:
-    """A ledger holds the budget that delivered answers have earned, and these are still drafts."""
-    return replace(state, ledger=None)
 
 
 class Checkpoints:

@@ -31,7 +31,7 @@ class _Spool(Sequence[Tagged]):
             raise too_many_items()
         # With the same seed, a restart then retraces the rounds that were paid for. Were the
         # results known at once, it would need new audits, which earlier ones cannot stand in for.
-        item = Tagged(entry.record.fields, entry.place, prepaid=entry.known)
+        item = entry.portable()._replace(known=None, prepaid=entry.known)
         self._ends.append(self._ends[-1] + self._file.write(pickle.dumps(item)))
         self.checksums.append(entry.checksum)
 

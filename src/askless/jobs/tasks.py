@@ -1,5 +1,6 @@
 """Which of a job's shards are still to be read."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from askless.jobs.destinations import Destinations
@@ -16,6 +17,8 @@ class Task(NamedTuple):
     """What the journal calls it."""
     spans: tuple[range, ...] = ()
     """Where the journal may have lines about it."""
+    edited_at: Mapping[str, int] = {}
+    """For each unit that was edited, the place in the journal before which its results are void."""
 
 
 def remaining_tasks(
@@ -39,7 +42,7 @@ def remaining_tasks(
                 progress.finish(finished.counts)
                 continue
         span = history.spans.get(number)
-        tasks.append(Task(shard, number, (span,) if span else ()))
+        tasks.append(Task(shard, number, (span,) if span else (), history.edited_at))
     if progress.finished:
         observer.notice(f"Skipping {progress.finished:,} of {len(shards):,} shards as finished.")
     return tasks

@@ -5,13 +5,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from askless.budget.controller import RareAnswerWarning
 from askless.reports.views import visible
 
 
 def show_warnings_plainly() -> None:
-    warnings.simplefilter("ignore", RareAnswerWarning)  # The report carries it.
-    warnings.filterwarnings("ignore", "The rule has reached its max_spend")  # This too.
+    warnings.filterwarnings("ignore", "The rule has reached its max_spend")  # The report says so.
     warnings.formatwarning = partial(_format, warnings.formatwarning)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from askless.api.reporting import report_on
-from askless.errors import InputError, suggest
+from askless.errors import InputError, SpendingCapError, suggest
 from askless.logic.expression import Expression
 from askless.logic.outcomes import UNKNOWN, members
 from askless.logic.parsing import parse_with
@@ -47,7 +47,7 @@ def record(
     The trace also keeps the items' `fields`.
 
     Raises:
-        InputError: If that would pass `max_spend`. The calls that would pass it are not made.
+        SpendingCapError: With the trace and the report of the items before as its `partial`.
     """
     program = Program(expression)
     checks = range(len(program.checks))
@@ -61,19 +61,27 @@ def record(
         max_spend=max_spend,
     )
     outcomes = bytearray()
+    items_kept, cap_error = 0, None
 
     def keep(evaluation: Evaluation) -> None:
+        nonlocal items_kept
         if max_spend is not None and Status(program.formula, evaluation.step.outcomes).allowed:
-            raise InputError(
+            raise SpendingCapError(
                 f"Recording asks every check, and would pass max_spend={max_spend:g} at item "
-                f"{engine.accounts.items:,}. Record fewer with --items, or raise max_spend."
+                f"{items_kept + 1:,}. Record fewer with --items, or raise max_spend."
             )
         outcomes.extend(map(evaluation.step.outcomes.of, checks))
+        items_kept += 1
 
     columns: dict[str, list[object]] = {field: [] for field in fields}
-    _decide_all(engine, _copying_fields(items, columns) if fields else items, keep)
-    if not engine.accounts.items:
-        raise InputError("There are no items to record. Give a sample with at least one.")
+    try:
+        _decide_all(engine, _copying_fields(items, columns) if fields else items, keep)
+    except SpendingCapError as error:
+        cap_error = error
+    if not items_kept:
+        raise cap_error or InputError(
+            "There are no items to record. Give a sample with at least one."
+        )
 
     report = report_on(engine)
     totals = [(each.cost, each.asked) for each in report.checks.values()]
@@ -85,8 +93,12 @@ def record(
         steady = max(cost - estimator.value(0, warm_up), 0)
         prices.append(unit.cost or 0.0 if fixed or not calls else steady / calls)
     rule = PricedRule(program.formula, program.names, Costs(prices, program.needs[: len(checks)]))
-    table = np.frombuffer(outcomes, np.uint8).reshape(engine.accounts.items, len(checks))
-    return Trace(rule, table, fields=columns), report
+    table = np.frombuffer(outcomes, np.uint8).reshape(items_kept, len(checks))
+    trace = Trace(rule, table, fields={name: each[:items_kept] for name, each in columns.items()})
+    if cap_error:
+        cap_error.partial = trace, report
+        raise cap_error
+    return trace, report
 
 
 def _copying_fields(items: Iterable[Any], columns: dict[str, list[object]]) -> Iterator[Any]:

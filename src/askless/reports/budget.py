@@ -47,7 +47,8 @@ class BudgetReport:
     skipping: list[str]
     share_asked: list[tuple[int, float]]
     """Counts of answers, each with the share since the count before that took no shortcut."""
-    warning: str | None
+    protects_rarer: bool
+    """Whether the mistakes are also held to half the count of the rarer answer."""
 
     @property
     def wrong_share(self) -> str:
@@ -59,19 +60,21 @@ class BudgetReport:
         """What the user allowed."""
         terms = {
             "at most {} wrong": self.max_error,
-            "precision at least {}": self.min_precision,
-            "recall at least {}": self.min_recall,
+            "precision at least {}": self.min_precision or None,
+            "recall at least {}": self.min_recall or None,
         }
         stated = ((text, share) for text, share in terms.items() if share is not None)
-        return ", ".join(text.format(f"{100 * share:g}%") for text, share in stated)
+        allowed = ", ".join(text.format(f"{100 * share:g}%") for text, share in stated)
+        return allowed + ", and at most half the count of the rarer answer" * self.protects_rarer
 
-    def verdict(self) -> str:
-        """The mistakes, to stand beside any saving."""
+    def verdict(self, given: int) -> str:
+        """The mistakes, to stand beside any saving. Earlier runs may have `given` more answers."""
+        scope = " in this run" * (given > self.answers)
         if not self.shortcuts:
-            return "Every answer is exact."
+            return f"Every answer{scope} is exact."
         each = " for each stream" * (self.streams > 1)
         return (
-            f"At most {self.mistakes_bound:,} of {counted(self.answers, 'answer')} "
+            f"At most {self.mistakes_bound:,} of {counted(self.answers, 'answer')}{scope} "
             f"({self.wrong_share}) are wrong, with {100 * self.confidence:g}% confidence{each}."
         )
 
@@ -85,8 +88,6 @@ class BudgetReport:
             yield "For now every item is asked in full, until a shortcut is safe and saves enough."
         elif "stand-in" not in self.shortcuts_by_kind and self.skipping:
             yield f"Shortcuts now skip {abridged(self.skipping)}."
-        if self.warning:
-            yield f"Warning: {self.warning}"
 
     def figure(self) -> "Figure":
         canvas, axes = chart("Items that got an exact answer, not a shortcut", "Items so far", "")

@@ -90,7 +90,7 @@ class Report(View):
         yield from self._bill()
         yield from self._saving()
         if self.budget:
-            yield self.budget.verdict()
+            yield self.budget.verdict(self.answers["true"] + self.answers["false"])
         yield from self._table()
         if self.budget:
             yield from self.budget.blocks()

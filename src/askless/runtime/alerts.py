@@ -1,17 +1,13 @@
 """Warnings about a running rule, each given once."""
 
-import math
 import warnings
 from collections import Counter
 from collections.abc import Hashable
-
-import numpy as np
 
 from askless.errors import InputWarning, caller_level, describe
 
 _FAILURES_AT_FIRST = 5
 _FAILURES_IN_A_ROW = 50
-_FALSE_WORDS = {"no", "false", "n", "0", "fail", "failed", "none", "null"}
 
 
 class SpendingCapWarning(UserWarning):
@@ -54,19 +50,3 @@ class Alerts:
             if self.strict:
                 raise FailureWarning(message)
             self.once(("failing", name), message, FailureWarning)
-
-    def note_value(self, check: str, value: object) -> None:
-        """Warn of a value that is true in Python, but was hardly meant to be."""
-        if looks_false(value):
-            fix = "Return askless.UNKNOWN if it cannot tell"
-            if isinstance(value, str):
-                fix = "Return True or False, as in reply.lower() == 'yes'"
-            message = f'The check "{check}" returned {value!r}, which counts as true. {fix}.'
-            self.once(("outcome", check), message)
-
-
-def looks_false(value: object) -> bool:
-    """Whether a value is NaN, or text such as "No."."""
-    if isinstance(value, str):
-        return len(value) < 16 and value.strip(" \t\r\n.!*\"'").lower() in _FALSE_WORDS
-    return isinstance(value, float | np.floating) and math.isnan(value)

@@ -17,12 +17,11 @@ from typing import (
     overload,
 )
 
-from askless.errors import InputError
+from askless.errors import InputError, caller_level
 from askless.logic.expression import MAX_DEPTH, Atom, Expression
 from askless.logic.generics import Item, Signature
 from askless.logic.outcomes import Unknown
 from askless.options import amount, whole
-from askless.runtime.fingerprint import fingerprint
 from askless.runtime.limit import Limit
 
 Function = Callable[..., Any]
@@ -52,6 +51,7 @@ class ResourceOptions(TypedDict, total=False):
     version: str | int | None
     key: Callable[[Any], object] | None
     cache: bool | None
+    harmless_edit: str | None
 
 
 class CheckOptions(ResourceOptions, total=False):
@@ -68,6 +68,8 @@ class Unit(Generic[Signature]):
     price_of: Callable[[Any], float] | None = None
     key: Callable[[Any], object] | None = None
     cache: bool | None = None
+    harmless_edit: str | None = None
+    package = ""
 
     def __init__(
         self,
@@ -82,6 +84,7 @@ class Unit(Generic[Signature]):
         version: str | int | None = None,
         key: Callable[[Any], object] | None = None,
         cache: bool | None = None,
+        harmless_edit: str | None = None,
     ) -> None:
         if not callable(function):
             raise TypeError(f"Expected a function, not {function!r}. Options go by keyword.")
@@ -115,11 +118,19 @@ class Unit(Generic[Signature]):
                 f'The cache option of "{self.name}" is True or False, not {cache!r}. '
                 "Name the file on the rule: Rule(..., cache=PATH)."
             )
-        self.key, self.cache = key, cache
+        self.key, self.cache, self.harmless_edit = key, cache, harmless_edit
+        maker = sys._getframe(caller_level() - 1).f_globals.get("__name__", "")
+        self.package = maker.partition(".")[0]
+        """The package that made it, whose code is the user's own even if it is installed."""
 
     @functools.cached_property
     def is_paid(self) -> bool:
         return bool(self.cost or self.price_of)
+
+    @functools.cached_property
+    def is_costly(self) -> bool:
+        """Whether it has a price or a `Limit`, as a call to a service has."""
+        return self.is_paid or self.limit is not None
 
     @functools.cached_property
     def is_cached(self) -> bool:
@@ -128,11 +139,7 @@ class Unit(Generic[Signature]):
     @functools.cached_property
     def is_bare(self) -> bool:
         """Whether it has no price, cache, limit or batch."""
-        return not (self.is_paid or self.is_cached or self.limit or self.batch)
-
-    @functools.cached_property
-    def fingerprint(self) -> str:
-        return fingerprint(self.function)
+        return not (self.is_costly or self.is_cached or self.batch)
 
     if TYPE_CHECKING:
 
@@ -216,6 +223,7 @@ def check(
         version: A new value discards what was learned about it, and its cached results.
         key: A function that gives the part of the item that its result depends on, for the cache.
         cache: Whether a rule's cache keeps its results. By default, if it has a price.
+        harmless_edit: Keeps its paid results after an edit. The edit's error gives the value.
 
     Returns:
         A `Check`, which can still be called like the function.

@@ -12,6 +12,7 @@ import numpy as np
 from askless.budget.auditor import Auditor, LedgerSummary
 from askless.budget.ledger import ShortcutCounts, Totals
 from askless.budget.table_ledger import Flags
+from askless.errors import SpendingCapError
 from askless.logic.formula import Formula
 from askless.planning.costs import Costs
 from askless.planning.plans import Plan
@@ -67,6 +68,7 @@ class Engine:
         make_strategy: StrategyMaker,
         *,
         raises: bool,
+        raises_at_cap: bool = False,
         strategy_name: str = "",
         price_per_second: float | None = None,
         max_spend: float | None = None,
@@ -76,6 +78,7 @@ class Engine:
     ) -> None:
         self.program, self.cache = program, cache
         self._raises = raises
+        self.stops_at_cap = raises_at_cap and max_spend is not None
         self.accounts = Accounts(program, price_per_second, max_spend)
         strategy = make_strategy(program.formula, self.accounts.costs())
         self.policy = Policy(program, self.accounts, strategy, strategy_name, auditor, seed)
@@ -136,6 +139,20 @@ class Engine:
         if evaluation.step.failures and self._raises:
             raise evaluation.failure()
         return evaluation
+
+    def alone(self, evaluation: Evaluation) -> Evaluation:
+        """`checked`, for an item that is the whole of a call."""
+        if evaluation.capped and self.stops_at_cap:
+            raise self.cap_error(partial=evaluation.decision())
+        return self.checked(evaluation)
+
+    def cap_error(self, decided: int = 0, partial: object = None) -> SpendingCapError:
+        after = f" after deciding {decided:,} of these items" if decided else ""
+        return SpendingCapError(
+            f"The rule reached its max_spend of {self.accounts.max_spend:g}{after}, and cannot "
+            'decide the rest. Raise max_spend, or give on_cap="unknown" to leave items undecided.',
+            partial,
+        )
 
     def abandon(self, evaluation: Evaluation) -> None:
         """Let go of an item that will give no answer."""
@@ -260,7 +277,7 @@ class Engine:
     def _warn_of_cap(self, evaluation: Evaluation) -> None:
         if self._is_forked_with_cap:
             self.program.alerts.copied_with_cap()
-        if evaluation.capped:
+        if evaluation.capped and not self.stops_at_cap:
             self.program.alerts.once(
                 "cap",
                 "The rule has reached its max_spend. Items that need more calls are left "

@@ -11,7 +11,7 @@ from askless.options import amount
 from askless.planning.plans import Order
 from askless.runtime.cache.results import ResultCache
 from askless.runtime.calls.invoke import REFUSED, Result
-from askless.runtime.calls.values import outcome_of
+from askless.runtime.calls.outcomes import WrongReturn, outcome_of
 from askless.runtime.decision import Decision
 from askless.runtime.program import Program
 from askless.runtime.steps import Step, StepTree
@@ -89,7 +89,13 @@ class Evaluation:
                     self.values[unit], self.hits[unit] = hit
         outcomes = Outcomes()
         for check in filter(program.is_check, self.values):
-            outcomes = outcomes.after(check, outcome_of(self.values[check], program, check))
+            try:
+                outcome = outcome_of(self.values[check], program.units[check])
+            except WrongReturn as error:
+                cached = "the cache, so it needs a new version="
+                source = cached if check in self.hits else "known="
+                raise WrongReturn(f"{error} The value came from {source}.") from None
+            outcomes = outcomes.after(check, outcome)
         self.step = self.step.tree.at(outcomes, outcomes.asked)
 
     def work_out_prices(self) -> None:
@@ -160,7 +166,8 @@ class Evaluation:
         is_check = self.program.is_check(unit)
         if error is None and is_check:
             try:
-                outcome = outcome_of(result.value, self.program, unit)
+                check = self.program.units[unit]
+                outcome = outcome_of(result.value, check, charged=bool(result.charged))
             except Exception as raised:
                 error = raised
         if error is None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from askless.errors import InputError, suggest
 from askless.runtime.checks import Check, Resource
-from askless.runtime.fingerprint import fingerprint
+from askless.runtime.edits.bytecode import bytecode_digest
 from askless.stand_ins.features import Features, extract
 
 Feature = str | Callable[[Any], Any] | Resource
@@ -49,7 +49,7 @@ class FeatureReader(Resource):
         needs = [
             each
             if isinstance(each, Resource)
-            else Resource(each, name=f"feature {number}", version=fingerprint(each))
+            else Resource(each, name=f"feature {number}", version=bytecode_digest(each))
             for number, each in enumerate(computed, 1)
         ]
         self._names = [resource.name for resource in needs]

@@ -1,11 +1,7 @@
 """Moves what an engine has learned into a `State`, and out of one. Names are the only link."""
 
-import hashlib
-from dataclasses import astuple
-
 from msgspec.structs import replace
 
-from askless.budget.terms import Budget
 from askless.logic.outcomes import members
 from askless.runtime.costs.accounts import Accounts
 from askless.runtime.costs.counters import total
@@ -56,14 +52,6 @@ def absorb(program: Program, accounts: Accounts, policy: Policy, state: State) -
     if policy.auditor and state.exact_answers:
         exact = _by_number(state.exact_answers, program, valid, share)
         policy.auditor.controller.stops.evidence.add(exact.evidence.weights)
-
-
-def ledger_subject(program: Program, budget: Budget) -> str:
-    """Identifies a ledger in saved files. Any change to this text would restart them all."""
-    checks = [(str(check.when), check.otherwise, check.exact) for check in program.checks]
-    versions = [(unit.name, unit.version) for unit in program.units[: program.rule_units]]
-    subject = (str(program.formula.expression), checks, versions, astuple(budget))
-    return hashlib.sha256(repr(subject).encode()).hexdigest()
 
 
 def _unchanged(program: Program, versions: dict[str, str | None]) -> set[str]:

@@ -189,7 +189,6 @@ list(askless.Rule(judge, cache=sys.argv[1]).map(range(10)))
 """
 
 
-@pytest.mark.filterwarnings("ignore:The code of")
 def test_a_batch_leaves_alone_what_another_process_is_buying_until_that_is_killed(path):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", BATCHES, path], **pipes) as other:
@@ -220,7 +219,6 @@ def test_a_pickled_rule_uses_the_same_file(path):
     assert pickle.loads(pickle.dumps(rule)).decide(1).cached == ("bool",)
 
 
-@pytest.mark.filterwarnings("ignore::askless.RareAnswerWarning")
 def test_cached_results_teach_a_stand_in_and_its_guesses_are_never_kept(path):
     items = [{"text": f"{'good' if n % 2 else 'bad'} number {n}"} for n in range(1200)]
     judge = logged(bought := [], lambda item: "good" in item["text"])
@@ -243,23 +241,6 @@ def test_an_item_that_cannot_be_keyed_is_refused_before_paying(path):
     with pytest.raises(InputError, match=r'"judge", because of a object. Give it key='):
         rule(Page(object()))
     assert len(bought) == 1
-
-
-def test_a_value_that_cannot_be_kept_draws_one_warning(path):
-    rule = Rule(logged(bought := [], re.compile("a").match), cache=path)
-    with pytest.warns(
-        UserWarning, match='check "judge" returned .a Match.. Only its truth'
-    ) as caught:
-        assert list(rule.map(["a", "ab", "b", "a"])) == [True, True, False, True]
-    assert (len(caught), len(bought)) == (1, 3)
-
-
-def test_changed_code_without_a_new_version_draws_one_warning(path, recwarn):
-    for function in (lambda n: n > 1, lambda n: n > 1, lambda n: n > 2, lambda n: n > 2):
-        Rule(askless.check(function, name="big", cost=1), cache=path)
-    [warning] = recwarn
-    assert 'code of the check "big" has changed' in str(warning.message)
-    assert warning.filename == __file__
 
 
 def test_a_rule_with_nothing_to_keep_says_so(path):
@@ -290,10 +271,36 @@ def test_another_file_is_refused_by_name_and_left_alone(script, message, path):
     assert (path.read_bytes(), list(path.parent.iterdir())) == (before, [path])
 
 
-@pytest.mark.filterwarnings("ignore:The code of")
+def test_a_match_is_kept_as_its_truth_and_any_other_object_draws_one_warning(path):
+    rule = Rule(logged(bought := [], re.compile("a").match), cache=path)
+    assert (list(rule.map(["a", "ab", "b", "a"])), len(bought)) == ([True, True, False, True], 3)
+    page = logged([], lambda item: object(), askless.resource, name="page")
+    with pytest.warns(UserWarning, match='"page" returned .a object., so it will be bought again'):
+        Rule(askless.check(lambda item, page: True, needs=[page]), cache=path)(1)
+
+
+def test_the_cache_is_private(path):
+    rule = Rule(logged([]), cache=path)
+    rule(1)
+    modes = {each.name: each.stat().st_mode & 0o777 for each in path.parent.glob("paid.db*")}
+    assert modes["paid.db"] == modes["paid.db-wal"] == 0o600
+
+
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="the sample was made with Python 3.11")
 def test_the_sample_of_format_version_1_still_gives_its_results(path, request):
+    """Other code made it, and its value is no outcome."""
     path.write_bytes(request.path.with_name("cache-version-1.db").read_bytes())
-    judge = askless.check(lambda item: 1 / 0, name="judge", version=1, cost=1)
-    assert Rule(judge, cache=path).decide({"text": "é", "n": 1}).values == {
-        "judge": {"scores": (0.5, 2)}
-    }
+    options, item = {"name": "judge", "version": 1, "cost": 1}, {"text": "é", "n": 1}
+
+    def rule(make, **more):
+        judge = make(lambda item: 1 / 0, **options, **more)
+        is_check = make is askless.check
+        return Rule(judge if is_check else askless.check(max, needs=[judge]), cache=path)
+
+    with pytest.raises(InputError, match="was edited") as edit:
+        rule(askless.resource)
+    [mark] = re.findall(r'harmless_edit="(\w+)"', str(edit.value))
+    decision = rule(askless.resource, harmless_edit=mark).replace(on_error="unknown").decide(item)
+    assert decision.values == {"judge": {"scores": (0.5, 2)}}
+    with pytest.raises(InputError, match=r"not an outcome.*came from the cache"):
+        rule(askless.check)(item)

@@ -1,20 +1,25 @@
 """One rule's use of the cache: the key of each result, and what may be kept."""
 
+import json
 import sys
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from time import monotonic
 from typing import Any, NamedTuple
 
 from askless.errors import InputError
-from askless.logic.outcomes import FALSE, TRUE, members, truth
+from askless.logic.outcomes import members
 from askless.runtime.cache import values
 from askless.runtime.cache.store import Store
-from askless.runtime.calls.values import is_outcome
 from askless.runtime.checks import Unit
+from askless.runtime.edits.bytecode import bytecode_digest
+from askless.runtime.edits.fingerprints import OWN_CODE
+from askless.runtime.edits.history import Code, Edits, unit_label
 from askless.runtime.program import Program
 
-_PYTHON = sys.implementation.cache_tag
+_SLOW_CHECK_SECONDS = 0.25
+_SHARE_OF_TIME_FOR_CHECKS = 0.1
 
 
 class Hit(NamedTuple):
@@ -28,9 +33,9 @@ class ResultCache:
         self.store, self._program = Store(path), program
         self._identities: dict[int, bytes] = {}
         self._numbers: dict[int, int] = {}
-        for unit, function in enumerate(program.units):
-            if function.is_cached:
-                self._register(unit, function)
+        self._unchecked_until = 0.0
+        self.refuse_edits()
+        self._is_checked = False  # A constant may yet be defined below the rule.
         if not self._identities:
             program.alerts.once(
                 "cache",
@@ -38,8 +43,22 @@ class ResultCache:
                 "Give the expensive ones a cost, or cache=True.",
             )
 
+    def refuse_edits(self) -> None:
+        """Stop if the results here are those of other code. Call it before each run."""
+        if (start := monotonic()) < self._unchecked_until:
+            return
+        edits = Edits(self._program)
+        for unit, function in enumerate(self._program.units):
+            if function.is_cached:
+                self._register(unit, edits)
+        self._is_checked = True
+        if (seconds := monotonic() - start) > _SLOW_CHECK_SECONDS:  # as with a huge constant
+            self._unchecked_until = start + seconds / _SHARE_OF_TIME_FOR_CHECKS
+
     def keys(self, item: object) -> dict[int, bytes | Exception]:
         """For each unit that is kept, the item's key. An error matters only if it is called."""
+        if not self._is_checked:
+            self.refuse_edits()
         keys: dict[int, bytes | Exception] = {}
         whole_item = None
         for unit, identity in self._identities.items():
@@ -69,28 +88,35 @@ class ResultCache:
         if rows := [(key, self._numbers[unit], text, cost) for key, text, cost in written if text]:
             self.store.put(rows)
 
-    def _register(self, unit: int, function: Unit) -> None:
+    def _register(self, unit: int, edits: Edits) -> None:
         """A result depends on the resources that it was made from, and so on their versions."""
+        function, code = self._program.units[unit], edits.code(unit)
         sources = [self._program.units[each] for each in members(self._program.needs[unit])]
         identity = values.digest([_label(function), *sorted(map(_label, sources))])[:8]
-        code = f"{_PYTHON} {function.fingerprint}"
-        number, earlier = self.store.register(function.name, function.version, identity, code)
+        known = self.store.functions(function.name, function.version)
+        if identity not in known:  # Under another Python, a lambda has another label.
+            alike = (each for each in known if _is_same(known[each].code, code, edits, unit))
+            identity = next(alike, identity)
+        text = json.dumps(code)
+        number, stored = known.get(identity) or self.store.register(
+            function.name, function.version, identity, text
+        )
+        if stored != text:
+            changes = edits.since(earlier := _earlier_code(stored, function, code), unit)
+            if changes and not edits.is_costly(unit):
+                self.store.clear(number)
+            elif changes and self.store.has_results(number):
+                raise edits.refusal(changes, self.store.path)
+            # What is not defined yet must still be compared once it is.
+            merged = {label: earlier.get(label, {}) | code[label] for label in code}
+            self.store.set_code(number, text if changes else json.dumps(merged))
         self._identities[unit], self._numbers[unit] = identity, number
-        if earlier != code and earlier.split()[0] == _PYTHON:
-            self._program.alerts.once(
-                ("code", unit),
-                f"The code of the {self._program.describe(unit)} has changed, but its version has "
-                f"not, so its old results in {self.store.path} are still used. If they no longer "
-                "hold, give it a new version=.",
-            )
 
     def _warn_of_value(self, unit: int, error: Exception) -> None:
-        program = self._program
-        effect = "Only its truth is kept" if program.is_check(unit) else "It will be bought again"
-        program.alerts.once(
+        self._program.alerts.once(
             ("value", unit),
-            f"The cache cannot keep what the {program.describe(unit)} returned ({error}). "
-            f"{effect}. Return text, numbers, arrays, or lists and dicts of them.",
+            f"The cache cannot keep what the {self._program.describe(unit)} returned ({error}), so "
+            "it will be bought again. Return text, numbers, arrays, or lists and dicts of them.",
         )
 
 
@@ -98,18 +124,35 @@ def result_text(
     value: Any, is_check: bool, warn: Callable[[Exception], None] = lambda error: None
 ) -> str | None:
     """A result as it is kept on disk, if it can be: the value itself, or else a check's truth."""
-    if is_check and not is_outcome(value):
-        return None
     try:
         return values.dump(value)
     except (TypeError, ValueError, RecursionError) as error:
+        if is_check:
+            return values.dump(bool(value))
         warn(error)
-        return {FALSE: "false", TRUE: "true"}[truth(value)] if is_check else None
+        return None
+
+
+def _is_same(stored: str, code: Code, edits: Edits, unit: int) -> bool:
+    earlier = json.loads(stored) if stored.startswith("{") else {}
+    return earlier.keys() == code.keys() and not edits.since(earlier, unit)
+
+
+def _earlier_code(stored: str, function: Unit, code: Code) -> Code:
+    """Older files have only a digest of the bytecode, which tells nothing to another Python."""
+    if stored.startswith("{"):
+        return dict(json.loads(stored))
+    python, digest = stored.split()
+    is_judge = type(function.function).__module__.startswith("askless.")  # Its version tells.
+    if is_judge or python != sys.implementation.cache_tag:
+        return code
+    is_edited = digest != bytecode_digest(function.function)
+    return {unit_label(function): {OWN_CODE: []}} if is_edited else code
 
 
 def _label(function: Unit) -> str:
     # Every lambda has the same name, so one that was given no other is known by its code.
-    code = function.fingerprint if function.name == "<lambda>" else None
+    code = bytecode_digest(function.function) if function.name == "<lambda>" else None
     return ascii((function.name, function.version, code))
 
 

@@ -5,12 +5,13 @@ import sqlite3
 import threading
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from askless.errors import InputError
+from askless.redaction import PRIVATE
 from askless.runtime.cache.claims import Claim, claims_for
 
 VERSION = 1
@@ -34,6 +35,14 @@ COMMIT;
 _CLAIMS = "CREATE TABLE IF NOT EXISTS claims (key BLOB PRIMARY KEY, buyer INTEGER) WITHOUT ROWID"
 
 
+class Function(NamedTuple):
+    """A check or resource, as the file knows it."""
+
+    number: int
+    code: str
+    """The fingerprints of the code that gave its results."""
+
+
 class Holding(NamedTuple):
     """What the cache has for one version of a check or resource."""
 
@@ -50,19 +59,24 @@ class Store:
         self.path = path
         self._connect()
 
-    def register(
-        self, name: str, version: str | None, identity: bytes, code: str
-    ) -> tuple[int, str]:
-        """A function's number in this file, and the fingerprint of its code when last seen."""
-        find = "SELECT id, code FROM functions WHERE identity = ?"
-        if not (found := self._execute(find, [identity])):
-            add = "INSERT OR IGNORE INTO functions VALUES (NULL, ?, ?, ?, ?)"
-            self._execute(add, [name, version, identity, code])
-            found = self._execute(find, [identity])
-        [(number, earlier_code)] = found
-        if earlier_code != code:
-            self._execute("UPDATE functions SET code = ? WHERE id = ?", [code, number])
-        return number, earlier_code
+    def functions(self, name: str, version: str | None) -> dict[bytes, Function]:
+        """Those with a name and a version, by their identity."""
+        find = "SELECT identity, id, code FROM functions WHERE name = ? AND version IS ?"
+        return {row[0]: Function(*row[1:]) for row in self._execute(find, [name, version])}
+
+    def register(self, name: str, version: str | None, identity: bytes, code: str) -> Function:
+        add = "INSERT OR IGNORE INTO functions VALUES (NULL, ?, ?, ?, ?)"
+        self._execute(add, [name, version, identity, code])
+        return self.functions(name, version)[identity]
+
+    def set_code(self, function: int, code: str) -> None:
+        self._execute("UPDATE functions SET code = ? WHERE id = ?", [code, function])
+
+    def has_results(self, function: int) -> bool:
+        return bool(self._execute("SELECT 1 FROM results WHERE function = ? LIMIT 1", [function]))
+
+    def clear(self, function: int) -> None:
+        self._execute("DELETE FROM results WHERE function = ?", [function])
 
     def get(self, key: bytes) -> tuple[str, float] | None:
         """A result, and what it cost to buy."""
@@ -129,6 +143,8 @@ class Store:
 
     def _connect(self) -> None:
         self._process, self._lock = os.getpid(), threading.Lock()
+        with suppress(OSError):  # SQLite will say what is wrong. Its own files take this mode.
+            self.path.touch(PRIVATE, exist_ok=False)
         with self._naming_the_file():
             self._database = database = sqlite3.connect(
                 self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False

@@ -7,7 +7,8 @@ from askless.runtime.cache.claims import Claim
 from askless.runtime.cache.results import ResultCache
 from askless.runtime.calls.alignment import row_labels
 from askless.runtime.calls.invoke import REFUSED, Result
-from askless.runtime.calls.values import WrongShape, listed
+from askless.runtime.calls.outcomes import WrongReturn, outcome_of
+from askless.runtime.calls.values import listed
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 
@@ -170,18 +171,32 @@ class Call:
         group, function, engine = self._group, self.function, self._engine
         if result.error is not None:
             self.results.update(dict.fromkeys(group, result))
-            if function.is_paid:
-                engine.program.alerts.note_failure(function.name, result.error)
+            self._note_failure(result.error)
             return
-        for evaluation, value in zip(group, values, strict=True):
-            self.results[evaluation] = result if value is result.value else Result(value)
+        bought, fault = [], None
+        for evaluation, value, cost in zip(group, values, costs, strict=True):
+            try:
+                if engine.program.is_check(self.unit):
+                    outcome_of(value, function, charged=bool(result.charged))
+            except Exception as error:
+                self.results[evaluation], fault = Result(error=error), error
+            else:
+                self.results[evaluation] = result if value is result.value else Result(value)
+                bought.append((evaluation, value, cost))
+        if not bought:
+            self._note_failure(fault)
+            return
         if function.is_paid:
             engine.program.alerts.note_success(function.name)
         if engine.cache and function.is_cached:
-            keys: list[Any] = [evaluation.keys[self.unit] for evaluation in group]
-            engine.cache.put(self.unit, zip(keys, values, costs, strict=True))
+            rows: list[Any] = [(each.keys[self.unit], value, cost) for each, value, cost in bought]
+            engine.cache.put(self.unit, rows)
         if engine.listener:
-            self._report(group, values)
+            self._report([each[0] for each in bought], [each[1] for each in bought])
+
+    def _note_failure(self, error: Exception | None) -> None:
+        if error is not None and self.function.is_paid:
+            self._engine.program.alerts.note_failure(self.function.name, error)
 
     def _report(self, group: Sequence[Evaluation], values: Sequence[Any]) -> None:
         assert self._engine.listener is not None
@@ -226,7 +241,7 @@ class BatchCall(Call):
         group = self._group
         result = listed(result, self._items, self._labels, self._engine.program, self.unit)
         costs = self.account(result)
-        can_isolate = self.function.isolate and not isinstance(result.error, WrongShape)
+        can_isolate = self.function.isolate and not isinstance(result.error, WrongReturn)
         if result.error is None:
             self._earn(_EARNED_BY_SUCCESS * len(group))
         elif len(group) > 1 and can_isolate:

@@ -1,4 +1,4 @@
-"""Reads what users' functions return: an outcome, or one value for each item of a batch."""
+"""Reads what a batch function returns: one value for each item."""
 
 from collections.abc import Iterable, Mapping, Set
 from inspect import isawaitable, iscoroutine
@@ -7,36 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from askless.errors import InputError
-from askless.logic.outcomes import FALSE, MAYBE, TRUE, UNKNOWN, truth
-from askless.runtime.alerts import looks_false
+from askless.logic.outcomes import MAYBE, TRUE, UNKNOWN
 from askless.runtime.calls.alignment import Misaligned, aligned, is_series
 from askless.runtime.calls.invoke import Result
+from askless.runtime.calls.outcomes import WrongReturn, outcome_of
+from askless.runtime.checks import Unit
 from askless.runtime.program import Program
-
-
-class WrongShape(InputError, TypeError):
-    """A fault of the function and not of an item, so no retry would help."""
-
-
-def outcome_of(value: object, program: Program, check: int) -> int:
-    """The outcome of a check that returned a value. An awaitable would always seem true."""
-    if value is True or value is False:
-        return TRUE if value else FALSE
-    if isawaitable(value):
-        _discard([value])
-        raise WrongShape(f"The {program.describe(check)} returned an awaitable. Await it first.")
-    program.alerts.note_value(program.names[check], value)
-    return truth(value)
-
-
-def is_outcome(value: object) -> bool:
-    """Whether a check's value is a sound outcome, and not a failure in disguise."""
-    try:
-        truth(value)
-    except Exception:
-        return False
-    return not (isawaitable(value) or (looks_false(value) and not isinstance(value, str)))
 
 
 def listed(result: Result, items: list[Any], labels: Any, program: Program, unit: int) -> Result:
@@ -67,7 +43,7 @@ def listed(result: Result, items: list[Any], labels: Any, program: Program, unit
 
 
 def _wrong_shape(result: Result, program: Program, unit: int, fault: object) -> Result:
-    return result._replace(error=WrongShape(f"The {program.describe(unit)} returned {fault}"))
+    return result._replace(error=WrongReturn(f"The {program.describe(unit)} returned {fault}"))
 
 
 def _values_of(returned: Any, *, nulls_unknown: bool) -> list[Any] | None:
@@ -87,24 +63,24 @@ def _values_of(returned: Any, *, nulls_unknown: bool) -> list[Any] | None:
     return list(returned) if isinstance(returned, Iterable) else None
 
 
-def outcomes_of(returned: Any) -> NDArray[np.uint8] | None:
+def outcomes_of(returned: Any, check: Unit) -> NDArray[np.uint8] | None:
     """A batch's outcomes, without a Python object for each where the values are Boolean."""
     if isinstance(returned, np.ndarray) and returned.dtype == bool and returned.ndim == 1:
         return returned.view(np.uint8) * np.uint8(TRUE)
     column = _column(returned)
     if column is not None and column.dtype.is_boolean():
         if not column.null_count():
-            return outcomes_of(column.to_numpy().astype(bool, copy=False))
+            return outcomes_of(column.to_numpy().astype(bool, copy=False), check)
         known = column.fill_null(False).to_numpy().astype(np.uint8) * np.uint8(TRUE)
         return np.where(column.is_null().to_numpy(), np.uint8(MAYBE), known)
     if column is None and not isinstance(returned, list | tuple | np.ndarray):
         return None
     values = _values_of(returned, nulls_unknown=True)
-    if values is None or _has_awaitable(values) or any(map(looks_false, values)):
+    if values is None or _has_awaitable(values):
         return None
     try:
-        return np.fromiter(map(truth, values), np.uint8, len(values))
-    except Exception:  # Some value has no truth value. Item by item, that is its failure.
+        return np.fromiter((outcome_of(each, check) for each in values), np.uint8, len(values))
+    except Exception:  # Some value is no outcome. Item by item, that is its failure.
         return None
 
 

@@ -18,8 +18,8 @@ from askless.runtime.steps import Step
 _MAX_STEPS = 160
 _MAX_DEPTH = 60  # Python allows 100 levels of indentation
 
-# Truth-testing UNKNOWN raises, as `vet` does for an awaitable. So one handler catches those and
-# failures alike, at no cost to the other items.
+# Truth-testing UNKNOWN raises, as `vet` does for what is no outcome. So one handler catches those
+# and failures alike, at no cost to the other items.
 _ITEM = """\
 try:
 {steps}
@@ -32,6 +32,7 @@ v = None
 """
 
 _ASK = "if (v := {}) and (v is True or type(v) in vetted or vet(v, at)):"
+_ASK_COSTLY = "if (v := {}) is True or (v is not False and vet(v, at)):"
 
 _CALL = """\
 def run(item):
@@ -120,7 +121,8 @@ class GeneratedCode:
                 if unit not in called:
                     yield self._mark(Place(step, called, unit))
                     call = self._call(unit)
-                    yield _ASK.format(call) if unit == step.check else f"r{unit} = {call}"
+                    ask = _ASK_COSTLY if self._program.units[unit].is_costly else _ASK
+                    yield ask.format(call) if unit == step.check else f"r{unit} = {call}"
                     called += (unit,)
             yield from (f"    {line}" for line in self._lines(step.after(TRUE), called))
             yield "else:"

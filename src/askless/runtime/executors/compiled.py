@@ -3,22 +3,17 @@
 import functools
 import weakref
 from collections.abc import Callable, Iterator
-from inspect import isawaitable
-from types import CodeType, GeneratorType
+from types import CodeType
 from typing import Any
-
-import numpy as np
 
 from askless.logic.outcomes import UNKNOWN
 from askless.runtime.calls.invoke import OWN_BILLING, UNTIMED, Result
 from askless.runtime.calls.limited import refuse_awaitable
+from askless.runtime.calls.outcomes import VARYING, outcome_of
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 from askless.runtime.executors.codegen import GeneratedCode, Mode, Place
 from askless.runtime.steps import Step
-
-# Whether these are sound outcomes depends on the value, and not only on its type.
-_VARYING = (GeneratorType, str, float, np.floating)
 
 
 class CompiledPlan:
@@ -41,12 +36,10 @@ class CompiledPlan:
         vetted: set[type] = set()
 
         def vet(value: object, at: int) -> bool:
-            if isawaitable(value):
-                raise TypeError
-            program.alerts.note_value(program.names[places[at].unit or 0], value)
-            if not isinstance(value, _VARYING):
+            outcome_of(value, program.units[places[at].unit or 0])
+            if not isinstance(value, VARYING):
                 vetted.add(type(value))
-            return True
+            return bool(value)
 
         def resume(local: dict[str, Any]) -> Evaluation:
             step, called, unit = places[local["at"]]

@@ -19,6 +19,7 @@ from askless.runtime.calls.call import BatchCall, Gather
 from askless.runtime.calls.invoke import Result
 from askless.runtime.calls.limited import invoke_limited, require_sync
 from askless.runtime.calls.pipeline import complete
+from askless.runtime.checks import Unit
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 from askless.runtime.executors.batches import BatchExecutor
@@ -47,12 +48,13 @@ Decide = Callable[[Iterable[Row], Gather], Generator[Evaluation]]
 
 
 def mask(engine: Engine, native: Any, decide: Decide | None = None) -> Any:
-    frame = _as_frame(native)
-    return _as_column(frame, _Pass(engine, frame).mask(decide))
+    rows = _Pass(engine, frame := _as_frame(native))
+    return rows.unless_capped(_as_column(frame, rows.mask(decide)))
 
 
 def filtered(engine: Engine, native: Any, decide: Decide | None = None) -> Any:
-    return _Pass(engine, _as_frame(native)).filtered(decide)
+    rows = _Pass(engine, _as_frame(native))
+    return rows.unless_capped(rows.filtered(decide))
 
 
 def evaluations(engine: Engine, native: Any, decide: Decide) -> Generator[Evaluation]:
@@ -84,6 +86,12 @@ class _Pass:
     def __init__(self, engine: Engine, frame: Frame) -> None:
         self._engine, self._frame, self._native = engine, frame, frame.to_native()
         self._failed_batches: list[Evaluation] = []
+        self._undecided = 0
+
+    def unless_capped(self, result: Any) -> Any:
+        if self._undecided and self._engine.stops_at_cap:
+            raise self._engine.cap_error(len(self._frame) - self._undecided, result)
+        return result
 
     def mask(self, decide: Decide | None) -> NDArray[np.bool_]:
         """Whether each row's answer is true."""
@@ -161,7 +169,7 @@ class _Pass:
             batch = cut(rows, start, start + size)
             count, labels = len(batch), row_labels(batch)
             result = invoke_limited(unit, [batch], partial(self._renew, step.check, count))
-            outcomes = _outcomes(result, labels, count, rows)
+            outcomes = _outcomes(result, labels, count, rows, unit)
             if outcomes is not None:
                 engine.record(step.check, result, count)
             else:
@@ -195,6 +203,7 @@ class _Pass:
             for evaluation in closed:
                 answer = self._engine.checked(evaluation).answer
                 flags[evaluation.item.position - start] = answer is True
+                self._undecided += evaluation.capped
         return RowGroup(cut(self._native, start, stop), start, (Mask(flags),))
 
     def _rows(self, with_cells: bool = False) -> Iterator[Row]:
@@ -209,7 +218,7 @@ class _Pass:
         return take(self._native, np.array([row.position for row in rows]))
 
 
-def _outcomes(result: Result, labels: Any, size: int, rows: Any) -> Any:
+def _outcomes(result: Result, labels: Any, size: int, rows: Any, check: Unit) -> Any:
     """A flag or an outcome for each row of a batch, unless something is amiss."""
     if result.error is not None:
         return None
@@ -219,7 +228,7 @@ def _outcomes(result: Result, labels: Any, size: int, rows: Any) -> Any:
             returned = aligned(returned, labels)
         except Misaligned:
             return None
-    outcomes = flags_or_outcomes(returned, rows)
+    outcomes = flags_or_outcomes(returned, rows, check)
     return outcomes if outcomes is not None and len(outcomes) == size else None
 
 

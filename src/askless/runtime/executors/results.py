@@ -1,8 +1,17 @@
-"""What callers get of each finished item: a failure is raised in its turn."""
+"""What callers get of finished items. A failure is raised in its turn, and the cap at the end."""
 
-from collections.abc import AsyncGenerator, Callable, Generator, Iterator
+from collections import deque
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterable,
+    Callable,
+    Generator,
+    Iterable,
+    Iterator,
+    Sized,
+)
 from contextlib import aclosing
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from askless.runtime.decision import Decision
 from askless.runtime.engine import Engine
@@ -25,31 +34,79 @@ def give_item_if_true(evaluation: Evaluation) -> list[Any]:
     return [evaluation.item] if evaluation.answer else []
 
 
+class Delivery(Generic[Given]):
+    """Ends a stream at the spending cap, once the items that are under way have gone out."""
+
+    def __init__(self, engine: Engine, give: Give[Given]) -> None:
+        self._engine, self._give = engine, give
+        self._decided = self._undecided = 0
+        self._held: list[Given] = []
+
+    def until_cap(self, items: Any) -> Any:
+        """The items to read. An endless stream must stop, and an iterator must keep the rest."""
+        if not self._engine.stops_at_cap:
+            return items
+        if isinstance(items, Sized) and self._give is give_item_if_true:
+            return items  # The cache or a free check may settle more, and no gap would show.
+        return self._aread(items) if isinstance(items, AsyncIterable) else self._read(items)
+
+    def of(self, evaluation: Evaluation) -> list[Given]:
+        """An undecided item goes out only to keep the place of a decided one behind it."""
+        if evaluation.capped and self._engine.stops_at_cap:
+            self._undecided += 1
+            self._held += self._give(evaluation)
+            return []
+        self._decided += 1
+        given = self._give(self._engine.checked(evaluation))
+        if self._held:
+            given, self._held = self._held + given, []
+        return given
+
+    def end(self) -> None:
+        if self._undecided:
+            raise self._engine.cap_error(self._decided)
+
+    def _read(self, items: Iterable[Any]) -> Iterator[Any]:
+        for item in items:
+            yield item
+            if self._undecided:
+                return
+
+    async def _aread(self, items: AsyncIterable[Any]) -> AsyncGenerator[Any]:
+        async for item in items:
+            yield item
+            if self._undecided:
+                return
+
+
 class Results(Iterator[Given]):
     """It can go on after a failure, which would end a generator."""
 
-    def __init__(self, engine: Engine, closed: Generator[Evaluation], give: Give[Given]) -> None:
-        self._engine, self._closed, self._give = engine, closed, give
+    def __init__(self, closed: Generator[Evaluation], delivery: Delivery[Given]) -> None:
+        self._closed, self._delivery = closed, delivery
+        self._ready: deque[Given] = deque()
 
     def __next__(self) -> Given:
-        for evaluation in self._closed:
+        while not self._ready:
+            if (evaluation := next(self._closed, None)) is None:
+                self._delivery.end()
+                raise StopIteration
             try:
-                self._engine.checked(evaluation)
+                self._ready += self._delivery.of(evaluation)
             except StopIteration as failure:  # It would look like the end of the stream.
                 raise RuntimeError("A check raised StopIteration.") from failure
-            for given in self._give(evaluation):
-                return given
-        raise StopIteration
+        return self._ready.popleft()
 
     def close(self) -> None:
         self._closed.close()
 
 
 async def async_results(
-    engine: Engine, closed: AsyncGenerator[Evaluation], give: Give[Given]
+    closed: AsyncGenerator[Evaluation], delivery: Delivery[Given]
 ) -> AsyncGenerator[Given]:
     """A failure ends it, so that no call goes on running behind the caller's back."""
     async with aclosing(closed):
         async for evaluation in closed:
-            for given in give(engine.checked(evaluation)):
+            for given in delivery.of(evaluation):
                 yield given
+    delivery.end()

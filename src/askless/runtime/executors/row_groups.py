@@ -10,6 +10,7 @@ from narwhals.dependencies import get_polars, is_polars_dataframe, is_polars_ser
 from askless.logic.outcomes import FALSE, MAYBE, TRUE
 from askless.runtime.calls.alignment import Positions, is_series
 from askless.runtime.calls.values import outcomes_of
+from askless.runtime.checks import Unit
 from askless.runtime.executors.frame_rows import take
 
 
@@ -53,14 +54,14 @@ class RowGroup(NamedTuple):
         return self.start + positions
 
 
-def flags_or_outcomes(returned: Any, rows: Any) -> Any:
+def flags_or_outcomes(returned: Any, rows: Any, check: Unit) -> Any:
     """A batch's values as flags if each is true or false, or else as `outcomes_of` gives them."""
     if is_polars_series(returned) and is_polars_dataframe(rows):
         if returned.dtype == get_polars().Boolean and not returned.null_count():
             return returned
     elif (is_series(returned) or type(returned) is np.ndarray) and returned.dtype == bool:
         return np.array(returned) if returned.ndim == 1 else None
-    return outcomes_of(returned)
+    return outcomes_of(returned, check)
 
 
 def masks_by_outcome(batches: Sequence[Any]) -> dict[int, Mask]:
@@ -72,8 +73,7 @@ def masks_by_outcome(batches: Sequence[Any]) -> dict[int, Mask]:
     if all(each.dtype == bool for each in arrays):
         flags = np.concatenate(arrays)
         return {FALSE: Mask(~flags), TRUE: Mask(flags)}
-    parts: list[Any] = [outcomes_of(each) if each.dtype == bool else each for each in arrays]
-    outcomes = np.concatenate(parts)
+    outcomes = np.concatenate([TRUE * each if each.dtype == bool else each for each in arrays])
     return {outcome: Mask(outcomes == outcome) for outcome in (FALSE, TRUE, MAYBE)}
 
 

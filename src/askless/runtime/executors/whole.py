@@ -81,8 +81,7 @@ class WholeTable:
     def rounds(self) -> Rounds:
         auditor, table = self._auditor, self._table
         self._progress(0, self._size)
-        allowances = (term.allowance(self._size, self._size, 0) for term in self._budget.terms)
-        if max(allowances) >= _FEWEST_MISTAKES:
+        if self._budget.most_mistakes(self._size) >= _FEWEST_MISTAKES:
             yield from self._learn_and_propose(self._shuffler.permutation(self._size))
             # An item without a proposal earns budget only once it has its answer. But near a cap
             # the audits come first, since each of them answers several items.

@@ -1,4 +1,4 @@
-"""Tells whether a function has changed since some earlier run."""
+"""Digests a function as Python compiled it. Saved files hold these, so they must not change."""
 
 import dis
 import functools
@@ -12,12 +12,12 @@ _GETTERS = (operator.itemgetter, operator.attrgetter, operator.methodcaller)
 _SIMPLE = (str, bytes, int, float, type(None), *_GETTERS)
 
 
-def fingerprint(function: object) -> str:
+def bytecode_digest(function: object) -> str:
     """A digest of a function's own code and of the simple values that it was made with.
 
-    It does not look into the functions that it calls, and it differs between Python versions.
+    It differs between Python versions.
 
-    >>> fingerprint(lambda x: x + 1) == fingerprint(lambda x: x + 1) != fingerprint(lambda x: x + 2)
+    >>> bytecode_digest(lambda x: x + 1) != bytecode_digest(lambda x: x + 2)
     True
     """
     return hashlib.sha256(ascii(list(_parts(function))).encode()).hexdigest()[:16]

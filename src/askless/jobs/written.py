@@ -1,0 +1,82 @@
+"""What a job has written before, so that a later start neither spoils an output nor doubles it."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from askless.errors import InputError
+from askless.files.atomic import is_special
+from askless.files.urls import is_url
+from askless.jobs.destinations import Destination
+from askless.jobs.journal import Journal, Wrote
+from askless.jobs.observer import RecordCounts
+from askless.jobs.shards import Shard
+
+
+def shard_key(shard: Shard, journal: Journal) -> str:
+    """How a journal knows a shard, wherever the job is started from and however a URL is signed."""
+    if is_url(shard.location):
+        return f"{shard.variant}{shard}"
+    return os.path.relpath(shard.location, journal.path.parent)
+
+
+class Written:
+    """The outputs that a journal tells of. One that has been changed since is no longer ours."""
+
+    def __init__(self, journal: Journal | None, lines: Iterable[Wrote] = ()) -> None:
+        self._journal = journal
+        self._lines = {line.path: line for line in lines}
+
+    def note(self, path: Path, shard: Shard | None, counts: RecordCounts) -> None:
+        if self._journal and (shard or counts.undecided) and not is_special(path):
+            source = shard_key(shard, self._journal) if shard else ""
+            decided = counts.decided if counts.undecided else None
+            self._journal.append(Wrote(self._key(path), _stamp(path), source, decided))
+
+    def holds_more(self, path: Path, counts: RecordCounts) -> bool:
+        """Whether a file is complete, or nearer to it than a run with these counts would be."""
+        if not (counts.undecided and path.is_file() and path.stat().st_size) or is_special(path):
+            return False
+        line = self._line_for(path)
+        return line is None or line.decided is None or line.decided > counts.decided
+
+    def refuse_collisions(self, sources: Mapping[str, Shard], folder: Destination) -> None:
+        """Inputs from different folders may get one name, if each goes to a start of its own."""
+        for shard in sources.values():
+            line = self._line_for(path := folder.file_for(shard))
+            if line and line.source not in sources:
+                raise InputError(
+                    f"{path} has the records of {line.source}, and those of {shard} would replace "
+                    "them. Give both as inputs, or drop --resume."
+                )
+
+    def follow_names(self, sources: Mapping[str, Shard], folder: Destination) -> None:
+        """Rename each shard's earlier output, if other inputs have changed the name it gets."""
+        assert self._journal is not None
+        home, inside, moves = self._journal.path.parent, self._key(folder.path), []
+        for line in self._lines.values():
+            if line.source in sources and Path(line.path).is_relative_to(inside):
+                new = self._key(folder.file_for(sources[line.source]))
+                if new != line.path and self._line_for(home / line.path):
+                    moves.append((Path(line.path), Path(new), line))
+        # They all go deeper, or all come up, and one's new name may be another's old one.
+        go_deeper = any(len(new.parts) > len(old.parts) for old, new, _ in moves)
+        for old, to, line in sorted(moves, key=lambda move: len(move[0].parts), reverse=go_deeper):
+            (home / to).parent.mkdir(parents=True, exist_ok=True)
+            (home / old).replace(home / to)
+            self._lines[str(to)] = replace(line, path=str(to))
+            self._journal.append(self._lines[str(to)])
+
+    def _line_for(self, path: Path) -> Wrote | None:
+        line = self._lines.get(self._key(path))
+        return line if line and path.is_file() and line.stamp == _stamp(path) else None
+
+    def _key(self, path: Path) -> str:
+        return os.path.relpath(path, self._journal.path.parent) if self._journal else str(path)
+
+
+def _stamp(path: Path) -> str:
+    status = path.stat()
+    return f"{status.st_size} {status.st_mtime_ns}"

@@ -25,7 +25,7 @@ test-3.13: .venv/dev
 	$(INSTALL_313) --editable .
 	.venv/3.13/bin/python examples/demo.py > /dev/null
 	$(INSTALL_313) --editable ".[files,learn]" pytest pytest-xdist \
-		aiohttp duckdb mypy openai pandas polars requests
+		aiohttp duckdb jinja2 mypy openai pandas polars requests
 	OTHER_PYTHON=$(BIN)/python OMP_NUM_THREADS=1 .venv/3.13/bin/pytest -q \
 		--numprocesses auto --maxprocesses 4 --dist loadfile \
 		-k "not askless.integrations" $(addprefix tests/,logic api runtime files compatibility)

@@ -17,7 +17,8 @@ def shares_asked(judged):
     """For each method, the mean share of the items that went to the judge at each `max_error`."""
 
     def ours(whole):
-        return [[run(judged, s, whole=whole, max_error=e) for s in SEEDS] for e in MAX_ERRORS]
+        options = {"whole": whole, "min_recall": 0}  # the promise that BARGAIN makes
+        return [[run(judged, s, max_error=e, **options) for s in SEEDS] for e in MAX_ERRORS]
 
     outcomes = {
         "BARGAIN, whole table": outcomes_at_best(judged, MAX_ERRORS, SEEDS).values(),

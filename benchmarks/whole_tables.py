@@ -14,11 +14,15 @@ def error_rows(data):
     for name, column in COLUMNS:
         judged = read_judged(data, name, column)
         for error, theirs in outcomes_at_best(judged, MAX_ERRORS, SEEDS).items():
-            ours = [run(judged, seed, whole=True, max_error=error) for seed in SEEDS]
+            default, ours = (
+                [run(judged, s, whole=True, max_error=error, min_recall=floor) for s in SEEDS]
+                for floor in (None, 0)
+            )
             ratios.append(mean_saving(ours) / mean_saving(theirs))
             wrong = " / ".join(f"{max(each.wrong for each in runs):.1%}" for runs in (ours, theirs))
-            yield [judged.label, error, summary(ours), summary(theirs), f"{ratios[-1]:.2f}", wrong]
-    yield ["Geometric mean", "", "", "", f"{statistics.geometric_mean(ratios):.2f}", ""]
+            savings = map(summary, (default, ours, theirs))
+            yield [judged.label, error, *savings, f"{ratios[-1]:.2f}", wrong]
+    yield ["Geometric mean", "", "", "", "", f"{statistics.geometric_mean(ratios):.2f}", ""]
 
 
 def recall_rows(data):
@@ -31,6 +35,7 @@ def recall_rows(data):
 if __name__ == "__main__":
     read_features_once()
     folder = data_folder(__doc__)
-    header = ["Judge", "`max_error`", "askless", "BARGAIN", "Ratio", "Most wrong, of each"]
+    header = ["Judge", "`max_error`", "askless", "With `min_recall=0`", "BARGAIN", "Ratio"]
+    header.append("Most wrong, of those two")
     print_table(header, error_rows(folder))
     print_table(["Judge", "`min_recall=0.9`", "Lowest recall"], recall_rows(folder))

@@ -55,7 +55,8 @@ def test_the_examples_run_and_print_what_is_shown(
             printed = capsys.readouterr().out
         else:
             result = command(shlex.split(example["command"].replace("\\\n", ""))[1:])
-            assert result.returncode == 0, result.stderr
+            is_capped = "cap of" in (example["shown"] or "") and "reached" in example["shown"]
+            assert result.returncode == (3 if is_capped else 0), result.stderr
             printed = result.stdout + result.stderr
         if example["shown"] is None:
             return example[0]

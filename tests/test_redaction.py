@@ -21,6 +21,7 @@ from tests.jobs.paid import run, write_lines
         ("Authorization: Bearer {}", "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.abc"),
         ("Forbidden for url: https://example.org/v1?key={}", "short"),
         ("Cannot reach postgres://ann:{}@db/shop", "hunter2"),
+        ("401 invalid secret {}", "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY"),
         ("The service refused {}", "correct horse"),
     ],
 )

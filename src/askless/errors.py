@@ -20,11 +20,13 @@ class SpendingCapError(RuntimeError):
 
     Attributes:
         partial: What a call that gives one result, such as a dataframe, would have returned.
+        undecided: The items that a stream had read, and could not decide.
     """
 
     def __init__(self, message: str, partial: Any = None) -> None:
         super().__init__(message)
         self.partial = partial
+        self.undecided: list[Any] = []
 
 
 class InputWarning(UserWarning):

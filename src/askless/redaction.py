@@ -10,12 +10,13 @@ PRIVATE = 0o600
 
 _SHORTEST = 8  # Anything shorter is as likely to be an ordinary word.
 _SECRET_NAME = re.compile(r"(api_?|_)key$|token$|secret|passw(or)?d|authorization", re.IGNORECASE)
-_IN_URL = re.compile(r"(?<=://)[^/\s@]+(?=@)|(?<=[?&])[\w.-]+=[^\s&'\")]*")
+_IN_URL = re.compile(r"(?<=://)[^/\s@]++(?=@)|(?<=[?&])(?!api-version)[\w.-]++=[^\s&'\")]*")
 _ABOUT_CREDENTIALS = re.compile(
-    r"\b(40[13]|keys?|token|secret|password|bearer)\b|api.?key|credential|authenti|authori",
+    r"\b(40[13]|keys?|token|secret|password|bearer|denied|forbidden)\b|api.?key|credential|authenti|authori",
     re.IGNORECASE,
 )
-_LONG_WORD = re.compile(r"[\w*+~.-]{15,}[\w*]=*", re.ASCII)
+_LONG_WORD = re.compile(r"[\w*+~./-]{16,}=*", re.ASCII)
+_JUMBLED = re.compile(r"[a-z][A-Z]{4}")
 _KEY = re.compile(r"\b(sk-|pplx-|xai-|gsk_|hf_|AIza)[\w*-]{8,}", re.ASCII)
 
 
@@ -40,8 +41,13 @@ def redact(text: str, secrets: Iterable[object] = ()) -> str:
     for secret in [*secrets, *(os.environ[name] for name in filter(_is_secret_name, os.environ))]:
         if isinstance(secret, str) and len(secret) >= _SHORTEST:
             text = text.replace(secret, HIDDEN)
-    text = _KEY.sub(HIDDEN, _IN_URL.sub(HIDDEN, text))
+    text = _KEY.sub(HIDDEN, redact_urls(text))
     return _LONG_WORD.sub(_unless_word, text) if _ABOUT_CREDENTIALS.search(text) else text
+
+
+def redact_urls(text: str) -> str:
+    """Hides their logins and queries."""
+    return _IN_URL.sub(HIDDEN, text)
 
 
 def credentials_sent(error: BaseException) -> list[str]:
@@ -65,4 +71,7 @@ def _is_secret_name(name: str) -> bool:
 def _unless_word(match: re.Match[str]) -> str:
     """A key has a long random stretch, whereas a model's name such as gpt-4o-mini has none."""
     stretches = re.findall(r"[A-Za-z\d*]{10,}", match[0])
-    return match[0] if all(each.isalpha() or each.isdigit() for each in stretches) else HIDDEN
+    is_word = all(
+        each.isdigit() or (each.isalpha() and not _JUMBLED.search(each)) for each in stretches
+    )
+    return match[0] if is_word else HIDDEN + "." * match[0].endswith(".")

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+import askless
 from askless.budget.table_auditor import TableAuditor
 from askless.budget.table_ledger import TableLedger
 from askless.budget.table_plan import LAMBDAS, Proposals, _tables
@@ -27,7 +28,7 @@ def breaks(limit, answers, exact):
 class Overconfident:
     """A table whose proposals are wrong far more often than their risks say."""
 
-    labels = 0
+    labels = unknown = 0
 
     def __init__(self, draw, wrong, size=1000):
         self.exact, self.bought = draw.random(size) < 0.5, np.zeros(size, bool)
@@ -137,3 +138,18 @@ def test_max_error_alone_does_not_give_up_a_rare_answer(whole):
         return len(list(judged(max_error=0.1, **options).filter(items, whole=whole)))
 
     assert found(min_recall=0) < matches / 2 <= found()
+
+
+@pytest.mark.parametrize("whole", [True, False])
+def test_unknown_answers_do_not_pass_for_the_rarer_one(whole):
+    def exact(n):
+        return askless.UNKNOWN if n % 5 < 2 else n % 97 != 3
+
+    known = askless.check(lambda n: n % 5 >= 2 or askless.UNKNOWN, name="known", cost=0)
+    judge = askless.check(exact, cost=1, when=known)
+    rule = askless.Rule(judge, features=lambda n: n % 5, max_error=0.1, seed=0)
+    answers, false = (
+        list(rule.map(range(3000), whole=whole)),
+        [exact(n) is False for n in range(3000)],
+    )
+    assert answers.count(False) >= sum(false) / 2

@@ -45,6 +45,9 @@ def cells(table):
         "Prices\n" + CLEAN,
         "# Exported: 2019-11-23\n# Source: a shop\n" + CLEAN,
         "# Exported: 23 November, 2019\n#\n" + CLEAN.replace(",", ";"),
+        "# Exported by hand, on Monday\n" + CLEAN,
+        "# Exported: 2019\n# a, b\n" + CLEAN,
+        "\n" * 50 + CLEAN,
         CLEAN.replace(",", ", "),
         'check, cost\n"café", "007"\nb,2\n',
         "check , cost\ncafé  , 007 \nb     , 2   \n",
@@ -113,6 +116,7 @@ def test_an_accent_far_down_is_never_garbled(read):
         ("a,b,\n1,2,3\n", "line 2: this row has 3 cell"),
         ("Title\na;b\nc;d\n", "line 2: .* header on line 1 has 1"),
         (b"a\nx\ncaf\xe9\n", "line 3: this is not utf-8 text.*--encoding.*cp1252"),
+        (b"a\rx\ry\rcaf\xe9\r", "line 4: this is not utf-8"),
         (CLEAN.encode("utf-16-le"), "line 1: this is not utf-8"),
         ('a,b\n1,"open\n2,3\n', "line 2: a quoted cell"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-10], "t.csv: the file is damaged"),
@@ -173,8 +177,17 @@ def test_a_closing_total_is_left_out_if_it_adds_up(read, last):
         assert len(cells(read(f"{above}{last.replace('6', '7')}\n"))) == 4
 
 
-@pytest.mark.parametrize("content", ["#,name\n1,a\n", "# of items\n1\n", "#id,x\n1,2\n"])
-def test_a_header_may_start_with_a_hash(read, content):
+@pytest.mark.parametrize(
+    "content",
+    [
+        "#,name\n1,a\n",
+        "# of items\n1\n",
+        "#at:pos,x\n1:2,a\n1:3,b\n",
+        ",text\n0,a\n1,b\n",
+        ",text\n\n0,a\n1,b\n",
+    ],
+)
+def test_a_header_may_start_with_a_hash_or_a_blank(read, content):
     assert read(content).columns == content.partition("\n")[0].split(",")
 
 

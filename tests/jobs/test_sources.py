@@ -100,6 +100,7 @@ def test_partitions_are_fields_as_in_pyarrow(inputs, output):
     ("format", "content", "kept"),
     [
         ("jsonl", '{"n": 1}\n', '{"n": 1,"lang":"en"}\n'),
+        ("csv", "n\n1\n", "n,lang\n1,en\n"),
         ("tsv", "n\tx\n1\t=2\n", "n\tx\tlang\n1\t=2\ten\n"),
     ],
 )
@@ -164,7 +165,7 @@ def test_a_url_is_read_again_if_it_changes_and_its_secrets_are_never_written(nam
 def test_urls_that_differ_only_in_their_query_are_two_shards():
     write_lines("site/a.jsonl", [2])
     with serving("site") as site:
-        queries = ["id=1&sig=x", "id=2&sig=y", "id=1&sig=z"]
+        queries = ["key=a", "key=b", "key=a"]
         run(f"even {' '.join(f'{site}/a.jsonl?{each}' for each in queries)} --output kept/")
     assert len(list(Path("kept").iterdir())) == 2
 

@@ -23,7 +23,7 @@ def test_a_run_that_is_cut_short_never_replaces_a_complete_output(output, option
     run(command)
     before = outputs(), numbers("rejected.jsonl")
     result = run(f"{command} --max-spend 5")
-    assert result.returncode == (0 if "unknown" in options else 3)
+    assert result.returncode == 3
     assert "is left as it was" in result.stderr
     assert (outputs(), numbers("rejected.jsonl")) == before
     assert not list(Path().rglob(".partial*"))
@@ -63,3 +63,23 @@ def test_a_resumed_job_does_not_write_one_shards_records_over_anothers():
     run("even jan/0.jsonl --output kept/ --resume")
     assert "Give both as inputs" in run("even feb/0.jsonl --output kept/ --resume").stderr
     assert outputs() == {"kept/0.jsonl": [0, 2]}
+
+
+def test_a_shard_that_has_moved_is_not_written_twice():
+    write_lines("in/a.jsonl", range(4))
+    run(command := "even in --format jsonl --output kept/ --resume")
+    Path("in/old").mkdir()
+    Path("in/a.jsonl").rename("in/old/a.jsonl")
+    assert "delete that output" in run(command).stderr
+    Path("kept/a.jsonl").unlink()
+    run(command)
+    assert outputs() == {"kept/old/a.jsonl": [0, 2]}
+
+
+def test_a_partitions_records_are_bought_once_and_keep_their_field_under_any_name():
+    write_lines("in/lang=en/0.jsonl", [0, 1])
+    write_lines("in/lang=fr/0.jsonl", [2, 3])
+    for pattern in ("lang=en/*", "*/*", "lang=fr/*"):
+        run(f"even in/{pattern}.jsonl --output kept/ --resume")
+    assert len(calls()) == 4
+    assert Path("kept/0.jsonl").read_text() == '{"n": 2,"lang":"fr"}\n'

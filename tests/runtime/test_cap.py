@@ -201,9 +201,11 @@ def test_by_default_the_cap_is_an_error_once_what_was_decided_is_delivered(execu
 @pytest.mark.parametrize("method", [Rule.map, Rule.filter, Rule.decisions])
 def test_an_endless_stream_ends_at_the_cap(method, concurrency):
     rule = Rule(askless.check(bool, cost=1), max_spend=5)
-    with pytest.raises(SpendingCapError):
-        list(method(rule, numbers := count(1), concurrency=concurrency))
-    assert concurrency or next(numbers) == 7
+    results = method(rule, numbers := count(1), concurrency=concurrency)
+    with pytest.raises(SpendingCapError) as error:
+        list(results)
+    assert error.value.undecided == list(range(6, next(numbers)))
+    assert list(results) == []
 
 
 def test_zip_cannot_miss_the_error_and_filter_still_gives_what_is_free():

@@ -86,7 +86,7 @@ class Ledger:
         self.shortcuts = [0.0, 0.0]
         """How many have gone out as false, and as true."""
         self.coins = coins
-        self._tosses = 0
+        self._tosses, self._unknown = 0, 0.0
         self._pending: set[Ticket] = set()
         self._last_released = 0
 
@@ -130,6 +130,7 @@ class Ledger:
         """Earn budget. Only answers that have gone out do."""
         self.totals.answers += items
         self.totals.true += items if answer else 0
+        self._unknown += items if answer is None else 0
 
     def allowance(
         self, term: Term, items: float = 0, true: float = 0, shortcut: bool = False
@@ -138,7 +139,9 @@ class Ledger:
         totals, (false_shortcuts, true_shortcuts) = self.totals, self.shortcuts
         wrongly_true = min((totals.mistakes[t.name] for t in self._covering[True]), default=0)
         shortcuts = false_shortcuts + shortcut * (items - true), true_shortcuts + shortcut * true
-        counts = Counts(totals.answers + items, totals.true + true, shortcuts, wrongly_true)
+        counts = Counts(
+            totals.answers + items, totals.true + true, shortcuts, wrongly_true, self._unknown
+        )
         return float(term.allowance(counts))
 
     @property

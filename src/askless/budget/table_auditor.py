@@ -36,6 +36,10 @@ class TableState(Protocol):
     labels: int
     """How many answers have been bought."""
 
+    @property
+    def unknown(self) -> int:
+        """How many exact answers are neither true nor false."""
+
     def proposals(self, items: Indices | None = None) -> Proposals:
         """Those of some items, or else of all that have one and are not bought yet."""
 
@@ -125,7 +129,10 @@ class TableAuditor:
             answers, true, _ = self._table.position()
             rest = self._table.proposals()
             self.ledger.keep_what_fits(
-                answers + len(rest.items), true + rest.expected_true, final=False
+                answers + len(rest.items),
+                true + rest.expected_true,
+                final=False,
+                unknown=self._table.unknown,
             )
             self._start_again_if_cheaper()
             yield self._coins.permutation(self._surely_declined()), None
@@ -133,7 +140,9 @@ class TableAuditor:
 
     def settle(self) -> None:
         """Drop any shortcuts that the answers as they really stand do not cover."""
-        self.ledger.keep_what_fits(*self.answers_with(self.ledger), final=True)
+        self.ledger.keep_what_fits(
+            *self.answers_with(self.ledger), final=True, unknown=self._table.unknown
+        )
 
     def answers_with(self, ledger: TableLedger) -> tuple[int, int]:
         """How many answers there are with a ledger's shortcuts, and how many of them are true."""
@@ -180,7 +189,9 @@ class TableAuditor:
         shortcuts = np.bincount(
             self._table.proposals(ledger.shortcuts).answers, minlength=2
         ).tolist()
-        position = Position(answers, true, shortcuts, money, ledger.scores, ledger.lambda_index)
+        position = Position(
+            answers, true, self._table.unknown, shortcuts, money, ledger.scores, ledger.lambda_index
+        )
         return plan_table(proposals, self._budget, position, weight)
 
     def _draw(self, pool: Proposals, size: int) -> tuple[Proposals, Floats]:

@@ -67,7 +67,7 @@ class TableLedger:
         """Take the audited items whose exact answers agree with their proposals."""
         self._tosses.caught[np.isin(self._tosses.items, confirmed)] = False
 
-    def keep_what_fits(self, answers: float, true: float, *, final: bool) -> None:
+    def keep_what_fits(self, answers: float, true: float, *, final: bool, unknown: int = 0) -> None:
         """Keep the longest prefix that the budget allows, given the table's totals with them all.
 
         In the `final` count, a shortcut that is dropped no longer counts as an answer.
@@ -77,9 +77,8 @@ class TableLedger:
         dropped = [final * (each.sum() - _running(each)) for each in (standing, standing_true)]
         bounds = {t.name: self._bounds(t.answers, self._threshold) for t in self._budget.terms}
         shortcuts = _running(standing & ~standing_true), _running(standing_true)
-        fits = self._budget.allows(
-            bounds, Counts(answers - dropped[0], true - dropped[1], shortcuts)
-        )
+        counts = Counts(answers - dropped[0], true - dropped[1], shortcuts, unknown=unknown)
+        fits = self._budget.allows(bounds, counts)
         kept = int(np.flatnonzero(fits)[-1])
         self._ended |= kept < len(standing)
         self._tosses = _Tosses._make(column[:kept] for column in tosses)

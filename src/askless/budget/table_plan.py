@@ -45,6 +45,7 @@ class Position(NamedTuple):
 
     answers: float
     true: float
+    unknown: int
     shortcuts: Sequence[float]
     """How many of the false answers and of the true ones are shortcuts."""
     money: float
@@ -104,7 +105,7 @@ def plan_table(
     items = position.answers + decided * weight * len(risks)
     true = position.true + decided * weight * proposals.expected_true
     shortcuts = np.reshape(position.shortcuts, (2, 1, 1, 1)) + up_to_each_cut(1 - tables.rates, 1.0)
-    counts = Counts(items, true, list(shortcuts))
+    counts = Counts(items, true, list(shortcuts), unknown=position.unknown)
     possible = budget.allows(bounds, counts) & (audits <= max(position.money, 0))
     possible[:, :, 0] = True
     losses = np.where(possible, audits + declined + _UNDECIDED * unaffordable, np.inf)

@@ -21,6 +21,7 @@ class Counts(NamedTuple):
     """How many of the false answers and of the true ones were shortcuts."""
     wrongly_true: Any = 0
     """A bound."""
+    unknown: Any = 0
 
 
 class Term(NamedTuple):
@@ -96,7 +97,11 @@ def _with_rarer_protected(share: float, counts: Counts) -> Any:
     least: Any
     most: Any
     least, most = (np.minimum, np.maximum) if type(counts.true) is np.ndarray else (min, max)
-    false, true, shortcuts = counts.answers - counts.true, counts.true, counts.shortcuts
+    false, true, shortcuts = (
+        counts.answers - counts.true - counts.unknown,
+        counts.true,
+        counts.shortcuts,
+    )
     halves = most(false / 3, (false - shortcuts[0]) / 2), most(true / 3, (true - shortcuts[1]) / 2)
     return least(share * counts.answers, least(*halves))
 

@@ -18,6 +18,7 @@ from askless.cli.terminal import INCOMPLETE, say
 from askless.cli.tradeoff import tradeoff
 from askless.errors import InputError, SpendingCapError
 from askless.jobs.warnings import show_warnings_plainly
+from askless.redaction import redact_urls
 
 app = typer.Typer(
     add_completion=False,
@@ -72,5 +73,5 @@ def main() -> None:
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:
-    say(f"askless: {message}")
+    say(f"askless: {redact_urls(message)}")
     sys.exit(status)

@@ -9,8 +9,9 @@ from typer import Argument, Option
 
 from askless.cli.flags import Encoding, InputFormat, Quoting, RuleReference, Sheet
 from askless.cli.terminal import claim_stdout, say
+from askless.errors import InputError
 from askless.files.drafts import open_output
-from askless.files.options import ReadOptions
+from askless.files.options import Format, ReadOptions
 from askless.files.records import read_records
 from askless.files.streams import STANDARD_STREAM
 from askless.files.writers import output_format
@@ -46,6 +47,8 @@ def next(
         rule = load_rule(reference)
         if state:
             rule.load(state)
+        if cases.is_dir() and format is not Format.TEXT:
+            raise InputError(f"{cases} is a folder. Give a file of cases, or --format text.")
         source = read_records(cases, ReadOptions(format, encoding, quoting, sheet))
         written_as = output_format(output, source)
         with nullcontext(stdout) if output == STANDARD_STREAM else open_output(output) as stream:

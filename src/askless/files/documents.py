@@ -5,7 +5,14 @@ from pathlib import Path
 
 from askless.errors import InputError
 from askless.files.sources import Record, Source, Unread
-from askless.files.streams import LONGEST_RECORD, encoding_error, encoding_of, open_input, too_long
+from askless.files.streams import (
+    LONGEST_RECORD,
+    encoding_error,
+    encoding_of,
+    line_of,
+    open_input,
+    too_long,
+)
 from askless.files.values import escaped
 
 
@@ -16,7 +23,7 @@ def document_source(folder: Path, encoding: str | None) -> Source:
 def visible_files(folder: Path) -> Iterator[Path]:
     """Unlike a glob, this holds one folder at a time, and fails at one that it cannot read."""
     for path in sorted(folder.iterdir()):
-        if not path.name.startswith("."):
+        if not path.name.startswith((".", "~$")):  # The second is an open workbook's lock.
             yield from visible_files(path) if path.is_dir() else [path]
 
 
@@ -41,4 +48,4 @@ def _text_of(path: Path, content: bytes, given: str | None) -> str:
     try:
         return content.decode(encoding)
     except UnicodeDecodeError as error:
-        raise encoding_error(path, content.count(b"\n", 0, error.start) + 1, encoding) from None
+        raise encoding_error(path, line_of(error), encoding) from None

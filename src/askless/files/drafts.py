@@ -55,7 +55,7 @@ def open_draft(draft: Path, output: Path) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def open_output(path: Path) -> Iterator[BinaryIO]:
+def open_output(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     """A file that appears once it is complete."""
-    with atomic_path(path, sync=False) as draft, open_draft(draft, path) as stream:
+    with atomic_path(path, sync=False, mode=mode) as draft, open_draft(draft, path) as stream:
         yield stream

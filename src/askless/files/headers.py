@@ -4,12 +4,13 @@ import re
 import statistics
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from itertools import count, dropwhile
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import count, takewhile
 from typing import NamedTuple
 
 Cells = list[str]
 
+_HEAD_ROWS = 30
 _NUMBER = re.compile(r"\W*\d[\d\W]*")
 
 
@@ -73,30 +74,58 @@ def number_repeats(names: Cells) -> Cells:
     return [next(free[name]) if name in free else name for name in names]
 
 
+def first_rows(rows: Iterable[Cells]) -> list[Cells]:
+    """Enough of them to find the header in, however far down the table starts."""
+    head, filled = [], 0
+    for cells in rows:
+        head.append(cells)
+        if (filled := filled + bool(filled_width(cells))) == _HEAD_ROWS:
+            break
+    return head
+
+
 def _skip_title(rows: Sequence[Cells]) -> int:
     """Skip comments, and narrow rows above a table if they are set off or plainly no header.
 
     Any other lone cell could as well be the header of a table with one column.
     """
-    widths = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
-    filled = [position for position, width in enumerate(widths) if width]
-    filled = list(dropwhile(lambda at: _is_comment(rows[at], rows[filled[-1]]), filled)) or filled
-    widest_above = 0
-    for place, at in enumerate(filled):
-        below = [rows[position] for position in filled[place + 1 :]]
-        is_wide = bool(below) and statistics.median_low(map(len, below)) > 1
-        if is_wide and widths[at] >= 2 * widest_above > 0:
-            is_set_off = len(rows[at - 1]) > 1 or not widths[at - 1]
-            if (widest_above == 1 and is_set_off) or _heads_numbers(rows[at], below):
+    places = [position for position, cells in enumerate(rows) if filled_width(cells)]
+    places = places[_count_comments([rows[at] for at in places]) :]
+    above: list[int] = []  # the filled columns of the widest row so far
+    for count_above, at in enumerate(places):
+        columns = [column for column, cell in enumerate(rows[at]) if cell.strip()]
+        below = [rows[position] for position in places[count_above + 1 :]]
+        if (
+            below
+            and statistics.median_low(map(len, below)) > 1
+            and len(columns) >= 2 * len(above) > 0
+        ):
+            is_apart = not filled_width(rows[at - 1])
+            if above[0] > columns[0]:  # It may be a header with a blank above the row numbers.
+                is_title = is_apart and _heads_numbers(rows[at], below)
+            else:
+                is_set_off = len(above) == 1 and (is_apart or len(rows[at - 1]) > 1)
+                is_title = is_set_off or _heads_numbers(rows[at], below)
+            if is_title:
                 return at
-        widest_above = max(widest_above, widths[at])
-    return filled[0]
+        above = max(above, columns, key=len)
+    return places[0]
 
 
-def _is_comment(cells: Cells, last_row: Cells) -> bool:
-    """A header may start with # too, as in `#,name` or `# of items`."""
-    is_lone = filled_width(cells) == 1 < filled_width(last_row)
-    return cells[0].startswith("#") and (is_lone or ":" in cells[0] or cells == ["#"])
+def _count_comments(rows: Sequence[Cells]) -> int:
+    """The last of the rows that start with # may be the header, as `#,name` or `# of items` is."""
+    marked = len(list(takewhile(lambda cells: cells[0].startswith("#"), rows)))
+    if marked in (0, len(rows)):
+        return 0
+    last, (first, *below) = rows[marked - 1], rows[marked:]
+    is_comment = (
+        len(last) != len(first)
+        or filled_width(last) == 1 < filled_width(first)
+        or last == ["#"]
+        or bool(re.search(r": |\b\d{4}\b", last[0]))
+        or (bool(below) and _heads_numbers(first, below))
+    )
+    return marked - (not is_comment)
 
 
 def _heads_numbers(cells: Cells, below: Sequence[Cells]) -> bool:

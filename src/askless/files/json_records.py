@@ -16,6 +16,7 @@ from askless.files.streams import (
     encoding_error,
     input_name,
     line_error,
+    line_of,
     open_utf8,
     too_long,
 )
@@ -102,7 +103,7 @@ def _array_text(path: Path, content: bytes, format: Format) -> str | None:
             return None
         fault = line_error(path, error.lineno, f"this is not JSON ({error.msg}). Mend the array.")
     except UnicodeDecodeError as error:
-        fault = encoding_error(path, content.count(b"\n", 0, error.start) + 1)
+        fault = encoding_error(path, line_of(error))
     except (ValueError, RecursionError) as error:
         fault = line_error(path, 1, f"this array cannot be read ({error}).")
     if format is Format.JSON:

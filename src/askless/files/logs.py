@@ -20,6 +20,7 @@ from askless.files.spelling import Ambiguous
 from askless.files.streams import input_name
 from askless.files.tables import Table, TextRow, read_table
 from askless.files.values import inert, to_json
+from askless.redaction import PRIVATE
 from askless.stats import sample
 
 WEIGHT = "weight"
@@ -93,7 +94,10 @@ def write_log(
     fields: Mapping[str, Sequence[object]] | None = None,
 ) -> None:
     columns = {_heading(field, names): _cells(values) for field, values in (fields or {}).items()}
-    with open_output(path) as stream, io.TextIOWrapper(stream, "utf-8", newline="") as text:
+    with (
+        open_output(path, PRIVATE) as stream,
+        io.TextIOWrapper(stream, "utf-8", newline="") as text,
+    ):
         writer = csv.writer(text, lineterminator="\n")
         writer.writerow([*names, *columns])
         for row, *cells in zip(rows, *columns.values(), strict=True):

@@ -7,6 +7,7 @@ from functools import partial
 from urllib.parse import unquote
 
 from askless.errors import require
+from askless.files.options import Format
 from askless.files.sources import Fields, Record, Source
 from askless.files.values import exact_json, to_cell
 
@@ -43,10 +44,13 @@ def with_partition(source: Source, partition: Fields, *, is_written: bool) -> So
         return replace(source, records=_extended(map(partial(_splice, more), source.records), more))
     columns = [*source.columns, *more]
     if source.schema is None:
+        usual = "\t" if source.format is Format.TSV else ","  # One column shows no separator.
         return replace(
             source,
             records=_extended(map(_as_cells, source.records), more),
             restore=lambda row: source.restore(row) | more,
+            separator=source.separator
+            and (usual if len(source.columns) == 1 else source.separator),
             columns=columns,
         )
     extender = require("askless.files.parquet_reader", "files").Extender(source.schema, more)

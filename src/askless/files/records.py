@@ -15,6 +15,7 @@ from askless.files.values import escaped
 
 _SUFFIXES = {f".{each}": each for each in Format if each is not Format.TEXT} | {
     ".ndjson": Format.JSONL,
+    ".jl": Format.JSONL,
     ".pq": Format.PARQUET,
 }
 

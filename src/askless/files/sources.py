@@ -28,6 +28,8 @@ class Record(msgspec.Struct, gc=False):
     """What was read, in its format's own terms, out of the checks' reach."""
     unread: Unread | None = None
     """If set, the record is a blank that holds the place of what could not be read."""
+    checksum: int = 0
+    """That of the record as its file has it, if fields have been added since."""
 
     @property
     def position(self) -> str:

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 import sys
 from collections import deque
 from collections.abc import Iterator
@@ -57,6 +58,12 @@ def encoding_error(path: Path, line: int, encoding: str = "utf-8") -> EncodingEr
         f"{input_name(path)}, line {line}: this is not {encoding.removesuffix('-sig')} text. Mend "
         "the line, or give the file's encoding with --encoding. Excel on Windows saves cp1252."
     )
+
+
+def line_of(error: UnicodeDecodeError) -> int:
+    """Which line of the bytes that were being decoded is at fault."""
+    before = error.object[: error.start].decode(error.encoding, "ignore")
+    return len(re.findall(r"\r\n?|\n", before)) + 1
 
 
 def too_long(path: Path, line: int) -> InputError:
@@ -139,8 +146,7 @@ def _decode(path: Path, stream: io.BufferedReader, encoding: str, errors: str) -
                     raise too_long(path, number)
                 yield line
         except UnicodeDecodeError as error:
-            bad_line = number + error.object.count(b"\n", 0, error.start) + 1
-            raise encoding_error(path, bad_line, encoding) from error
+            raise encoding_error(path, number + line_of(error), encoding) from error
 
 
 def _buffered(stream: BinaryIO) -> io.BufferedReader:

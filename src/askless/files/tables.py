@@ -8,7 +8,13 @@ from pathlib import Path
 from askless.errors import InputError, suggest, warn
 from askless.files.delimited import TextRow as TextRow
 from askless.files.delimited import read_cells, split_rows, tsv_quoting
-from askless.files.headers import filled_width, find_header, name_columns, number_repeats
+from askless.files.headers import (
+    filled_width,
+    find_header,
+    first_rows,
+    name_columns,
+    number_repeats,
+)
 from askless.files.numerals import decimal_mark, may_be_thousands, parse_numeral
 from askless.files.options import TABLE_OPTIONS, Format, Quotes, ReadOptions
 from askless.files.spelling import Ambiguous
@@ -18,7 +24,7 @@ from askless.files.values import is_unicode
 from askless.files.workbooks import read_sheets
 
 _SEPARATORS = "\t;,"  # A tie goes to the one that is rarer inside a cell.
-_HEAD_ROWS = 30
+_HEAD_LINES = 30
 _HEAD_CHARACTERS = 1 << 20
 
 
@@ -191,9 +197,7 @@ def read_table(
     if is_tsv and not options.quoting:
         quotings["\t"] = tsv_quoting(head)
     headers = {
-        each: find_header(
-            [*islice(read_cells(head, each, quoting, spaced=True), _HEAD_ROWS)], expected
-        )
+        each: find_header(first_rows(read_cells(head, each, quoting, spaced=True)), expected)
         for each, quoting in quotings.items()
     }
     separator = max(headers, key=headers.__getitem__)
@@ -215,14 +219,12 @@ def read_workbook(path: Path, expected: Collection[str] = (), sheet: str | None 
     """Open the named sheet, the one visible sheet that has data, or that with most `expected`."""
     sheets = read_sheets(path)
     names = [name for name, each in sheets.items() if each.is_visible]
-    if sheet is not None:
+    if sheet is not None and not (expected and len(sheets) == 1):  # It may be for another table.
         names = [name for name in sheets if name.strip().casefold() == sheet.strip().casefold()]
         if not names:
             raise InputError(f'{input_name(path)} has no sheet "{sheet}". {suggest(sheet, sheets)}')
     # An empty cell at the end is how a lone cell is known for a title.
-    heads = {
-        name: [[*row, ""] for row in islice(sheets[name].rows(), _HEAD_ROWS)] for name in names
-    }
+    heads = {name: [[*row, ""] for row in first_rows(sheets[name].rows())] for name in names}
     headers = {name: find_header(head, expected) for name, head in heads.items()}
     matches = {name: header.matches for name, header in headers.items() if header.width}
     best = [name for name in matches if matches[name] == max(matches.values())]
@@ -243,6 +245,6 @@ def _take_head(lines: Iterator[str]) -> list[str]:
     for line in lines:
         head.append(line)
         size += len(line)
-        if size >= _HEAD_CHARACTERS and len(head) >= _HEAD_ROWS:
+        if size >= _HEAD_CHARACTERS and len(head) >= _HEAD_LINES:
             break
     return head

@@ -4,19 +4,14 @@ import re
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any, cast
-from urllib.parse import parse_qsl
 
 from askless.errors import InputError, describe, require
 from askless.redaction import redact
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+_]+(://|::)", re.IGNORECASE)
 _LOGIN = re.compile(r"(?<=://)[^/?]*@")
-_QUERY = re.compile(r"\?(?=[\w.%-]+=).*?(?=::|$)")  # Any other question mark is a wildcard.
-_SIGNING = re.compile(
-    r"x-amz-.*|x-goog-.*|.*(sig|signature|token|key|keyid|accessid|auth|hmac)|key-pair-id|policy"
-    r"|expires?|exp|s[veptr]|spr|sk.{1,3}",
-    re.IGNORECASE,
-)
+# Any other question mark is a wildcard.
+_QUERY = re.compile(r"\?(?=[\w.%-]+=|[\w%-]{6,}(?:::|$)).*?(?=::|$)")
 
 
 def is_url(location: str) -> bool:
@@ -42,12 +37,6 @@ class Url:
     def __str__(self) -> str:
         text = _QUERY.sub("", self._location)
         return text if text.startswith("abfs") else _LOGIN.sub("", text)  # That is a container.
-
-    @property
-    def selector(self) -> list[tuple[str, str]]:
-        """The part of the query that is no signature, and so may say which file is meant."""
-        pairs = parse_qsl("&".join(query[1:] for query in _QUERY.findall(self._location)))
-        return sorted(pair for pair in pairs if not _SIGNING.fullmatch(pair[0]))
 
     def with_suffix(self, suffix: str) -> PurePosixPath:
         return self._name.with_suffix(suffix)

@@ -5,7 +5,7 @@ import math
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from typing import Any, BinaryIO
@@ -55,6 +55,11 @@ def write_sheet(stream: BinaryIO) -> Iterator[Callable[[Sequence[object]], None]
         book.save(archive)
         archive.seek(0)
         shutil.copyfileobj(archive, stream)
+
+
+def check_fits(values: Iterable[object]) -> None:
+    for value in values:
+        _text(value)
 
 
 def _is_number(value: object) -> bool:

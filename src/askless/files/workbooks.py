@@ -15,6 +15,7 @@ from askless.files.streams import open_input
 
 _ESCAPE = re.compile("_x(00[01][0-9A-F]|005F)_")
 _CODE_FORMAT = re.compile(r"0[-0 ]*0")  # as for postcodes and telephone numbers
+_NOT_SHOWN = re.compile(r'[\\"]|\[[^]]*]|_.|;.*')  # quoting, a region, padding, other cases
 
 
 class Sheet(NamedTuple):
@@ -76,7 +77,7 @@ def _text(cell: Any) -> str:
         case bool():
             text = str(value).upper()
         case int() | float() if value % 1 == 0 and abs(value) < 1e16:
-            format = re.sub(r'[\\"]', "", cell.number_format or "")
+            format = _NOT_SHOWN.sub("", cell.number_format or "")
             if value >= 0 and _CODE_FORMAT.fullmatch(format):
                 return _code(int(value), format)
             text = str(int(value))

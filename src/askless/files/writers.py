@@ -14,7 +14,7 @@ from askless.files.options import Format, Quotes
 from askless.files.records import format_of
 from askless.files.sources import Record, Source
 from askless.files.values import escaped, exact_json, free_names, inert, is_unicode, to_cell
-from askless.files.workbook_writer import SheetFullError, write_sheet
+from askless.files.workbook_writer import SheetFullError, check_fits, write_sheet
 
 _NEAREST = {Format.XLSX: Format.CSV, Format.JSON: Format.JSONL}
 _NEWLINE = ord("\n")
@@ -117,13 +117,16 @@ def _table_layout(format: Format, sources: Iterable[Source], scan: bool) -> Layo
     for source in sources:
         headings |= source.headings
         own_names.update(source.columns or () if source.separator else ())
-        if source.columns is not None:
-            columns |= dict.fromkeys(source.columns)
-        elif scan:
+        columns |= dict.fromkeys(source.columns or ())
+        if scan and (source.columns is None or format is Format.XLSX):
             for record in source.records:
                 columns |= dict.fromkeys(record.fields)
-        else:
-            is_final = False
+                if (
+                    format is Format.XLSX
+                ):  # Found later, it would stop a run that has been paid for.
+                    with _fitting_a_sheet(source, record):
+                        check_fits(record.fields.values())
+        is_final &= scan or source.columns is not None
         if format is source.format and source.separator and len(source.columns or ()) > 1:
             separators.add(source.separator)
         quotings.add(source.quoting if source.separator == "\t" else Quotes.CSV)
@@ -219,6 +222,15 @@ def _safe_cell(value: object) -> str:
 
 
 @contextmanager
+def _fitting_a_sheet(source: Source, record: Record) -> Iterator[None]:
+    try:
+        yield
+    except SheetFullError as limit:
+        place = f"{source.name}, {record.position}"
+        raise InputError(f"{place} does not fit, since {limit}. Write .csv.") from None
+
+
+@contextmanager
 def _workbook(
     stream: BinaryIO, layout: Layout, added: Sequence[str]
 ) -> Iterator[Callable[[Source], Write]]:
@@ -226,11 +238,8 @@ def _workbook(
         append([layout.headings.get(name, name) for name in names])
 
     def write(source: Source, record: Record, values: Sequence[object]) -> None:
-        try:
+        with _fitting_a_sheet(source, record):
             append([*columns.values(source, record), *values])
-        except SheetFullError as limit:
-            place = f"{source.name}, {record.position}"
-            raise InputError(f"{place} does not fit, since {limit}. Write .csv.") from None
 
     with write_sheet(stream) as append:
         columns = _Columns(layout, added, write_header)

@@ -92,7 +92,7 @@ class EntryReader(NamedTuple):
 
     def _fresh(self, shard: OpenShard) -> Iterator[Entry]:
         for index, record in enumerate(shard.source.records):
-            entry = Entry(shard, index, record, checksum(record))
+            entry = Entry(shard, index, record, record.checksum or checksum(record))
             if unread := record.unread:
                 if not self.skips_unreadable:
                     raise InputError(f"{unread.error} {FAILURES_HINT}")

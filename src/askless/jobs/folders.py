@@ -11,7 +11,7 @@ from askless.files.records import format_of
 from askless.files.streams import is_compressed
 from askless.files.urls import Url, is_url, path_of
 
-_PART = re.compile(r"part-(\w-)?\d{5}")  # as Spark and Hadoop name them, often with no suffix
+_PART = re.compile(r"part-(\w-)?\d{5}|\d{6}_\d$|.*\.(jsonl|csv|tsv)\.")  # with no suffix of ours
 _TABLE_LOGS = {
     "_delta_log": "Delta",
     ".hoodie": "Hudi",

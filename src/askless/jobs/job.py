@@ -109,6 +109,8 @@ class Job:
             is_over=lambda: stops_at_cap and progress.current.undecided > 0,
         )
         program = engine_of(rule).program
+        if results := engine_of(rule).cache:
+            results.refuse_edits()
 
         with ExitStack() as stack:
             self.outputs.claim(stack, has_workers=self.workers > 1)
@@ -148,10 +150,11 @@ class Job:
         # A state also counts what the cap left undecided in earlier runs, and since then decided.
         report = replace(report, undecided=progress.counts.undecided)
         result = JobResult(progress.counts, report, costs.timeline(report))
-        if stops_at_cap and report.undecided:
+        # An output that is not this run's must not pass for it, whatever on_cap says.
+        if report.undecided and (stops_at_cap or runner.writer.has_kept_earlier):
             raise SpendingCapError(
                 f"The job reached its max_spend, and left {counted(report.undecided, 'record')} "
-                'undecided. Raise max_spend and resume it, or give on_cap="unknown".',
+                "undecided. Raise max_spend, and resume it.",
                 result,
             )
         return result
@@ -163,7 +166,7 @@ class Job:
         shards = {shard_key(shard, history.journal): shard for shard in inputs.shards}
         for folder in (each for each in self.outputs.given if each.is_folder):
             if self.resume:
-                written.refuse_collisions(shards, folder)
+                written.refuse_clashes(shards, folder)
             written.follow_names(shards, folder)
         return written
 

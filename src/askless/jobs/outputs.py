@@ -56,7 +56,7 @@ class OutputWriter:
         self._names_shards, self._has_undecided = names_shards, False
         self._joined: Writers = {}
         self.written = written
-        self._has_kept_earlier = False
+        self.has_kept_earlier = False
         extra = ["values"] if values else []
         reasons = ["exact"] * bool(engine_of(rule).policy.auditor)
         reasons += ["reason"] * (rule.max_spend is not None)
@@ -100,8 +100,8 @@ class OutputWriter:
                 if fuller := [path for path in paths if self.written.holds_more(path, counts)]:
                     raise _KeepEarlier
         except _KeepEarlier:
-            if not self._has_kept_earlier:
-                self._has_kept_earlier = True
+            if not self.has_kept_earlier:
+                self.has_kept_earlier = True
                 self._observer.warning(
                     f"{fuller[0]} is left as it was, since this run was cut short. To see what "
                     "was decided, move that file away and add --resume."

@@ -120,7 +120,7 @@ class History:
             edited.append(_GUARDS)
         for unit in range(program.rule_units):
             code |= edits.code(unit)
-            if changes := edits.since(self._code, unit):
+            if changes := edits.edited_since(self._code, unit):
                 if edits.is_costly(unit) and (self.records or self.results):
                     raise edits.refusal(changes, "the run to resume", ", and drop --resume")
                 edited.append(unit_label(program.units[unit]))

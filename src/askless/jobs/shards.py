@@ -3,7 +3,6 @@
 import glob
 import os
 import re
-import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,10 +14,11 @@ from askless.errors import InputError
 from askless.files.options import Format, ReadOptions
 from askless.files.partitions import partitions, with_partition
 from askless.files.records import format_of, read_records
-from askless.files.sources import Fields, Source
+from askless.files.sources import Fields, Record, Source
 from askless.files.streams import STANDARD_STREAM, input_name
 from askless.files.urls import Url, is_url, path_of
 from askless.jobs.folders import refuse_managed_tables, refuse_shards_as_documents, shards_in
+from askless.jobs.journal import checksum
 
 _WILDCARD = re.compile(r"[*?[]")
 
@@ -32,8 +32,8 @@ class Shard(NamedTuple):
     partition: Fields
     """The fields that its folders name, as in `lang=en/`."""
     variant: str = ""
-    """Tells it from other inputs that have the same URL but for the query."""
-    has_own_outputs: bool = False
+    """Tells it from earlier URLs that would have the same name, as with another query."""
+    writes_partition: bool = True
 
     @property
     def path(self) -> Path:
@@ -49,9 +49,8 @@ class Shard(NamedTuple):
         source = read_records(self.path, self.options)
         if not self.partition:
             return source
-        # An output in folders of the same names must not have the fields twice.
-        in_name = self.has_own_outputs and all(f"{each}=" in self.name for each in self.partition)
-        return with_partition(source, self.partition, is_written=not in_name)
+        source = replace(source, records=map(_with_checksum, source.records))
+        return with_partition(source, self.partition, is_written=self.writes_partition)
 
     def stamp(self) -> str | None:
         """Changes whenever its records may. A folder of documents or a pipe has none."""
@@ -63,7 +62,8 @@ class Shard(NamedTuple):
             status = self.path.stat()
             stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
         reading = self.options.encoding, self.options.quoting, self.options.sheet
-        return stamp and " ".join([stamp, *filter(None, reading)])
+        written = self.partition.keys() if self.writes_partition else ()
+        return stamp and " ".join([stamp, *filter(None, reading), *written])
 
     def __str__(self) -> str:
         return input_name(self.path)
@@ -87,29 +87,40 @@ def find_shards(inputs: Sequence[str], options: ReadOptions, *, to_folders: bool
     if "-" in inputs and len(inputs) > 1:
         raise InputError("Standard input cannot be one of several inputs. Save it to a file.")
     roots: list[list[str]] = []
-    found: dict[tuple[str, str], tuple[str, Sequence[str]]] = {}
+    found: dict[str, tuple[str, Sequence[str]]] = {}
     is_single = len(inputs) == 1
     for each in inputs:
         root, locations = _expand(each, options.format)
         roots.append(root)
         is_single &= locations == [each]
         for location in locations:
-            found.setdefault(_identity(location), (location, _named_folders(location, each)))
+            identity = location if is_url(location) else os.path.realpath(location)
+            found.setdefault(identity, (location, _named_folders(location, each)))
     if not is_single:
         refuse_managed_tables(location for location, _ in found.values())
 
     shared = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*roots, strict=False))))
-    uses = Counter(place for place, _ in found)
-    fields = partitions(() if is_single else folders for _, folders in found.values())
-    shards = []
-    for ((place, query), (location, _)), partition in zip(found.items(), fields, strict=True):
-        variant = f"{zlib.crc32(query.encode()):08x}-" * (uses[place] > 1)
-        *folders, file = _parts(location)[shared:]
+    fields = partitions(folders for _, folders in found.values())
+    shards, uses = [], Counter[str]()
+    for (location, _), partition in zip(found.values(), fields, strict=True):
+        *folders, file = parts = _parts(location)[shared:]
+        uses[usual := "/".join(parts)] += 1
+        variant = f"{uses[usual]}-" * (uses[usual] > 1 and is_url(location))
         name = "/".join([*folders, variant + file])
         reading = options if is_single else _options_for(path_of(location), options)
-        shards.append(Shard(location, name, reading, partition, variant, to_folders))
+        # An output in folders of the same names must not have the fields twice.
+        in_name = to_folders and all(f"{each}=" in name for each in partition)
+        shards.append(
+            Shard(location, name, reading, partition, variant, not (is_single or in_name))
+        )
     whole = [Path(each) for each in inputs if not is_url(each) and Path(each).is_dir()]
     return Inputs(shards, is_single, whole)
+
+
+def _with_checksum(record: Record) -> Record:
+    """It is the same record whichever of its folders' fields this start adds."""
+    record.checksum = checksum(record)
+    return record
 
 
 def _expand(location: str, format: Format | None) -> tuple[list[str], list[str]]:
@@ -122,7 +133,8 @@ def _expand(location: str, format: Format | None) -> tuple[list[str], list[str]]
             refuse_shards_as_documents(location)
         return _parts(location)[:-1], [location]
     if not _WILDCARD.search(str(path)):
-        raise InputError(f"{path}: there is no such file or folder.")
+        refused = ", or the server refuses it" * is_url(location)
+        raise InputError(f"{path}: there is no such file or folder{refused}.")
     if is_url(location):
         matches = [each for each in Url(location).matches() if not Url(each).name.startswith(".")]
     else:
@@ -133,13 +145,6 @@ def _expand(location: str, format: Format | None) -> tuple[list[str], list[str]]
     typed = str(path).partition("::")[0]
     varying = _WILDCARD.split(typed, maxsplit=1)[-1].count("/") + 1
     return _parts(location)[:-varying], sorted(matches)
-
-
-def _identity(location: str) -> tuple[str, str]:
-    """The file, and any query that chooses what it gives."""
-    if is_url(location):
-        return str(Url(location)), ascii(Url(location).selector)
-    return os.path.realpath(location), ""
 
 
 def _named_folders(location: str, given: str) -> Sequence[str]:

@@ -33,7 +33,15 @@ class Written:
         if self._journal and (shard or counts.undecided) and not is_special(path):
             source = shard_key(shard, self._journal) if shard else ""
             decided = counts.decided if counts.undecided else None
-            self._journal.append(Wrote(self._key(path), _stamp(path), source, decided))
+            self._journal.append(
+                Wrote(
+                    self._key(path),
+                    _stamp(path),
+                    source,
+                    decided,
+                    _modified(shard) if shard else None,
+                )
+            )
 
     def holds_more(self, path: Path, counts: RecordCounts) -> bool:
         """Whether a file is complete, or nearer to it than a run with these counts would be."""
@@ -42,11 +50,25 @@ class Written:
         line = self._line_for(path)
         return line is None or line.decided is None or line.decided > counts.decided
 
-    def refuse_collisions(self, sources: Mapping[str, Shard], folder: Destination) -> None:
-        """Inputs from different folders may get one name, if each goes to a start of its own."""
-        for shard in sources.values():
+    def refuse_clashes(self, sources: Mapping[str, Shard], folder: Destination) -> None:
+        """Refuse to overwrite or to double the output of a shard that is no longer an input."""
+        assert self._journal is not None
+        home = self._journal.path.parent
+        gone: dict[tuple[str, int | None], Wrote] = {
+            (_stem(line.source), line.modified): line
+            for line in self._lines.values()
+            if line.modified and line.source not in sources and not (home / line.source).exists()
+        }
+        known = {line.source for line in self._lines.values()}
+        for source, shard in sources.items():
             line = self._line_for(path := folder.file_for(shard))
-            if line and line.source not in sources:
+            moved = source not in known and gone.get((_stem(source), _modified(shard)))
+            if moved and self._line_for(home / moved.path) and line is not moved:
+                raise InputError(
+                    f"{shard} seems to be {moved.source} under a new name, and {home / moved.path} "
+                    "has its records already. Move it back, or delete that output."
+                )
+            if line and line.source not in sources and line is not moved:
                 raise InputError(
                     f"{path} has the records of {line.source}, and those of {shard} would replace "
                     "them. Give both as inputs, or drop --resume."
@@ -80,3 +102,11 @@ class Written:
 def _stamp(path: Path) -> str:
     status = path.stat()
     return f"{status.st_size} {status.st_mtime_ns}"
+
+
+def _modified(shard: Shard) -> int | None:
+    return None if is_url(shard.location) or shard.is_stream else shard.path.stat().st_mtime_ns
+
+
+def _stem(path: str) -> str:
+    return Path(path).name.partition(".")[0]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from askless.errors import InputError, suggest, warn
+from askless.errors import InputError, suggest
 from askless.files.features import category_of
 
 MAX_CLASSES = 50
@@ -35,11 +35,11 @@ def either(classes: Iterable[Any]) -> str:
     return " or ".join(map(str, classes))
 
 
-def warn_of_guess(positive: list[Any], option: str) -> None:
+def refuse_guess(positive: list[Any], option: str) -> None:
     """The price of a miss protects the positive class, which sorting may have got backwards."""
     if (category_of(either(positive)) or "").lower() not in _PLAINLY_TRUE:
-        warn(
-            f'True stands for "{either(positive)}", so the price of a miss protects those rows. '
+        raise InputError(
+            f'The price of a miss would protect "{either(positive)}", only because it sorts last. '
             f"Name the class that you are looking for with {option}."
         )
 

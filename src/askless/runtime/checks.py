@@ -51,7 +51,7 @@ class ResourceOptions(TypedDict, total=False):
     version: str | int | None
     key: Callable[[Any], object] | None
     cache: bool | None
-    harmless_edit: str | None
+    harmless_edit: str | Iterable[str]
 
 
 class CheckOptions(ResourceOptions, total=False):
@@ -68,7 +68,7 @@ class Unit(Generic[Signature]):
     price_of: Callable[[Any], float] | None = None
     key: Callable[[Any], object] | None = None
     cache: bool | None = None
-    harmless_edit: str | None = None
+    harmless_edit: frozenset[str] = frozenset()
     package = ""
 
     def __init__(
@@ -84,7 +84,7 @@ class Unit(Generic[Signature]):
         version: str | int | None = None,
         key: Callable[[Any], object] | None = None,
         cache: bool | None = None,
-        harmless_edit: str | None = None,
+        harmless_edit: str | Iterable[str] = (),
     ) -> None:
         if not callable(function):
             raise TypeError(f"Expected a function, not {function!r}. Options go by keyword.")
@@ -118,7 +118,9 @@ class Unit(Generic[Signature]):
                 f'The cache option of "{self.name}" is True or False, not {cache!r}. '
                 "Name the file on the rule: Rule(..., cache=PATH)."
             )
-        self.key, self.cache, self.harmless_edit = key, cache, harmless_edit
+        self.key, self.cache = key, cache
+        is_one = isinstance(harmless_edit, str) or not isinstance(harmless_edit, Iterable)
+        self.harmless_edit = frozenset(map(str, [harmless_edit] if is_one else harmless_edit))
         maker = sys._getframe(caller_level() - 1).f_globals.get("__name__", "")
         self.package = maker.partition(".")[0]
         """The package that made it, whose code is the user's own even if it is installed."""

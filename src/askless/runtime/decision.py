@@ -1,7 +1,9 @@
 """What a rule says about one item."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
+
+from askless.errors import describe
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -30,6 +32,11 @@ class Decision:
     """From `Rule.next`: the check to ask or the column to buy, unless the answer is settled."""
     expected_cost: float = 0.0
     """From `Rule.next`: what is still to be paid, on average, before the answer is settled."""
+
+    def __repr__(self) -> str:
+        shown = {field.name: getattr(self, field.name) for field in fields(self)}
+        shown["errors"] = {name: describe(error) for name, error in self.errors.items()}
+        return f"Decision({', '.join(f'{name}={value!r}' for name, value in shown.items())})"
 
     def __bool__(self) -> bool:
         return self.value is True

@@ -140,7 +140,7 @@ class Engine:
             raise evaluation.failure()
         return evaluation
 
-    def alone(self, evaluation: Evaluation) -> Evaluation:
+    def checked_alone(self, evaluation: Evaluation) -> Evaluation:
         """`checked`, for an item that is the whole of a call."""
         if evaluation.capped and self.stops_at_cap:
             raise self.cap_error(partial=evaluation.decision())

@@ -163,8 +163,8 @@ def test_the_price_of_a_miss_protects_the_positive_class(tmp_path):
     assert model.describe().startswith("Answer disease when")
     model.save(tmp_path / "rule.json")
     assert '"true_for": "disease"' in (tmp_path / "rule.json").read_text()
-    with pytest.warns(InputWarning, match='"healthy".* positive='):
-        assert fitted(X, y, error_cost=(1, 50)).positive_ == "healthy"
+    with pytest.raises(ValueError, match=r'protect "healthy".*positive='):
+        fitted(X, y, error_cost=(1, 50))
 
 
 @pytest.mark.parametrize("ward", [True, False])

@@ -298,7 +298,7 @@ def test_the_sample_of_format_version_1_still_gives_its_results(path, request):
         return Rule(judge if is_check else askless.check(max, needs=[judge]), cache=path)
 
     with pytest.raises(InputError, match="was edited") as edit:
-        rule(askless.resource)
+        rule(askless.resource)(item)
     [mark] = re.findall(r'harmless_edit="(\w+)"', str(edit.value))
     decision = rule(askless.resource, harmless_edit=mark).replace(on_error="unknown").decide(item)
     assert decision.values == {"judge": {"scores": (0.5, 2)}}

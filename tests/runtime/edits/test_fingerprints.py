@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from itertools import count
@@ -11,7 +12,7 @@ import pytest
 
 import askless
 from askless.jobs.loading import load_rule
-from askless.runtime.edits.fingerprints import Reading, edited_parts
+from askless.runtime.edits.fingerprints import Dependencies, edited_parts
 
 MODULE = '''\
 import argparse, dataclasses, functools, re, string
@@ -86,6 +87,7 @@ EDITS = [
     ("helper(text) and", "helper(text) or"),
     ("self.name + self.client", "self.client + self.name"),
     ("Thanks", "Please"),
+    ("API_KEY and", "API_KEY and '' and"),
 ]
 NO_EDITS = [
     ("import askless,", "# A comment.\n\n\nimport askless,"),
@@ -124,7 +126,7 @@ def loaded(path):
 
 
 def fingerprint(path):
-    return Reading(loaded(path)).fingerprint
+    return Dependencies(loaded(path)).fingerprint
 
 
 @pytest.mark.parametrize(("old", "new"), EDITS + NO_EDITS)
@@ -133,20 +135,95 @@ def test_what_is_an_edit(write, old, new):
     assert bool(parts) == ((old, new) in EDITS), parts
 
 
+CASES = {
+    "an import inside": "def f(x):\n    from prompts import SUFFIX\n    return SUFFIX",
+    "a base's method": """
+class A:
+    def __call__(self, x): return x > @
+class B(A):
+    def __call__(self, x): return super().__call__(x)
+f = B()""",
+    "objects in a list": """
+class Test:
+    def __init__(self, least): self.least, self.seen = least, []
+    def update(self, x): return self.seen.append(x) or x > self.least
+TESTS = [Test(@)]
+def f(x): return all(test.update(x) for test in TESTS)""",
+    "a method named like a list's": """
+class A:
+    least = @
+    def add(self, x): return x > self.least
+    def __call__(self, x): return self.add(x)
+f = A()""",
+    "a method by its name": """
+class A:
+    def __call__(self, x): return getattr(self, "on_" + "int")(x)
+    def on_int(self, x): return x > @
+f = A()""",
+    "a request to fill": "B = {'t': @}\ndef f(x):\n    B['x'] = x\n    return len(B)",
+    "a copy that is changed": """
+words = [@]
+def send(words, x): words.append(x)
+def f(x): return send(list(words), x)""",
+    "a log that is handed over": """
+log, least = [], @
+def note(x, into): into.append(x)
+def f(x): return note(x, log) or least""",
+    "Jinja": "import jinja2\nP = jinja2.Template('@: {{ x }}')\ndef f(x): return P.render(x=x)",
+    "pandas": "import pandas\nS = pandas.Series([@])\ndef f(x): return S[0]",
+    "a defaultdict": "import collections as c\nD = c.defaultdict(int, a=@)\ndef f(x): return D[x]",
+    "a setting": """
+import configparser
+(C := configparser.ConfigParser()).read_dict({'a': {'b': @}})
+def f(x): return C['a']['b']""",
+    "a field's default": """
+import pydantic
+class V(pydantic.BaseModel):
+    least: int = @
+def f(x): return x > V().least""",
+    "only the setting that is read": """
+import dataclasses, random
+@dataclasses.dataclass
+class C:
+    least: int
+    cap: float
+c, d = C(@, random.random()), {'least': 1, 'cap': random.random()}
+def f(x): return x > c.least + d['least']""",
+    "a client": """
+import logging, openai
+client, least = openai.OpenAI(api_key='-'), @
+def f(x): return logging.debug(client.chat.completions) or least""",
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_an_edit_is_seen_and_a_call_is_none(case, write):
+    found = []
+    for number in "112":
+        path = write("Thanks", number)
+        code = re.sub("@(?!data)", number, CASES[case])
+        path.write_text(f"import askless\n{code}\njudge = askless.check(f)")
+        found.append(Dependencies(judge := loaded(path)).fingerprint)
+        judge(5)
+        assert not edited_parts(found[-1], Dependencies(judge).fingerprint)
+    assert not edited_parts(found[0], found[1])
+    assert edited_parts(found[0], found[2])
+
+
 def test_running_a_check_is_no_edit_and_nor_is_a_file_that_changes_under_it(write):
     judge = loaded(path := write())
-    before = Reading(judge).fingerprint
+    before = Dependencies(judge).fingerprint
     judge("win a prize")
-    assert Reading(judge).fingerprint == before
+    assert Dependencies(judge).fingerprint == before
     path.write_text(MODULE.replace("helper(text) and", "helper(text) or"))
-    meanwhile = Reading(judge).fingerprint
+    meanwhile = Dependencies(judge).fingerprint
     assert not edited_parts(before, meanwhile)
     assert edited_parts(meanwhile, fingerprint(path))
 
 
 def test_code_with_no_file_and_lambdas_on_one_line():
     def of(function):
-        return Reading(askless.check(function)).fingerprint
+        return Dependencies(askless.check(function)).fingerprint
 
     first, second = (lambda n: n > 1), (lambda n: n > 2)
     assert edited_parts(of(first), of(second))
@@ -159,8 +236,8 @@ OTHER_PYTHON = os.environ.get("OTHER_PYTHON")
 PRINT = """
 import json, sys
 from askless.jobs.loading import load_rule
-from askless.runtime.edits.fingerprints import Reading
-print(json.dumps([sys.version_info[:2], Reading(load_rule(sys.argv[1]).checks[0]).fingerprint]))
+from askless.runtime.edits.fingerprints import Dependencies
+print(json.dumps([sys.version_info[:2], Dependencies(load_rule(sys.argv[1]).checks[0]).fingerprint]))
 """
 
 

@@ -49,7 +49,7 @@ def test_a_paid_edit_stops_every_run_until_the_user_chooses(command):
         assert (stopped.returncode, len(calls())) == (1, 100)
         assert re.search(r'"score" was edited \(FACTOR\).*new version=', stopped.stderr)
 
-    [keep] = re.findall(r'harmless_edit="\w+"', stopped.stderr)
+    keep, _ = re.findall(r'harmless_edit="\w+"', stopped.stderr)
     edit("cost=1", f"cost=1, {keep}")
     assert (run(command).returncode, len(calls()), numbers("kept.jsonl")[0]) == (0, 100, 50)
     edit("= 2, 50", "= 5, 50")
@@ -96,6 +96,14 @@ def test_a_constant_may_come_after_the_rule_or_change_under_it():
     scope["LEAST"] = 3
     with pytest.raises(InputError, match="LEAST"):
         scope["rule"].filter([2])
+    with pytest.raises(InputError, match="LEAST"):
+        scope["rule"](2)
+
+
+def test_a_constant_that_is_set_late_or_that_is_said_not_to_count():
+    for _ in range(2):
+        assert module("LEAST = None\n" + JUDGE.format("cost=1") + "LEAST = 1")["rule"](2)
+    assert module(JUDGE.format("cost=1, harmless_edit='LEAST'") + "LEAST = 3")["rule"](2)
 
 
 def test_an_unpriced_check_that_is_cached_is_asked_again():
@@ -108,7 +116,7 @@ def test_an_edit_to_a_free_resource_stops_the_paid_check_that_needs_it():
         text = askless.resource(lambda item: prompt + item, name="text")
         return Rule(askless.check(lambda item, text: "a" in text, cost=1, needs=[text]), cache="c")
 
-    rule("b")  # Nothing is bought yet, so the next is no edit.
+    rule("b").filter([])  # Nothing is bought yet, so the next is no edit.
     assert rule("a")("x")
     with pytest.raises(InputError, match='resource "text" was edited'):
-        rule("b")
+        rule("b")("x")

@@ -21,7 +21,7 @@ from askless.api.learned import build_rule
 from askless.errors import InputError, suggest
 from askless.files.rules import NEWEST, SavedRule, SavedSplit
 from askless.files.saved import write_saved
-from askless.learn.classes import MAX_CLASSES, either, positive_classes, warn_of_guess
+from askless.learn.classes import MAX_CLASSES, either, positive_classes, refuse_guess
 from askless.learn.rules.annealing import search
 from askless.learn.rules.branches import Branches
 from askless.learn.rules.candidates import Floats, Indices
@@ -118,7 +118,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         price = (10 * prices.total or 1.0) if self.error_cost is None else self.error_cost
         self.error_cost_ = error_costs(price)
         if self.positive is None and len(set(self.error_cost_)) > 1:
-            warn_of_guess(self.classes_.take(splits[0].if_true).tolist(), "positive=")
+            refuse_guess(self.classes_.take(splits[0].if_true).tolist(), "positive=")
         mistakes, fitting = self._mistakes(), self._fitting(X, cells, numbers, prices)
 
         routes = self._start(cells)

@@ -12,7 +12,7 @@ from askless.api.rule import Rule
 from askless.errors import InputError, require
 from askless.files.costs import read_costs
 from askless.files.labelled import read_labelled
-from askless.learn.classes import MAX_CLASSES, either, positive_classes, warn_of_guess
+from askless.learn.classes import MAX_CLASSES, either, positive_classes, refuse_guess
 from askless.reports.learning import LearningReport
 from askless.reports.progress import live_status
 from askless.reports.report import Report
@@ -48,7 +48,7 @@ def learn_from_table(
     data = read_labelled(table, label, read_costs(costs) if costs else (), categorical)
     labels, wanted = _classes(data.labels, positive, folds)
     if not positive and np.unique(options.get("error_cost") or 0).size > 1:
-        warn_of_guess(wanted, "--positive")
+        refuse_guess(wanted, "--positive")
 
     # Loading these takes seconds, so bad input is refused first.
     require("sklearn", "learn")

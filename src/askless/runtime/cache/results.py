@@ -33,10 +33,9 @@ class ResultCache:
         self.store, self._program = Store(path), program
         self._identities: dict[int, bytes] = {}
         self._numbers: dict[int, int] = {}
+        self._edits: Edits | None = None
         self._unchecked_until = 0.0
-        self.refuse_edits()
-        self._is_checked = False  # A constant may yet be defined below the rule.
-        if not self._identities:
+        if not any(unit.is_cached for unit in program.units):
             program.alerts.once(
                 "cache",
                 f"Nothing will be kept in {path}, since no check or resource has a price. "
@@ -44,16 +43,23 @@ class ResultCache:
             )
 
     def refuse_edits(self) -> None:
-        """Stop if the results here are those of other code. Call it before each run."""
-        if (start := monotonic()) < self._unchecked_until:
+        """Stop if the results here are those of other code. Call it before each run.
+
+        When a rule is made it is too soon, since a script may set its constants after that.
+        """
+        if (start := monotonic()) < self._unchecked_until and self._is_checked:
             return
-        edits = Edits(self._program)
+        edits, self._edits = Edits(self._program), None
         for unit, function in enumerate(self._program.units):
             if function.is_cached:
                 self._register(unit, edits)
-        self._is_checked = True
+        self._edits = edits
         if (seconds := monotonic() - start) > _SLOW_CHECK_SECONDS:  # as with a huge constant
             self._unchecked_until = start + seconds / _SHARE_OF_TIME_FOR_CHECKS
+
+    @property
+    def _is_checked(self) -> bool:
+        return self._edits is not None and not self._edits.is_outdated()
 
     def keys(self, item: object) -> dict[int, bytes | Exception]:
         """For each unit that is kept, the item's key. An error matters only if it is called."""
@@ -61,7 +67,7 @@ class ResultCache:
             self.refuse_edits()
         keys: dict[int, bytes | Exception] = {}
         whole_item = None
-        for unit, identity in self._identities.items():
+        for unit, identity in list(self._identities.items()):  # Another thread may be checking.
             function = self._program.units[unit]
             try:
                 if function.key:
@@ -102,11 +108,11 @@ class ResultCache:
             function.name, function.version, identity, text
         )
         if stored != text:
-            changes = edits.since(earlier := _earlier_code(stored, function, code), unit)
+            changes = edits.edited_since(earlier := _earlier_code(stored, function, code), unit)
             if changes and not edits.is_costly(unit):
                 self.store.clear(number)
             elif changes and self.store.has_results(number):
-                raise edits.refusal(changes, self.store.path)
+                raise edits.refusal(changes, self.store.path.name)
             # What is not defined yet must still be compared once it is.
             merged = {label: earlier.get(label, {}) | code[label] for label in code}
             self.store.set_code(number, text if changes else json.dumps(merged))
@@ -135,7 +141,7 @@ def result_text(
 
 def _is_same(stored: str, code: Code, edits: Edits, unit: int) -> bool:
     earlier = json.loads(stored) if stored.startswith("{") else {}
-    return earlier.keys() == code.keys() and not edits.since(earlier, unit)
+    return earlier.keys() == code.keys() and not edits.edited_since(earlier, unit)
 
 
 def _earlier_code(stored: str, function: Unit, code: Code) -> Code:

@@ -1,89 +1,55 @@
-"""Spells a constant the same way in every process."""
+"""Spells a simple value the same way in every process and every version of Python."""
 
-import dataclasses
 import hashlib
 import json
 import re
-from collections import Counter, OrderedDict
-from collections.abc import Callable, Container
+import sys
 from contextlib import suppress
 from datetime import date, time, timedelta
 from enum import Enum
+from inspect import getattr_static
 from numbers import Number
 from operator import attrgetter, itemgetter, methodcaller
 from pathlib import PurePath
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from askless.redaction import is_credential
+from askless.runtime.edits.source import nested_code
 
-_KNOWN_BY_TEXT = (Number, np.generic, bytes, date, time, timedelta, PurePath, range)
+_KNOWN_BY_TEXT = (Number, np.generic, bytes, date, time, timedelta, PurePath, range, type(None))
 _GETTERS = (attrgetter, itemgetter, methodcaller)
-_MAPPINGS = (dict, OrderedDict, Counter, MappingProxyType)  # Reading a defaultdict changes it.
 _LARGE = 1000  # entries, past which it pays to spell them in C
 
 
-@dataclasses.dataclass
-class Speller:
-    """
-    Attributes:
-        changed: The attributes to leave out, each after a dot.
-        on_function: Is told of each function inside a constant, and of its place there.
-    """
+def spelling(name: str, value: Any) -> str | None:
+    """None for a value that must be taken apart, or that is known only by its type."""
+    if isinstance(value, Enum):
+        return f"{value.name} {spelling(name, value.value)}"
+    if isinstance(value, str):  # A new API key asks no new question.
+        return "" if is_credential(name, value) else repr(str(value))
+    if isinstance(value, (*_KNOWN_BY_TEXT, *_GETTERS)):
+        return str(value)
+    if isinstance(value, re.Pattern):
+        return repr((value.pattern, value.flags))
+    if isinstance(value, list | tuple | dict):
+        with suppress(TypeError, ValueError):
+            return json.dumps(value, sort_keys=True) if len(value) > _LARGE else None
+    if (pandas := sys.modules.get("pandas")) and isinstance(
+        value, pandas.Series | pandas.DataFrame
+    ):
+        with suppress(TypeError):
+            value = pandas.util.hash_pandas_object(value).to_numpy()
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        return hashlib.sha256(value.tobytes()).hexdigest()
+    return None
 
-    changed: Container[str]
-    on_function: Callable[[str, object], None]
-    _open: set[int] = dataclasses.field(default_factory=set)
 
-    def spell(self, name: str, value: Any) -> object:
-        """Plain data as it is. Any other object, such as a client, is known only by its type."""
-        if isinstance(value, Enum):
-            return value.name, self.spell(name, value.value)
-        if isinstance(value, str):  # A new API key asks no new question.
-            return None if is_credential(name, value) else str(value)
-        if value is None or isinstance(value, (*_KNOWN_BY_TEXT, *_GETTERS)):
-            return str(value)
-        if isinstance(value, re.Pattern):
-            return value.pattern, value.flags
-        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-            return hashlib.sha256(value.tobytes()).hexdigest()
-        if id(value) in self._open:
-            return None
-        self._open.add(id(value))
-        spelled = self._container(name, value)
-        self._open.remove(id(value))
-        return spelled
-
-    def _container(self, name: str, value: Any) -> object:
-        if isinstance(value, set | frozenset):
-            return sorted(ascii(self.spell(name, each)) for each in value)
-        if isinstance(value, list | tuple | dict) and len(value) > _LARGE:
-            with suppress(TypeError, ValueError):
-                return json.dumps(value, sort_keys=True)
-        if isinstance(value, list | tuple):
-            return [self._inner(f"{name}[{at}]", each) for at, each in enumerate(value)]
-        if (fields := self._fields(value)) is not None:
-            keys = ((self.spell("", key), each) for key, each in fields.items())
-            return sorted(ascii((key, self._inner(f"{name}.{key}", each))) for key, each in keys)
-        return "" if type(value).__module__.startswith("askless.") else type(value).__name__
-
-    def _inner(self, name: str, value: object) -> object:
-        if callable(value):
-            self.on_function(name, value)
-        return self.spell(name, value)
-
-    def _fields(self, value: Any) -> Any:
-        """Those of a mapping, a dataclass or a Pydantic model."""
-        if type(value) in _MAPPINGS:
-            return value
-        if dataclasses.is_dataclass(type(value)):
-            names = [field.name for field in dataclasses.fields(value)]
-        elif hasattr(type(value), "model_fields"):
-            names = list(type(value).model_fields)
-        else:
-            return None
-        return {
-            name: getattr(value, name, None) for name in names if f".{name}" not in self.changed
-        }
+def template_of(value: object) -> object:
+    """The text of a library's template, such as Python's own, LangChain's or Jinja's."""
+    if render := getattr_static(value, "root_render_func", None):
+        constants = (each for code in nested_code(render.__code__) for each in code.co_consts)
+        return sorted({repr(each) for each in constants if isinstance(each, str | int | float)})
+    text = getattr_static(value, "template", None)
+    return text if isinstance(text, str) else None

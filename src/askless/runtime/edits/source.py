@@ -58,7 +58,10 @@ def _tokens(node: object) -> Iterator[object]:
     elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):  # a docstring
         return
     elif isinstance(node, ast.Constant):
-        yield from [ascii(node.value)] * (node.value != "")  # Some versions pad f-strings with "".
+        yield ascii(node.value)
+    elif isinstance(node, ast.JoinedStr):  # Some versions pad it with empty text.
+        yield from _tokens([each for each in node.values if getattr(each, "value", 0) != ""])
+        yield "f"
     elif isinstance(node, ast.AST):
         yield type(node).__name__
         for name, value in ast.iter_fields(node):

@@ -1,6 +1,7 @@
-"""Which names some code reads, and which it changes, as it does a counter or a log of calls."""
+"""What some code reads and what it changes, as it does a counter or a log, from its bytecode."""
 
 import dis
+from collections.abc import Iterator
 from functools import lru_cache
 from types import CodeType
 from typing import NamedTuple
@@ -13,43 +14,110 @@ MUTATORS = {
 }
 
 _ATTRIBUTE_LOADS = ("LOAD_ATTR", "LOAD_METHOD")
+_ITEM_STORES = ("STORE_SUBSCR", "DELETE_SUBSCR", "STORE_SLICE")
+_IGNORED = ("EXTENDED_ARG", "NOP", "PUSH_NULL")
 _CONSTRUCTORS = ("__init__", "__post_init__")
 
 
+class Key(NamedTuple):
+    """A constant in square brackets."""
+
+    value: object
+
+
+class Chain(NamedTuple):
+    """A variable, and the attributes and keys after it, as in `self.options["model"]`."""
+
+    is_global: bool
+    variable: str
+    steps: tuple[str | Key, ...] = ()
+
+    def then(self, step: str | Key) -> "Chain":
+        return self._replace(steps=(*self.steps, step))
+
+
 class Uses(NamedTuple):
-    globals: set[str]
+    read: set[Chain]
+    assigned: set[Chain]
+    mutated: set[Chain]
+    """Those that get an item, or whose method such as `append` is called."""
+    passed: set[tuple[Chain, int, Chain]]
+    """What is called, a place among its first arguments, and what is given there."""
+    imports: set[str]
     names: set[str]
-    """Of globals and attributes."""
-    changed: set[str]
-    """The variables, and the attributes after a dot, that are no constants."""
+    """Of all the globals and attributes."""
 
 
 @lru_cache(maxsize=1024)
 def uses_of(function: CodeType) -> Uses:
-    uses = Uses(set(), set(), set())
+    uses = Uses(set(), set(), set(), set(), set(), set())
     for code in nested_code(function):
         uses.names.update(code.co_names)
-        parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-        outer = (*parameters, *code.co_freevars)
-        # `a.b[c].append` starts where `a.b` does, so the latest load there names what it changes.
-        loaded_at: dict[object, str] = {}
-        for step in dis.get_instructions(code):
-            action, name = step.opname, str(step.argval)
-            start = step.positions and (step.positions.lineno, step.positions.col_offset)
-            if action in ("STORE_SUBSCR", "DELETE_SUBSCR", "STORE_SLICE") or (
-                action in _ATTRIBUTE_LOADS and name in MUTATORS
-            ):
-                uses.changed.add(loaded_at.get(start, ""))
-            elif action in _ATTRIBUTE_LOADS:
-                loaded_at[start] = f".{name}"
-            elif action in ("LOAD_GLOBAL", "LOAD_NAME"):
-                uses.globals.add(name)
-                loaded_at[start] = name
-            elif action.startswith(("LOAD_FAST", "LOAD_DEREF")) and name in outer:
-                loaded_at[start] = name
-            elif action == "STORE_GLOBAL" or (action == "STORE_DEREF" and name in code.co_freevars):
-                uses.changed.add(name)
-            elif action == "STORE_ATTR" and code.co_name not in _CONSTRUCTORS:
-                uses.changed.add(f".{name}")
-    uses.changed.discard("")
+        _note_uses(code, uses)
     return uses
+
+
+def _note_uses(code: CodeType, uses: Uses) -> None:
+    steps = [step for step in dis.get_instructions(code) if step.opname not in _IGNORED]
+    # `a.b[c].append` starts where `a.b` does, so the chain that starts there is what it changes.
+    starting_at: dict[object, Chain] = {}
+    ending_before: dict[int, Chain] = {}
+    in_a_row: list[Chain] = []
+    for start, end, chain in _chains(steps):
+        in_a_row = (
+            [*in_a_row, chain] if start in ending_before or start + 1 in ending_before else [chain]
+        )
+        uses.passed.update(
+            (in_a_row[at], len(in_a_row) - at - 2, chain) for at in range(len(in_a_row) - 1)
+        )
+        starting_at[_start(steps[end - 1])] = ending_before[end] = chain
+        following = [step.opname for step in steps[end : end + 2]]
+        if following[0] != "STORE_ATTR" and following != ["COPY", "LOAD_ATTR"]:
+            uses.read.add(chain)
+    for at, step in enumerate(steps):
+        action, name = step.opname, step.argval
+        target = ending_before.get(at) if action not in _ITEM_STORES else None
+        target = target or starting_at.get(_start(step))
+        if target and (action in _ITEM_STORES or (action in _ATTRIBUTE_LOADS and name in MUTATORS)):
+            uses.mutated.add(target)
+        elif target and action == "STORE_ATTR" and code.co_name not in _CONSTRUCTORS:
+            uses.assigned.add(target.then(name))
+        elif action == "STORE_GLOBAL" or (action == "STORE_DEREF" and name in code.co_freevars):
+            uses.assigned.add(Chain(action == "STORE_GLOBAL", name))
+        elif action == "IMPORT_NAME":
+            module = "." * steps[at - 2].argval + name
+            inside = (
+                f"{module}.{each}" if name else module + each for each in steps[at - 1].argval or ()
+            )
+            uses.imports.update([module, *inside])
+
+
+def _chains(steps: list[dis.Instruction]) -> Iterator[tuple[int, int, Chain]]:
+    """Each chain, after the stretch of steps that loads it."""
+    for start, step in enumerate(steps):
+        is_global = step.opname in ("LOAD_GLOBAL", "LOAD_NAME")
+        if not (is_global or "LOAD_FAST" in step.opname or step.opname == "LOAD_DEREF"):
+            continue
+        *others, variable = step.argval if isinstance(step.argval, tuple) else [step.argval]
+        for other in others:  # Since Python 3.13, one step may load two.
+            yield start, start + 1, Chain(False, other)
+        chain, end = Chain(is_global, variable), start + 1
+        while True:
+            first, second = steps[end], steps[min(end + 1, len(steps) - 1)]
+            is_subscript = second.opname.endswith("_SUBSCR") or (second.opname, second.arg) == (
+                "COPY",
+                2,
+            )
+            if first.opname in _ATTRIBUTE_LOADS and first.argval not in MUTATORS:
+                chain, end = chain.then(first.argval), end + 1
+            elif first.opname == "LOAD_CONST" and is_subscript:
+                chain, end = chain.then(Key(first.argval)), end + 2
+            else:
+                break
+            if second.opname != "BINARY_SUBSCR" and isinstance(chain.steps[-1], Key):
+                break
+        yield start, end, chain
+
+
+def _start(step: dis.Instruction) -> object:
+    return step.positions and (step.positions.lineno, step.positions.col_offset)

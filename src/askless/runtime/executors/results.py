@@ -39,7 +39,8 @@ class Delivery(Generic[Given]):
 
     def __init__(self, engine: Engine, give: Give[Given]) -> None:
         self._engine, self._give = engine, give
-        self._decided = self._undecided = 0
+        self._decided = 0
+        self._undecided: list[Any] = []
         self._held: list[Given] = []
 
     def until_cap(self, items: Any) -> Any:
@@ -50,10 +51,10 @@ class Delivery(Generic[Given]):
             return items  # The cache or a free check may settle more, and no gap would show.
         return self._aread(items) if isinstance(items, AsyncIterable) else self._read(items)
 
-    def of(self, evaluation: Evaluation) -> list[Given]:
+    def deliver(self, evaluation: Evaluation) -> list[Given]:
         """An undecided item goes out only to keep the place of a decided one behind it."""
         if evaluation.capped and self._engine.stops_at_cap:
-            self._undecided += 1
+            self._undecided.append(evaluation.item)
             self._held += self._give(evaluation)
             return []
         self._decided += 1
@@ -63,8 +64,11 @@ class Delivery(Generic[Given]):
         return given
 
     def end(self) -> None:
-        if self._undecided:
-            raise self._engine.cap_error(self._decided)
+        items, self._undecided = self._undecided, []
+        if items:
+            error = self._engine.cap_error(self._decided)
+            error.undecided = items
+            raise error
 
     def _read(self, items: Iterable[Any]) -> Iterator[Any]:
         for item in items:
@@ -92,7 +96,7 @@ class Results(Iterator[Given]):
                 self._delivery.end()
                 raise StopIteration
             try:
-                self._ready += self._delivery.of(evaluation)
+                self._ready += self._delivery.deliver(evaluation)
             except StopIteration as failure:  # It would look like the end of the stream.
                 raise RuntimeError("A check raised StopIteration.") from failure
         return self._ready.popleft()
@@ -107,6 +111,6 @@ async def async_results(
     """A failure ends it, so that no call goes on running behind the caller's back."""
     async with aclosing(closed):
         async for evaluation in closed:
-            for given in delivery.of(evaluation):
+            for given in delivery.deliver(evaluation):
                 yield given
     delivery.end()

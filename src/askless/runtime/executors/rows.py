@@ -32,7 +32,7 @@ class RowExecutor:
 
     def finish(self, evaluation: Evaluation) -> Evaluation:
         """Complete an item, and raise any failure that its answer depends on."""
-        return self._engine.alone(self.complete(evaluation))
+        return self._engine.checked_alone(self.complete(evaluation))
 
     def complete(self, evaluation: Evaluation) -> Evaluation:
         """Make an item's calls, and close it."""

@@ -33,6 +33,10 @@ class Table:
         """The items that have no answer yet."""
         return np.flatnonzero(self._results == UNASKED)
 
+    @property
+    def unknown(self) -> int:
+        return int((self._results == MAYBE).sum())
+
     def count_open(self, items: Indices) -> int:
         return int((self._results[items] == UNASKED).sum())
 

@@ -43,7 +43,7 @@ class AsyncExecutor:
             engine.abandon(evaluation)
             raise
         engine.close(evaluation)
-        return engine.alone(evaluation)
+        return engine.checked_alone(evaluation)
 
     def stream(
         self, items: Items, concurrency: int, gather: Gather = list

@@ -69,11 +69,11 @@ def test_a_shard_that_has_moved_is_not_written_twice():
     write_lines("in/a.jsonl", range(4))
     run(command := "even in --format jsonl --output kept/ --resume")
     Path("in/old").mkdir()
-    Path("in/a.jsonl").rename("in/old/a.jsonl")
+    Path("in/a.jsonl").rename("in/old/b.jsonl")
     assert "delete that output" in run(command).stderr
     Path("kept/a.jsonl").unlink()
     run(command)
-    assert outputs() == {"kept/old/a.jsonl": [0, 2]}
+    assert outputs() == {"kept/old/b.jsonl": [0, 2]}
 
 
 def test_a_partitions_records_are_bought_once_and_keep_their_field_under_any_name():

@@ -113,19 +113,20 @@ def _skip_title(rows: Sequence[Cells]) -> int:
 
 
 def _count_comments(rows: Sequence[Cells]) -> int:
-    """The last of the rows that start with # may be the header, as `#,name` or `# of items` is."""
+    """A row that starts with # may be the header all the same, as `#,name` or `# of items` is."""
     marked = len(list(takewhile(lambda cells: cells[0].startswith("#"), rows)))
-    if marked in (0, len(rows)):
+    if marked == len(rows):
         return 0
-    last, (first, *below) = rows[marked - 1], rows[marked:]
-    is_comment = (
-        len(last) != len(first)
-        or filled_width(last) == 1 < filled_width(first)
-        or last == ["#"]
-        or bool(re.search(r": |\b\d{4}\b", last[0]))
-        or (bool(below) and _heads_numbers(first, below))
-    )
-    return marked - (not is_comment)
+    first, *below = rows[marked:]
+    width = statistics.median_high(map(len, rows[marked:]))
+    for at, cells in enumerate(rows[:marked]):
+        if len(cells) != width or filled_width(cells) == 1 < filled_width(first) or cells == ["#"]:
+            continue
+        is_remark = ": " in cells[0] or (width == 1 and bool(re.search(r"\d{4}", cells[0])))
+        has_rival = at < marked - 1 or (bool(below) and _heads_numbers(first, below))
+        if " " not in cells[0] or not (is_remark or has_rival):
+            return at
+    return marked
 
 
 def _heads_numbers(cells: Cells, below: Sequence[Cells]) -> bool:

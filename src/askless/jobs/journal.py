@@ -84,8 +84,8 @@ class Wrote(Struct, array_like=True, tag="wrote"):
     """The shard whose records it has, or nothing if it joins them all."""
     decided: Index | None
     """How many records were decided, if the cap left others undecided."""
-    modified: int | None = None
-    """When the shard was, which a move does not change."""
+    opening: int | None = None
+    """A checksum of the shard's first bytes, by which it is known after a move."""
 
 
 Line = Started | Bought | Decided | Finished | Table | Wrote

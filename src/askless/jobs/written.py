@@ -1,6 +1,7 @@
 """What a job has written before, so that a later start neither spoils an output nor doubles it."""
 
 import os
+import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -8,11 +9,14 @@ from msgspec.structs import replace
 
 from askless.errors import InputError
 from askless.files.atomic import is_special
+from askless.files.streams import STANDARD_STREAM, open_input
 from askless.files.urls import is_url
 from askless.jobs.destinations import Destination
 from askless.jobs.journal import Journal, Wrote
 from askless.jobs.observer import RecordCounts
 from askless.jobs.shards import Shard
+
+_OPENING_BYTES = 1 << 16
 
 
 def shard_key(shard: Shard, journal: Journal) -> str:
@@ -39,7 +43,7 @@ class Written:
                     _stamp(path),
                     source,
                     decided,
-                    _modified(shard) if shard else None,
+                    _opening(shard) if shard else None,
                 )
             )
 
@@ -54,15 +58,15 @@ class Written:
         """Refuse to overwrite or to double the output of a shard that is no longer an input."""
         assert self._journal is not None
         home = self._journal.path.parent
-        gone: dict[tuple[str, int | None], Wrote] = {
-            (_stem(line.source), line.modified): line
+        gone = {
+            line.opening: line
             for line in self._lines.values()
-            if line.modified and line.source not in sources and not (home / line.source).exists()
+            if line.opening and line.source not in sources and not (home / line.source).exists()
         }
         known = {line.source for line in self._lines.values()}
         for source, shard in sources.items():
             line = self._line_for(path := folder.file_for(shard))
-            moved = source not in known and gone.get((_stem(source), _modified(shard)))
+            moved = gone.get(_opening(shard) or 0) if gone and source not in known else None
             if moved and self._line_for(home / moved.path) and line is not moved:
                 raise InputError(
                     f"{shard} seems to be {moved.source} under a new name, and {home / moved.path} "
@@ -104,9 +108,8 @@ def _stamp(path: Path) -> str:
     return f"{status.st_size} {status.st_mtime_ns}"
 
 
-def _modified(shard: Shard) -> int | None:
-    return None if is_url(shard.location) or shard.is_stream else shard.path.stat().st_mtime_ns
-
-
-def _stem(path: str) -> str:
-    return Path(path).name.partition(".")[0]
+def _opening(shard: Shard) -> int | None:
+    if is_url(shard.location) or shard.path == STANDARD_STREAM or not shard.path.is_file():
+        return None
+    with open_input(shard.path) as stream:
+        return zlib.crc32(stream.read(_OPENING_BYTES))

@@ -160,7 +160,7 @@ class A:
     def __call__(self, x): return getattr(self, "on_" + "int")(x)
     def on_int(self, x): return x > @
 f = A()""",
-    "a request to fill": "B = {'t': @}\ndef f(x):\n    B['x'] = x\n    return len(B)",
+    "a request": "B = {'t': @}\ndef f(x):\n    B['x'] = x\n    return len(B)",
     "a copy that is changed": """
 words = [@]
 def send(words, x): words.append(x)
@@ -189,6 +189,39 @@ class C:
     cap: float
 c, d = C(@, random.random()), {'least': 1, 'cap': random.random()}
 def f(x): return x > c.least + d['least']""",
+    "an enum": "import enum\nclass E(enum.Enum):\n    A = (@,)\ndef f(x): return E.A.value",
+    "a named tuple": """
+import typing
+class S(typing.NamedTuple):
+    least: int
+s = S(@)
+def f(x): return s.least""",
+    "a subclass of dict": "class C(dict): ...\nc = C(t=@)\ndef f(x): return c.get('t')",
+    "a copy that a helper makes": """
+def send(messages, x):
+    messages = list(messages)
+    messages.append(x)
+M = [@]
+def f(x): return send(M, x)""",
+    "a message": "M = [{'a': @}, {}]\ndef f(x):\n    M[1]['a'] = x\n    return len(M)",
+    "a memo": "def f(x, memo={}):\n    result = @\n    memo[x] = result\n    return result",
+    "a counter under a decorator": """
+import functools
+def retried(function):
+    wrapper = lambda *arguments: function(*arguments)
+    return functools.wraps(function)(wrapper)
+class A:
+    def __init__(self): self.calls, self.least = 0, @
+    def ask(self, x):
+        self.calls += 1
+        return x > self.least
+    ask = retried(ask)
+f = A().ask""",
+    "objects that all know each other": """
+class Node: ...
+nodes = [Node() for _ in range(12)]
+for node in nodes: node.links, node.least = nodes[:], @
+def f(x): return all(each.links and each.least for each in nodes)""",
     "a client": """
 import logging, openai
 client, least = openai.OpenAI(api_key='-'), @
@@ -237,7 +270,8 @@ PRINT = """
 import json, sys
 from askless.jobs.loading import load_rule
 from askless.runtime.edits.fingerprints import Dependencies
-print(json.dumps([sys.version_info[:2], Dependencies(load_rule(sys.argv[1]).checks[0]).fingerprint]))
+[judge] = load_rule(sys.argv[1]).checks
+print(json.dumps([sys.version_info[:2], Dependencies(judge).fingerprint]))
 """
 
 

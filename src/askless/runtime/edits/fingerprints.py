@@ -3,12 +3,12 @@
 import hashlib
 import inspect
 from argparse import Namespace
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Hashable, Iterator
 from functools import partial
+from itertools import islice
 from types import (
     FunctionType,
-    MappingProxyType,
     MethodType,
     ModuleType,
     SimpleNamespace,
@@ -18,13 +18,13 @@ from typing import Any
 from askless.runtime.calls.invoke import charge
 from askless.runtime.checks import Unit
 from askless.runtime.edits.bytecode import bytecode_digest
-from askless.runtime.edits.constants import spelling, template_of
+from askless.runtime.edits.constants import entries_of, spelling, template_of
 from askless.runtime.edits.lookups import (
     MISSING,
     Arguments,
     Scope,
+    as_argument,
     attribute,
-    changes_argument,
     fields_of,
     function_in,
     is_generated,
@@ -41,8 +41,8 @@ Fingerprint = dict[str, list[str]]
 
 OWN_CODE = "its code"
 
-_CALLED_UNNAMED = {"__call__", "__getattr__", "__getitem__", "__init__", "__post_init__", "__str__"}
 _DEEPEST = 40
+_MOST_PARTS = 2000  # of one object that is not plain JSON
 
 
 class Dependencies:
@@ -55,7 +55,7 @@ class Dependencies:
 
     def __init__(self, unit: Unit) -> None:
         self._ownership = Ownership(unit)
-        self._names = set(_CALLED_UNNAMED)
+        self._names = set[str]()
         """Where an object is passed on whole, these are the attributes that may be read."""
         self._state: set[Hashable] = set()
         """The identities of the containers, variables and attributes that the code changes."""
@@ -76,7 +76,8 @@ class Dependencies:
         self._globals: list[tuple[dict[str, Any], str, object]] = []
         self._waiting: deque[tuple[str, FunctionType, Arguments]] = deque()
         self._followed: set[Hashable] = set()
-        self._open: set[int] = set()
+        self._spelled: dict[int, tuple[object, str | None]] = {}  # It keeps each alive.
+        self._depth = 0
         self._note("", function)
         while self._waiting:
             self._follow(*self._waiting.popleft())
@@ -113,34 +114,51 @@ class Dependencies:
         if "super" in uses.names and arguments:
             self._note(f"{prefix}super", next(iter(arguments.values())))
 
-    def _resolve(self, scope: Scope, chain: Chain) -> tuple[str, Any, Hashable]:
-        """As much of a chain as names data: its text, its value, and the identity of its place."""
+    def _resolve(
+        self, scope: Scope, chain: Chain, *, to_place: bool = False
+    ) -> tuple[str, Any, Hashable]:
+        """As much of a chain as names data: its text, its value, and the identity of its place.
+
+        With `to_place`, it goes on to an attribute that has no value yet.
+        """
         name, (value, place) = chain.variable, scope.find(chain)
         for step in chain.steps:
-            if place in self._state:
+            if place in self._state or id(value) in self._state:
                 break
-            if isinstance(step, Key) and isinstance(value, dict) and id(value) not in self._state:
-                name, place = f"{name}[{step.value!r}]", (id(value), step.value)
-                value = dict.get(value, step.value, MISSING)
-            elif isinstance(step, str) and self._has_attributes(value):
-                found, holder = attribute(value, step), value
-                if found is MISSING and hasattr(type(value), "__getattr__"):
+            if isinstance(step, Key):
+                entries = dict(enumerate(value)) if type(value) is list else value
+                if not isinstance(entries, dict) or (
+                    entries is not value and step.value not in entries
+                ):
                     break
-                name, value, place = f"{name}.{step}", found, place_of(holder, step)
-                if self._is_state(holder, step):
-                    return name, MISSING, place
-            else:
+                name, place = f"{name}[{step.value!r}]", (id(value), step.value)
+                value = dict.get(entries, step.value, MISSING)
+                continue
+            if not self._has_attributes(value):
                 break
+            found = attribute(value, step)
+            is_theirs = isinstance(found, MethodType) and not self._ownership.owns(
+                inspect.unwrap(found.__func__)
+            )
+            if self._is_state(value, step):
+                return name, MISSING, place_of(value, step)
+            if is_theirs or (found is MISSING and not (to_place or inspect.isclass(value))):
+                break
+            name, value, place = f"{name}.{step}", found, place_of(value, step)
         return name, MISSING if place in self._state else value, place
 
     def _note_state(self, scope: Scope, uses: Uses) -> None:
-        self._state.update(self._resolve(scope, chain)[2] for chain in uses.assigned)
-        handed_over = (
-            argument
-            for callee, place, argument in uses.passed
-            if changes_argument(self._resolve(scope, callee)[1], place)
-        )
-        for chain in [*uses.mutated, *handed_over]:
+        assigned, mutated = [*uses.assigned], [*uses.mutated]
+        for callee, position, given in uses.passed:
+            function = self._resolve(scope, callee)[1]
+            if isinstance(function, MethodType):
+                function, position = function.__func__, position + 1
+            if type(function) is FunctionType:
+                its = uses_of(function.__code__)
+                assigned += as_argument(function, position, given, its.assigned)
+                mutated += as_argument(function, position, given, its.mutated)
+        self._state.update(self._resolve(scope, chain, to_place=True)[2] for chain in assigned)
+        for chain in mutated:
             _, value, place = self._resolve(scope, chain)
             if isinstance(value, list | dict | set):
                 self._state.add(id(value))
@@ -150,20 +168,21 @@ class Dependencies:
 
     def _spell(self, path: str, value: Any) -> object:
         """Data as it is, the user's objects by their attributes, and any other by its type."""
-        if id(value) in self._state or id(value) in self._open or len(self._open) > _DEEPEST:
+        if id(value) in self._state or self._depth > _DEEPEST:
             return None
-        if (text := spelling(path, value)) is not None:
-            return text
-        self._open.add(id(value))
-        if isinstance(value, set | frozenset):
-            spelled: object = sorted(ascii(self._spell(path, each)) for each in value)
-        else:
-            parts = self._parts(path, value, {})
-            spelled = [
-                (name, self._spell(f"{path}.{name}".lstrip("."), each)) for name, each in parts
-            ]
-        self._open.remove(id(value))
-        return spelled
+        if id(value) in self._spelled:
+            return self._spelled[id(value)][1]
+        self._depth += 1
+        try:
+            if (text := spelling(path, value)) is None:
+                self._spelled[id(value)] = value, None  # It may contain itself.
+                parts = islice(self._parts(path, value, {}), _MOST_PARTS)
+                text = digest([(n, self._spell(f"{path}.{n}".lstrip("."), v)) for n, v in parts])
+                self._spelled[id(value)] = value, text
+        except Exception:  # An object may run any code when it is looked at.
+            text = type(value).__name__
+        self._depth -= 1
+        return text
 
     def _parts(self, path: str, value: Any, arguments: Arguments) -> Iterator[tuple[str, object]]:
         self.charges |= value is charge
@@ -175,41 +194,35 @@ class Dependencies:
             yield from self._bound(path, value.func, value.args, value.keywords)
         elif inspect.isroutine(value) or wrapped_by(value):
             yield from self._routine(path, value, arguments)
-        elif isinstance(value, list | tuple):
-            yield from ((str(at), each) for at, each in enumerate(value))
-        elif isinstance(value, dict | MappingProxyType) or type(value).__module__ == "configparser":
-            yield from self._entries(value)
-        elif self._has_attributes(value):
-            yield from self._attributes(value)
-        elif not type(value).__module__.startswith("askless."):
-            yield (
-                getattr(value if inspect.isclass(value) else type(value), "__name__", ""),
-                template_of(value),
-            )
+        elif isinstance(value, set | frozenset):
+            yield "", sorted(ascii(self._spell(path, each)) for each in value)
+        elif not type(value).__module__.startswith("askless.") or self._has_attributes(value):
+            for key, each in entries_of(value):
+                if (id(value), key) not in self._state:
+                    yield key if isinstance(key, str) else str(self._spell("", key)), each
+            if self._has_attributes(value):
+                yield from self._attributes(value)
+            yield (value if inspect.isclass(value) else type(value)).__name__, template_of(value)
 
     def _bound(
         self, path: str, function: Any, given: tuple[object, ...], keywords: Arguments
     ) -> Iterator[tuple[str, object]]:
         """A function that has some of its arguments already."""
-        names = parameters(function) if self._ownership.owns(function) else ()
-        if (
-            isinstance(function, FunctionType)
-            and len(given) <= len(names)
-            and keywords.keys() <= {*names}
-        ):
-            yield from self._parts(
-                path, function, {**dict(zip(names, given, strict=False)), **keywords}
-            )
-            if not wrapped_by(function):
-                return
-        yield from [("function", function), ("arguments", (given, dict(keywords)))]
+        inner = inspect.unwrap(function)
+        names = parameters(inner) if self._ownership.owns(inner) else ()
+        if names and len(given) <= len(names) and keywords.keys() <= {*names}:
+            named = dict(zip(names, given, strict=False))
+            yield from self._parts(path, function, {**named, **keywords})
+        else:
+            yield from [("function", function), ("arguments", (given, dict(keywords)))]
 
     def _routine(self, path: str, value: Any, arguments: Arguments) -> Iterator[tuple[str, object]]:
         if wrapped := wrapped_by(value):
-            yield "__wrapped__", wrapped
+            yield from self._parts(path, wrapped, arguments)
+            path = f"{path}.decorator".lstrip(".")
             if type(value).__module__ != "functools":  # Some decorators make a prompt of it.
                 yield "__doc__", inspect.getdoc(wrapped)
-        if isinstance(value, FunctionType) and self._ownership.owns(value):
+        if self._is_written(value, unwrap=False):
             if (identity := (id(value), *map(id, arguments.values()))) not in self._followed:
                 self._followed.add(identity)
                 self._waiting.append((path, value, arguments))
@@ -217,33 +230,30 @@ class Dependencies:
             name, owner = getattr(value, "__name__", ""), getattr(value, "__self__", None)
             yield name, None if name in MUTATORS or isinstance(owner, ModuleType) else owner
 
-    def _entries(self, mapping: Any) -> list[tuple[str, object]]:
-        factory = mapping.default_factory if isinstance(mapping, defaultdict) else None
-        unset = [factory()] if factory else []  # Reading a defaultdict adds these.
-        entries = (
-            (key if isinstance(key, str) else ascii(self._spell("", key)), each)
-            for key, each in list(mapping.items())
-            if (id(mapping), key) not in self._state and each not in unset
-        )
-        return sorted(entries, key=lambda entry: entry[0])
-
     def _attributes(self, holder: Any) -> Iterator[tuple[str, object]]:
         kind = holder if inspect.isclass(holder) else type(holder)
         fields = fields_of(kind)
         if holder is kind:
             yield "fields", fields
-        named = (name for name in dir(holder) if "getattr" in self._names and name[:2] != "__")
-        for name in sorted({*self._names.intersection(dir(holder)), *named, *fields}):
+        takes_any = not self._names.isdisjoint({"getattr", "vars"})
+        for name in sorted({*dir(holder), *fields}):
+            is_special = name.startswith("__") and name != "__new__"  # such as __call__
+            if not (is_special or takes_any or name in self._names or name in fields):
+                continue
             value = attribute(holder, name)
             if isinstance(value, MethodType) and not isinstance(holder, ModuleType):
                 # Each override may call the next, and one reading serves all of a class's objects.
                 for base in filter(self._ownership.owns, kind.__mro__):
-                    if isinstance(
-                        method := function_in(vars(base).get(name)), FunctionType
-                    ) and not is_generated(method):
+                    if self._is_written(method := function_in(vars(base).get(name))):
                         yield f"{base.__name__}.{name}", MethodType(method, kind)
             elif not (self._is_state(holder, name) or name[:2] == "__" or value is MISSING):
                 yield name, value
+
+    def _is_written(self, function: Any, *, unwrap: bool = True) -> bool:
+        """Whether the user wrote it, unlike the methods that a dataclass is given."""
+        function = inspect.unwrap(function) if unwrap else function
+        is_own = type(function) is FunctionType and self._ownership.owns(function)
+        return is_own and not is_generated(function)
 
     def _has_attributes(self, value: Any) -> bool:
         is_record = not inspect.isclass(value) and bool(fields_of(type(value)))

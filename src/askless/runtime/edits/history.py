@@ -49,9 +49,7 @@ class Edits:
     def refusal(self, edits: dict[int, list[str]], place: str, also: str = "") -> InputError:
         """The error for an edit to a function whose paid results are in some file."""
         unit, parts = next(iter(edits.items()))
-        changed = (
-            ", ".join(parts[:3]).replace(".__wrapped__", "").replace("__wrapped__", "its code")
-        )
+        changed = ", ".join(parts[:3])
         ignoring = f' If {parts[0]} never affects a result, give harmless_edit="{parts[0]}".'
         return InputError(
             f"The {self._program.describe(unit)} was edited ({changed}) but its version was not, "

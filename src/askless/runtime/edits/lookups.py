@@ -2,13 +2,14 @@
 
 import dataclasses
 import inspect
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
+from enum import Enum
 from functools import cached_property
 from types import FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
 
-from askless.runtime.edits.uses import Chain, uses_of
+from askless.runtime.edits.uses import Chain
 
 MISSING: Any = object()
 
@@ -35,7 +36,7 @@ class Scope:
     def find(self, chain: Chain) -> tuple[Any, Hashable]:
         """The value of a chain's variable, and the identity of that variable."""
         name = chain.variable
-        if name.startswith("__"):
+        if name in ("__file__", "__name__", "__builtins__"):
             return MISSING, None
         if chain.is_global:
             return self._globals.get(name, MISSING), (id(self._globals), name)
@@ -51,13 +52,17 @@ def attribute(holder: Any, name: str) -> Any:
     if isinstance(declared, MemberDescriptorType):
         return MISSING if holder is kind else getattr(holder, name, MISSING)
     found = inspect.getattr_static(holder, name, MISSING)
+    if isinstance(holder, Enum | tuple) and not isinstance(declared, FunctionType):
+        return MISSING  # It is data, and is read whole.
     if isinstance(declared, staticmethod):
         return declared.__func__
     if (found is declared or isinstance(declared, cached_property)) and (
         function := function_in(declared)
     ):
         return MethodType(function, holder)
-    return found
+    if found is declared and hasattr(type(found), "__get__"):  # Only running it would tell.
+        return MISSING
+    return inspect.cleandoc(found) if name == "__doc__" and isinstance(found, str) else found
 
 
 def function_in(declared: object) -> Any:
@@ -89,14 +94,11 @@ def parameters(function: object) -> tuple[str, ...]:
     return code.co_varnames[: code.co_argcount] if code else ()
 
 
-def changes_argument(function: Any, place: int) -> bool:
-    if isinstance(function, MethodType):
-        function, place = function.__func__, place + 1
-    if not isinstance(function, FunctionType):
-        return False
-    uses = uses_of(function.__code__)
-    changed = {chain.variable for chain in uses.mutated if not (chain.is_global or chain.steps[1:])}
-    return not changed.isdisjoint(parameters(function)[place : place + 1])
+def as_argument(function: Any, place: int, given: Chain, changes: Iterable[Chain]) -> list[Chain]:
+    """Those of a function's `changes` that are to one argument, in the terms of its caller."""
+    name = parameters(function)[place : place + 1]
+    own = (chain for chain in changes if not chain.is_global and (chain.variable,) == name)
+    return [given._replace(steps=given.steps + chain.steps) for chain in own]
 
 
 def wrapped_by(value: object) -> Any:
@@ -104,5 +106,6 @@ def wrapped_by(value: object) -> Any:
 
 
 def is_generated(function: FunctionType) -> bool:
-    """A dataclass's `__init__` has no source, and differs between versions of Python."""
-    return "__create_fn__" in function.__code__.co_qualname
+    """Such a function has no source, and differs between versions of Python."""
+    code = function.__code__
+    return "__create_fn__" in code.co_qualname or code.co_filename.startswith("<attrs")

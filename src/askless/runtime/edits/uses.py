@@ -15,6 +15,7 @@ MUTATORS = {
 
 _ATTRIBUTE_LOADS = ("LOAD_ATTR", "LOAD_METHOD")
 _ITEM_STORES = ("STORE_SUBSCR", "DELETE_SUBSCR", "STORE_SLICE")
+_CALLS = ("PRECALL", "CALL")
 _IGNORED = ("EXTENDED_ARG", "NOP", "PUSH_NULL")
 _CONSTRUCTORS = ("__init__", "__post_init__")
 
@@ -42,7 +43,7 @@ class Uses(NamedTuple):
     mutated: set[Chain]
     """Those that get an item, or whose method such as `append` is called."""
     passed: set[tuple[Chain, int, Chain]]
-    """What is called, a place among its first arguments, and what is given there."""
+    """What is called, a place among its arguments, and what is given there."""
     imports: set[str]
     names: set[str]
     """Of all the globals and attributes."""
@@ -59,26 +60,31 @@ def uses_of(function: CodeType) -> Uses:
 
 def _note_uses(code: CodeType, uses: Uses) -> None:
     steps = [step for step in dis.get_instructions(code) if step.opname not in _IGNORED]
+    # After `items = list(items)`, a change to that variable is none to what it first held.
+    rebound = {_names(step)[0] for step in steps if step.opname.startswith("STORE_FAST")}
     # `a.b[c].append` starts where `a.b` does, so the chain that starts there is what it changes.
     starting_at: dict[object, Chain] = {}
-    ending_before: dict[int, Chain] = {}
-    in_a_row: list[Chain] = []
+    ending_before: dict[int, list[Chain]] = {}  # with those that are loaded just before it
     for start, end, chain in _chains(steps):
-        in_a_row = (
-            [*in_a_row, chain] if start in ending_before or start + 1 in ending_before else [chain]
-        )
-        uses.passed.update(
-            (in_a_row[at], len(in_a_row) - at - 2, chain) for at in range(len(in_a_row) - 1)
-        )
-        starting_at[_start(steps[end - 1])] = ending_before[end] = chain
+        ending_before[end] = [
+            *(ending_before.get(start + 1) or ending_before.get(start, [])),
+            chain,
+        ]
+        starting_at.setdefault(_start(steps[end - 1]), chain)
         following = [step.opname for step in steps[end : end + 2]]
         if following[0] != "STORE_ATTR" and following != ["COPY", "LOAD_ATTR"]:
             uses.read.add(chain)
     for at, step in enumerate(steps):
-        action, name = step.opname, step.argval
-        target = ending_before.get(at) if action not in _ITEM_STORES else None
-        target = target or starting_at.get(_start(step))
-        if target and (action in _ITEM_STORES or (action in _ATTRIBUTE_LOADS and name in MUTATORS)):
+        action, name, loaded = step.opname, step.argval, ending_before.get(at, [])
+        operand = loaded[-2:-1] if action in _ITEM_STORES else loaded[-1:]
+        target = operand[0] if operand else starting_at.get(_start(step))
+        if target and not target.is_global and target.variable in rebound:
+            target = None
+        if action in _CALLS:
+            uses.passed.update(_arguments(loaded, step.argval))
+        elif target and (
+            action in _ITEM_STORES or (action in _ATTRIBUTE_LOADS and name in MUTATORS)
+        ):
             uses.mutated.add(target)
         elif target and action == "STORE_ATTR" and code.co_name not in _CONSTRUCTORS:
             uses.assigned.add(target.then(name))
@@ -98,8 +104,8 @@ def _chains(steps: list[dis.Instruction]) -> Iterator[tuple[int, int, Chain]]:
         is_global = step.opname in ("LOAD_GLOBAL", "LOAD_NAME")
         if not (is_global or "LOAD_FAST" in step.opname or step.opname == "LOAD_DEREF"):
             continue
-        *others, variable = step.argval if isinstance(step.argval, tuple) else [step.argval]
-        for other in others:  # Since Python 3.13, one step may load two.
+        *others, variable = _names(step)
+        for other in others if step.opname.startswith("LOAD") else ():
             yield start, start + 1, Chain(False, other)
         chain, end = Chain(is_global, variable), start + 1
         while True:
@@ -117,6 +123,18 @@ def _chains(steps: list[dis.Instruction]) -> Iterator[tuple[int, int, Chain]]:
             if second.opname != "BINARY_SUBSCR" and isinstance(chain.steps[-1], Key):
                 break
         yield start, end, chain
+
+
+def _arguments(loaded: list[Chain], count: int) -> Iterator[tuple[Chain, int, Chain]]:
+    """Those of a call that has only chains as its arguments, and no keywords."""
+    if len(loaded) > count:
+        callee, *given = loaded[-count - 1 :]
+        yield from ((callee, place, chain) for place, chain in enumerate(given))
+
+
+def _names(step: dis.Instruction) -> tuple[str, ...]:
+    """Since Python 3.13, one step may store or load two variables."""
+    return step.argval if isinstance(step.argval, tuple) else (step.argval,)
 
 
 def _start(step: dis.Instruction) -> object:

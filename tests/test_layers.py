@@ -2,6 +2,7 @@
 
 import ast
 import importlib.util
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -16,7 +17,7 @@ LAYERS = [
     {"errors"},
     {"options", "arrow"},
     {"logic"},
-    {"stats"},
+    {"stats", "store"},
     {"planning"},
     {"strategies", "budget", "stand_ins"},
     {"runtime"},
@@ -62,6 +63,14 @@ def test_imports_point_downward(part):
             if top == "askless" and (HEIGHT[used] > HEIGHT[part] or (part, used) in STRANGERS):
                 wrong.append(f"{path.relative_to(ROOT)} imports {name}")
     assert wrong == []
+
+
+def test_nothing_above_the_api_reaches_into_a_rule():
+    private = re.compile(r"runtime\.(engine|executors|policy)|(?<!self)\._(engine|rows|program)\b")
+    above = [part for part in PARTS if HEIGHT[part] > HEIGHT["api"]]
+    files = [path for part in above for path in (ROOT / part).rglob("*.py")]
+    assert len(files) > 50
+    assert [path for path in files if private.search(path.read_text())] == []
 
 
 def test_importing_askless_and_deciding_loads_no_extra():

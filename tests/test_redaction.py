@@ -57,7 +57,7 @@ def test_a_401_that_quotes_the_key(tmp_path, monkeypatch):
         client = openai.OpenAI(base_url=server.url, api_key="opensesame")
         with pytest.raises(openai.AuthenticationError) as error:
             askless.Rule(judge(client, "m", "{item}", name="j", prices=(1, 1)))(1)
-    kept = [Path(name).read_text() for name in ("failed.jsonl", ".kept.journal")]
+    failed, journal = Path("failed.jsonl").read_text(), str(Path(".kept.journal").read_bytes())
     shown = "".join(traceback.format_exception(error.value))
-    assert all("Who is [hidden]?" in text for text in [said[0], *kept, shown])
-    assert "opensesame" not in "".join([*said, *kept, shown])
+    assert all("Who is [hidden]?" in text for text in [said[0], failed, shown])
+    assert "opensesame" not in "".join([*said, failed, journal, shown])

@@ -29,7 +29,7 @@ def test_a_cache_is_shown_and_a_checks_results_are_dropped():
 
 def test_other_files_are_left_alone():
     assert "no such file" in askless("cache missing.db").stderr
-    assert "not a whole askless cache" in askless("cache in.jsonl").stderr
+    assert "not a whole askless store" in askless("cache in.jsonl").stderr
     assert "INPUT and --cache are both" in run("even in.jsonl --cache in.jsonl").stderr
 
 

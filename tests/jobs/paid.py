@@ -79,5 +79,4 @@ def killed_at(call, arguments):
 
 
 def hidden():
-    """Whether a job of shards has saved its learning yet depends on the time."""
-    return sorted(path.name for path in Path().rglob(".*") if path.name != ".kept.learned")
+    return sorted(path.name for path in Path().rglob(".*"))

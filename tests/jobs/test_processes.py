@@ -137,8 +137,8 @@ def test_an_interrupt_cancels_async_checks(number):
     with start("run rules.py:hung in.jsonl --output=k --state=s") as process:
         assert process.stderr.readline() == "waiting\n"
         process.send_signal(number)
-        assert process.communicate(timeout=60)[1] == ""
-    assert (process.returncode, written()) == (128 + number, {"s"})
+        assert process.communicate(timeout=60)[1].endswith("add --resume.\n")
+    assert (process.returncode, written()) == (128 + number, {"s", ".k.journal"})
 
 
 def test_an_async_failure_stops_the_run_at_its_record():

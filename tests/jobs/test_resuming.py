@@ -105,13 +105,13 @@ def test_a_run_with_workers_is_locked_while_it_lives_and_resumes_after_a_kill():
     assert calls().count(0) == 1
 
 
-def test_a_full_disk_stops_the_run_and_its_cut_off_line_is_dropped():
+def test_a_full_disk_stops_the_run_and_loses_nothing():
     full = in_subprocess(
-        f"run {RUN}", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
+        f"run {RUN}", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6))
     )
     assert (full.returncode, Path("kept.jsonl").exists()) == (1, False)
     assert "add --resume" in full.stderr
-    assert ".kept.jsonl.journal: File too large" in full.stderr
+    assert ".kept.jsonl.journal cannot be used" in full.stderr
     assert 10 < len(calls()) < COUNT
     assert run(f"{RUN} --resume").returncode == 0
     assert numbers("kept.jsonl") == list(range(0, COUNT, 2))
@@ -179,29 +179,30 @@ def test_a_pipe_cannot_be_resumed():
     assert "Give --output FILE" in run("rules.py:even in.jsonl --resume").stderr
 
 
-def test_a_journal_of_the_present_version_is_read():
+def test_a_journal_of_version_2_is_read():
     shutil.copy(SAMPLE.with_name("journal-version-2.log"), ".kept.jsonl.journal")
     assert "Resuming after 3 records, with 4 spent" in run(f"{RUN} --resume").stderr
     assert calls() == list(range(3, COUNT))
 
 
-@pytest.mark.parametrize("offset", [10, 60, 330, 400, 480, 700])
-def test_damage_loses_only_the_lines_that_it_hits(offset):
+@pytest.mark.parametrize("offset", [10, 60, 4096, 8 * 4096, 11 * 4096 + 5])
+def test_a_damaged_journal_gives_the_right_output_or_is_refused_before_any_call(offset):
     Path("fail-100").touch()
     run(RUN)
     Path("fail-100").unlink()
     with Path(".kept.jsonl.journal").open("rb+") as journal:
         journal.seek(offset)
-        journal.write(b"\xff1\n0" if offset > 50 else b"\xff\xff\0\0")
-    resumed = run(f"{RUN} --resume")
-    assert ("is damaged at line" in resumed.stderr) == (offset > 50)
+        journal.write(b"\xff1\n0")
+    if (resumed := run(f"{RUN} --resume")).returncode:
+        assert "Restore it, or drop --resume" in resumed.stderr
+        assert calls() == list(range(101))
+        assert run(RUN).returncode == 0
     assert numbers("kept.jsonl") == list(range(0, COUNT, 2))
-    assert len(calls()) <= COUNT + 2
 
 
 def test_a_damaged_journal_of_version_1_keeps_what_follows():
     Path(".kept.jsonl.journal").write_bytes(SAMPLE.read_bytes().replace(b"2419", b"\0\0\0\0"))
-    assert "The other 2 are kept" in run(f"{RUN} --resume").stderr
+    assert "Resuming after 2 records" in run(f"{RUN} --resume").stderr
     assert calls() == [1, *range(3, COUNT)]
     assert numbers("kept.jsonl") == list(range(0, COUNT, 2))
 

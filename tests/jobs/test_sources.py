@@ -156,8 +156,8 @@ def test_a_url_is_read_again_if_it_changes_and_its_secrets_are_never_written(nam
             said += run(f"even {urls} --output kept/ --failures failed/ --resume").stderr
             assert numbers("kept/a.jsonl") == numbers_of_a[1:]
         said += run(f"even {site}/gone.jsonl?sig=SECRET4").stderr
-    assert calls() == ["even1", "even2", "even3", "even4", "even6"]
-    written = [f"{path} {path.read_text()}" for path in Path().rglob("*.j*") if path.is_file()]
+    assert calls() == ["even1", "even2", "even3", "even4", "even6", "even3"]
+    written = [f"{path} {path.read_bytes()}" for path in Path().rglob("*.j*") if path.is_file()]
     assert "gone.jsonl" in said and "b.jsonl, line 1" in "".join(written)
     assert "SECRET" not in said + "".join(written)
 

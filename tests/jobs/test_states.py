@@ -76,11 +76,11 @@ def test_a_second_run_on_a_capped_state_or_on_any_output_is_refused():
 
 
 def test_a_full_disk_while_closing_replaces_no_output_and_names_the_file():
-    Path("in.jsonl").write_text(json.dumps({"n": 0, "text": "x" * 5000}) + '\n{"n": 1}\n')
+    Path("in.jsonl").write_text(json.dumps({"n": 0, "text": "x" * 2_000_000}) + '\n{"n": 1}\n')
     Path("r.jsonl").write_text("precious")
     full = in_subprocess(
         "run rules.py:even in.jsonl --output k.jsonl --rejected r.jsonl",
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000)),
     )
     assert full.stderr.endswith("askless: k.jsonl: File too large.\n")
     assert (Path("r.jsonl").read_text(), Path("k.jsonl").exists()) == ("precious", False)

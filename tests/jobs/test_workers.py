@@ -10,9 +10,8 @@ import pytest
 
 import askless
 from askless import Rule
-from askless.api.rule import engine_of
+from askless.api.inner import Inner
 from askless.api.strategies import STRATEGIES
-from askless.budget.shares import parts_for_start
 from askless.jobs.workers import WorkerPool, WorkersLostError, perform
 from tests.support import Failure, Scenario, expected
 
@@ -29,7 +28,7 @@ class Worker:
 
     def send(self, chunk, allowance):
         assert not self.stopped
-        receipt = perform(self.rule, lambda: list(self.rule.map(chunk)), allowance)
+        receipt = perform(self.rule, lambda: list(self.rule.rule.map(chunk)), allowance)
         future = Future()
         if self.dies(chunk):
             future.set_exception(Death())
@@ -49,7 +48,7 @@ class Crew:
             self.started.append(Worker(share.rule(rule.expression), dies))
             return self.started[-1]
 
-        self.job = WorkerPool(rule, workers, start, (Death,), (1, most))
+        self.job = WorkerPool(Inner(rule), workers, start, (Death,), (1, most))
 
     def run(self, items):
         items = iter(items)
@@ -102,11 +101,6 @@ def test_the_caller_learns_the_order_and_the_cost():
     assert (rule.report().order, rule.report().spent) == (["c0", "c1"], sum(bill))
 
 
-@pytest.mark.parametrize("workers", [1, 2, 50])
-def test_shares_of_the_risk_never_sum_past_the_whole(workers):
-    assert sum(1 / parts_for_start(start, workers) for start in range(100_000)) < 1
-
-
 @pytest.mark.parametrize("terms", [{"max_error": 0.04}, {"min_precision": 0.93}])
 def test_only_delivered_answers_earn_budget(terms, tmp_path):
     rule, items = both(confidence=0.999, seed=1, **terms), pairs(8000)
@@ -123,7 +117,7 @@ def test_only_delivered_answers_earn_budget(terms, tmp_path):
         rule.save(path := tmp_path / "state.json")
         return json.loads(path.read_text())["ledger"]
 
-    coins = [engine_of(worker.rule).policy.auditor._ledger.coins for worker in crew.started]
+    coins = [worker.rule.rule._engine.policy.auditor._ledger.coins for worker in crew.started]
     assert len(set(coins)) == len(coins) == 5
     assert sum(1 - worker.rule.report().budget.confidence for worker in crew.started) <= 0.001
     assert saved_ledger(rule)["totals"]["answers"] == 0

@@ -1,7 +1,6 @@
 """What would otherwise go wrong in silence draws one warning, or a line in the report."""
 
 import math
-import pickle
 
 import numpy as np
 import pandas as pd
@@ -21,11 +20,6 @@ def test_a_cap_that_leaves_items_undecided_warns_once_and_heads_the_report():
     report = rule.report()
     assert str(report).startswith("The spending cap of 0.10 was reached, and left 70 items")
     assert next(iter(report.headlines())) == "Undecided at the cap"
-
-
-def test_copying_a_capped_rule_for_another_process_warns():
-    with pytest.warns(SpendingCapWarning, match="each copy has the whole cap"):
-        pickle.dumps(Rule(askless.check(bool, cost=1), max_spend=1, on_cap="unknown"))
 
 
 @pytest.mark.filterwarnings("ignore::askless.SpendingCapWarning")

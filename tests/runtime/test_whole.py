@@ -95,7 +95,7 @@ def test_without_features_it_still_keeps_the_budget():
 
 @pytest.mark.parametrize("items", [range(1001), itertools.count()], ids=["sized", "endless"])
 def test_too_many_items_are_refused_before_any_call(items, monkeypatch):
-    monkeypatch.setattr(whole, "MAX_ITEMS", 1000)
+    monkeypatch.setattr("askless.runtime.items.MAX_ITEMS", 1000)
     with pytest.raises(askless.InputError, match="at most 1,000 items"):
         judged(float, judge(pytest.fail)).map(items, whole=True)
 

@@ -7,7 +7,6 @@ import pytest
 
 import askless
 from askless import GreedyLearning, NaiveLearning, Rule
-from askless.api.rule import engine_of
 from askless.logic.formula import Formula
 from askless.logic.outcomes import Outcomes
 from askless.planning.costs import Costs
@@ -29,7 +28,7 @@ def alternating(count):
 
 def prefix_of(rule):
     """The theorems speak of the prefix, which no report shows."""
-    return engine_of(rule).policy.strategy.prefix
+    return rule._engine.policy.strategy.prefix
 
 
 def run(rule, rows):

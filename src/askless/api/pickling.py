@@ -5,6 +5,7 @@ import pickle
 from askless.logic.expression import Expression
 from askless.runtime.features import Feature
 from askless.runtime.program import Program
+from askless.store.migrations.pickles import upgrade_functions
 
 
 def dump_functions(program: Program) -> bytes:
@@ -26,6 +27,5 @@ def dump_functions(program: Program) -> bytes:
 
 
 def load_functions(data: bytes) -> tuple[Expression, tuple[Feature, ...]]:
-    """Pickles made with release 0.1 hold only an expression."""
-    loaded = pickle.loads(data)
-    return (loaded, ()) if isinstance(loaded, Expression) else loaded
+    expression, features = upgrade_functions(pickle.loads(data))
+    return expression, features

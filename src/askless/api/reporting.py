@@ -5,6 +5,7 @@ from dataclasses import asdict
 from itertools import pairwise
 
 from askless.budget.auditor import LedgerSummary
+from askless.budget.ledger import ShortcutCounts, Totals
 from askless.budget.terms import Budget
 from askless.logic.formula import Formula
 from askless.logic.outcomes import members
@@ -14,10 +15,12 @@ from askless.runtime.engine import Engine
 from askless.runtime.state import Counted
 
 
-def report_on(engine: Engine) -> Report:
+def report_on(engine: Engine, job: list[LedgerSummary] | None = None) -> Report:
+    """`job` gives the ledgers of one guarantee, in place of the engine's own."""
     max_spend = engine.accounts.max_spend
     program, estimator, auditor = engine.program, engine.accounts.estimator, engine.policy.auditor
     tally, order, ledgers = engine.summary()
+    ledgers = [[LedgerSummary(Totals(), ShortcutCounts(), None, 0)], job] if job else ledgers
     checks, resources = {}, {}
     spent = written = least = most = 0.0
     for unit, name in enumerate(program.names):

@@ -31,13 +31,13 @@ from askless.options import amount
 from askless.options import whole as whole_number
 from askless.reports.report import Report
 from askless.runtime.advice import Adviser
-from askless.runtime.cache.results import ResultCache
+from askless.runtime.cache import ResultCache
 from askless.runtime.checks import Check
+from askless.runtime.costs.accounts import SharedCap
 from askless.runtime.costs.counters import archived, total
 from askless.runtime.decision import Decision
-from askless.runtime.engine import Engine
+from askless.runtime.engine import Engine, cap_copy_error
 from askless.runtime.executors.results import give_answer, give_decision, give_item_if_true
-from askless.runtime.executors.rows import RowExecutor
 from askless.runtime.features import Feature, listed_features
 from askless.runtime.program import Program
 from askless.runtime.state import State
@@ -362,32 +362,41 @@ class Rule(Generic[Item]):
         return str(self.expression)
 
     def __copy__(self) -> "Rule":
-        return restore(self.expression, self._options, self._engine.state())
+        """It draws on the same cap, has fresh coins, and has earned no budget."""
+        copy = self.replace()
+        copy._start(coins_from(None), self._engine.state(), self._engine.accounts.shared)
+        return copy
 
     def __deepcopy__(self, memo: object) -> "Rule":
         return self.__copy__()
 
     def __reduce__(self) -> tuple[Callable[..., "Rule"], tuple[Any, ...]]:
         if self.max_spend is not None:
-            self._program.alerts.copied_with_cap()
+            raise cap_copy_error()
         options = self._options | {"features": ()}  # They travel with the expression.
         return _unpickle, (dump_functions(self._program), options, self._engine.state())
 
-    def _continue(self, state: State) -> None:
+    def _continue(self, state: State, shared: SharedCap | None = None) -> None:
         """A new ledger must not replay the coins that shaped a state."""
-        self._start(coins_from(self._options["seed"], total(state.tallies.values()).items), state)
+        self._start(
+            coins_from(self._options["seed"], total(state.tallies.values()).items), state, shared
+        )
 
-    def _start(self, coins: bytes, state: State | None = None) -> None:
-        self._engine = self._new_engine(coins, state)
+    def _start(
+        self, coins: bytes, state: State | None = None, shared: SharedCap | None = None
+    ) -> None:
+        self._engine = self._new_engine(coins, state, shared)
         self._runner = Runner(self._engine, self._copy_engine)
         self._rows = self._runner.rows
         self._adviser = None
 
     def _copy_engine(self) -> Engine:
         coins = coins_from(self._options["seed"], "copy", self._engine.accounts.experience)
-        return self._new_engine(coins, self._engine.state())
+        return self._new_engine(coins, self._engine.state(), self._engine.accounts.shared)
 
-    def _new_engine(self, coins: bytes, state: State | None) -> Engine:
+    def _new_engine(
+        self, coins: bytes, state: State | None, shared: SharedCap | None = None
+    ) -> Engine:
         """An engine that starts from a state, with a ledger that has earned nothing."""
         auditor, seed = None, self._options["seed"]
         if self._budget.terms:
@@ -405,58 +414,20 @@ class Rule(Generic[Item]):
             auditor=auditor,
             seed=seed,
             cache=self._cache,
+            shared=shared,
         )
         if state:
             engine.absorb(state)
         return engine
 
 
-def engine_of(rule: Rule) -> Engine:
-    """For the layers above, which may see more of a rule than its users do."""
-    return rule._engine
-
-
-def rows_of(rule: Rule[Any]) -> RowExecutor:
-    return rule._rows
-
-
-def options_of(rule: Rule) -> dict[str, Any]:
-    return dict(rule._options)
-
-
-def restore(expression: Expression, options: Mapping[str, Any], state: State) -> Rule:
-    """A copy of the rule that gave a state. It has fresh coins, and has earned no budget."""
+def _unpickle(functions: bytes, options: dict[str, Any], state: State) -> Rule:
+    expression, features = load_functions(functions)
+    options["features"] = features
     rule = Rule(expression, **options)
     rule._start(coins_from(None), state)
     return rule
 
 
-def for_new_run(rule: Rule, **options: Any) -> Rule:
-    """A copy with some other options, which knows what the rule does but has earned no budget."""
-    copy = rule.replace(**options)
-    copy._continue(rule._engine.state())
-    return copy
-
-
-def merge_run(rule: Rule, copy: Rule) -> None:
-    """`merge`, and have the rule's report cover the copy's shortcuts too."""
-    ledgers = [each for stream in copy._engine.summary().ledgers for each in stream]
-    rule._engine.absorb(
-        copy._engine.state(), ledgers=[each for each in ledgers if each.totals.answers]
-    )
-
-
-def merged_state(rule: Rule[Any], *states: State) -> State:
-    """The sum of some states of a rule, which is itself left as it is."""
-    engine = rule._new_engine(coins_from(None), None)
-    engine.absorb(*states)
-    return engine.state()
-
-
 def save_state(state: State, path: Path) -> None:
     write_saved(path, structs.replace(state, tallies=archived(state.tallies)))
-
-
-def _unpickle(functions: bytes, options: dict[str, Any], state: State) -> Rule:
-    expression, features = load_functions(functions)
-    return restore(expression, options | {"features": features}, state)

@@ -24,7 +24,8 @@ from askless.runtime.executors.results import (
     give_item_if_true,
 )
 from askless.runtime.executors.rows import RowExecutor
-from askless.runtime.executors.whole import at_hand, decide_whole
+from askless.runtime.executors.whole import decide_whole
+from askless.runtime.items import at_hand
 
 if TYPE_CHECKING:
     from askless.runtime.executors.frames import Decide

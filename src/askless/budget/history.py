@@ -3,21 +3,18 @@
 from copy import deepcopy
 
 from askless.budget.bound import Bound
-from askless.budget.ledger import FOR_RESTARTS, ShortcutCounts, Ticket, Totals
+from askless.budget.ledger import ShortcutCounts, Ticket, Totals
+from askless.budget.risk import for_report
 
 _GROWTH = 8  # the timeline gets a point whenever the stream has grown by an eighth
 
 
 class ShortcutHistory:
-    """Counts shortcuts by proposer, and bounds the wrong falses and the wrong trues separately.
-
-    These two bounds use the share of δ that the ledger leaves, so each holds together with the
-    ledger's at the stated confidence.
-    """
+    """Counts shortcuts by proposer, and bounds the wrong falses and the wrong trues separately."""
 
     def __init__(self, confidence: float) -> None:
         self.counts = ShortcutCounts()
-        self._bounds = [Bound(FOR_RESTARTS * (1 - confidence)) for _ in (False, True)]
+        self._bounds = [Bound(for_report(1 - confidence)) for _ in (False, True)]
 
     def toss(self, ticket: Ticket) -> None:
         self._bounds[ticket.answer].toss(ticket.rate)

@@ -10,14 +10,12 @@ from typing import Annotated, NamedTuple, TypeVar
 from msgspec import Meta, Struct, field
 
 from askless.budget.bound import Bound
+from askless.budget.risk import for_term
 from askless.budget.terms import Budget, Counts, Term
 
 Number = Annotated[float, Meta(ge=0, le=1e100)]
 _Each = TypeVar("_Each")
 Pair = Annotated[list[_Each], Meta(min_length=2, max_length=2)]
-
-FOR_RESTARTS = 0.1
-"""The share of δ that is kept back for work that starts again after a crash."""
 
 
 class Ticket(NamedTuple):
@@ -76,7 +74,7 @@ class Ledger:
 
     def __init__(self, budget: Budget, coins: bytes) -> None:
         self.terms = budget.terms
-        risk = (1 - FOR_RESTARTS) * (1 - budget.confidence) / len(self.terms)
+        risk = for_term(1 - budget.confidence, len(self.terms))
         self.bounds = {term.name: Bound(risk) for term in self.terms}
         self.totals = Totals(mistakes={term.name: 0 for term in self.terms})
         self._covering = {

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askless.budget.bound import penalty
-from askless.budget.ledger import FOR_RESTARTS, ShortcutCounts, Totals
-from askless.budget.shares import parts_for_start
+from askless.budget.ledger import ShortcutCounts, Totals
+from askless.budget.risk import for_report, for_start, for_term
 from askless.budget.table_plan import LAMBDAS, Indices, Proposals
 from askless.budget.terms import Budget, Counts
 from askless.stats.sample import Floats
@@ -36,8 +36,8 @@ class TableLedger:
         self.attempt = attempt
         self.lambda_index: int | None = None
         self._budget, self._coins = budget, coins
-        self._risk = (1 - budget.confidence) / parts_for_start(attempt)
-        self._threshold = math.log(len(budget.terms) / ((1 - FOR_RESTARTS) * self._risk))
+        self._risk = for_start(1 - budget.confidence, attempt)
+        self._threshold = -math.log(for_term(self._risk, len(budget.terms)))
         kinds = (np.intp, bool, float, bool, bool)
         self._tosses = _Tosses(*(np.empty(0, kind) for kind in kinds))
         self._ended = False
@@ -87,8 +87,7 @@ class TableLedger:
         tosses, terms = self._tosses, self._budget.terms
         mistakes = {t.name: float(self._bounds(t.answers, self._threshold)[-1]) for t in terms}
         by_answer = np.bincount(tosses.answers[~tosses.audited], minlength=2).tolist()
-        # As in a stream, the bounds by answer use the share of δ that the terms leave.
-        threshold = -math.log(FOR_RESTARTS * self._risk)
+        threshold = -math.log(for_report(self._risk))
         wrong = [float(self._bounds((answer,), threshold)[-1]) for answer in (False, True)]
         audits, catches = int(tosses.audited.sum()), int(tosses.caught.sum())
         totals = Totals(answers, true, sum(by_answer), audits, catches, mistakes)

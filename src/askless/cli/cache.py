@@ -12,7 +12,7 @@ from askless.cli.terminal import say, show
 from askless.errors import InputError, suggest
 from askless.reports.views import Block, Grid, View
 from askless.reports.wording import counted, money
-from askless.runtime.cache.store import Holding, Store
+from askless.store.results import Holding, Store
 
 
 @dataclass(frozen=True, repr=False)

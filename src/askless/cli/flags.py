@@ -26,6 +26,9 @@ Quoting = Annotated[
     Quotes | None, Option(help="Whether quotes enclose a table's cells, as in CSV, or are text.")
 ]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet to read in a workbook.")]
+Cache = Annotated[
+    Path | None, Option(help="Keep paid results in this file, and never buy them again.")
+]
 TraceOrRule = Annotated[
     str, Argument(metavar="TRACE|RULE", help="A folder from record, or a rule's file or text.")
 ]

@@ -9,7 +9,9 @@ from typing import Annotated
 from rich.console import Console
 from typer import Argument, Option
 
+from askless.api.inner import Inner
 from askless.cli.flags import (
+    Cache,
     Encoding,
     Features,
     InputFormat,
@@ -30,6 +32,8 @@ from askless.jobs.shards import find_shards
 from askless.offline import traces
 from askless.reports.progress import live_status
 
+_SPENDING_OPTIONS = ("price_per_second", "max_spend", "cache")
+
 
 def record(
     reference: RuleReference,
@@ -44,6 +48,7 @@ def record(
     format: InputFormat = None,
     as_json: JsonReport = False,
     features: Features = None,
+    cache: Cache = None,
     encoding: Encoding = None,
     quoting: Quoting = None,
     sheet: Sheet = None,
@@ -66,11 +71,11 @@ def record(
                 check_text(shard.path, shard.options, sets_aside=False)
         sample = islice((item for shard in shards for item in items_of(shard.open())), items)
         prepare_folder(folder)
+        options = {name: Inner(rule).options[name] for name in _SPENDING_OPTIONS}
+        options["cache"] = cache or options["cache"]
         try:
             with live_status(f"Asking every check on {input}"):
-                trace, report = traces.record(
-                    rule.expression, sample, rule.price_per_second, rule.max_spend, fields
-                )
+                trace, report = traces.record(rule.expression, sample, fields, **options)
         except SpendingCapError as cap:
             if cap.partial and not (folder / OUTCOMES).exists():
                 write_trace(folder, cap.partial[0])

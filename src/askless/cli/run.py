@@ -10,8 +10,10 @@ from typing import Annotated
 from rich.console import Console
 from typer import Argument, Exit, Option
 
+from askless.api.inner import CONCURRENCY
 from askless.cli.drawings import Page, check_drawings, write_page
 from askless.cli.flags import (
+    Cache,
     Confidence,
     Encoding,
     Features,
@@ -32,7 +34,6 @@ from askless.files.streams import input_name
 from askless.files.urls import path_of
 from askless.files.values import to_json
 from askless.jobs.destinations import Destination, Destinations
-from askless.jobs.driving import CONCURRENCY
 from askless.jobs.job import Job
 from askless.jobs.loading import meaning_of
 from askless.jobs.observer import JobObserver, Progress
@@ -123,9 +124,7 @@ def run(
         bool,
         Option("--whole", help="Read all the records first, so that an error budget saves more."),
     ] = False,
-    cache: Annotated[
-        Path | None, Option(help="Keep paid results in this file, and never buy them again.")
-    ] = None,
+    cache: Cache = None,
     strict: Annotated[
         bool, Option("--strict", help="Exit with status 3 if a record has failed.")
     ] = False,

@@ -1,29 +1,13 @@
-"""Locks between runs. The system releases them however a process ends. Windows has none."""
+"""Locks between runs. The system releases them however a process ends."""
 
 import os
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 from askless.errors import InputError
-
-if sys.platform == "win32":
-
-    def _try_lock(descriptor: int, *, shared: bool = False, wait: bool = False) -> bool:
-        return True
-
-else:
-    import fcntl
-
-    def _try_lock(descriptor: int, *, shared: bool = False, wait: bool = False) -> bool:
-        mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
-        try:
-            fcntl.flock(descriptor, mode if wait else mode | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-        return True
 
 
 def hidden_beside(path: Path, suffix: str) -> Path:
@@ -33,39 +17,48 @@ def hidden_beside(path: Path, suffix: str) -> Path:
 
 
 @contextmanager
-def holding(path: Path, *, shared: bool = False, advice: str = "") -> Iterator[Callable[[], bool]]:
-    """Keep other runs from a path, or all but those that also share it. It never waits.
+def holding(
+    path: Path, kind: str = "lock", *, shared: bool = False, wait: bool = False, advice: str = ""
+) -> Iterator[Callable[[], bool]]:
+    """Keep other runs from a path, or all but those that also share it.
 
     Gives a function to call last, which says whether this is the only holder left.
     """
-    lock = hidden_beside(Path(os.path.realpath(path)), "lock")
+    lock = hidden_beside(Path(os.path.realpath(path)), kind)
     while True:
         try:
             file = lock.open("ab")
         except OSError as error:
             raise InputError(f"{path}: cannot write here: {error.strerror}.") from error
         with file:
-            if not _try_lock(file.fileno(), shared=shared):
+            if not _lock(file, shared=shared, wait=wait):
                 raise InputError(f"Another run holds {path}. {advice}Wait for it, or stop it.")
             if not os.fstat(file.fileno()).st_nlink:  # Its last holder has just removed it.
                 continue
             try:
-                yield partial(_try_lock, file.fileno())
+                yield partial(_is_alone, file, shared)
             finally:
-                if sys.platform != "win32" and _try_lock(file.fileno()):
-                    lock.unlink(missing_ok=True)
+                if _is_alone(file, shared):
+                    with suppress(OSError):  # Windows cannot remove an open file.
+                        lock.unlink()
             return
 
 
-@contextmanager
-def one_at_a_time(folder: Path) -> Iterator[None]:
-    """Wait for a turn at a short piece of work on a folder's files."""
-    if sys.platform == "win32":
-        yield
-        return
-    descriptor = os.open(folder, os.O_RDONLY)
+def _is_alone(file: IO[bytes], shared: bool) -> bool:
+    import portalocker
+
+    if shared:  # Windows cannot convert a lock, and elsewhere that is no more atomic.
+        with suppress(portalocker.LockException):
+            portalocker.unlock(file)
+    return not shared or _lock(file)
+
+
+def _lock(file: IO[bytes], *, shared: bool = False, wait: bool = False) -> bool:
+    import portalocker  # slow to import
+
+    mode = portalocker.LOCK_SH if shared else portalocker.LOCK_EX
     try:
-        _try_lock(descriptor, wait=True)
-        yield
-    finally:
-        os.close(descriptor)
+        portalocker.lock(file, mode if wait else mode | portalocker.LOCK_NB)
+    except portalocker.AlreadyLocked:
+        return False
+    return True

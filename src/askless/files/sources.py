@@ -1,5 +1,6 @@
 """An open input and its records, whatever its format."""
 
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -53,3 +54,13 @@ class Source:
     quoting: Quotes | None = None
     headings: Mapping[str, str] = field(default_factory=dict)
     """The heading of each column whose field has another name, because the heading is repeated."""
+
+
+def checksum(record: Record) -> int:
+    """Of a record's line, or else of its fields. Take it before a check can change them."""
+    data = record.original
+    if type(data) is not bytes:
+        data = ascii(record.fields).encode()
+    elif data[-1] != 10:  # A last line may gain its ending when more are added.
+        data += b"\n"
+    return zlib.crc32(data) << 31 ^ zlib.adler32(data)

@@ -18,10 +18,10 @@ from datatrove.io import DataFolder, DataFolderLike, get_datafolder
 from datatrove.pipeline.base import PipelineStep
 from datatrove.utils.logging import logger
 
-from askless.api.rule import Rule, engine_of
-from askless.budget.auditor import LedgerSummary
-from askless.budget.ledger import ShortcutCounts
-from askless.budget.shares import divide
+from askless.api.inner import Inner
+from askless.api.rule import Rule
+from askless.budget.risk import for_stream
+from askless.budget.terms import Budget
 from askless.files.saved import parse_saved
 from askless.integrations.datatrove_filters import (
     Verdict,
@@ -111,7 +111,10 @@ class Reorder(PipelineStep):
         """One task's rule for each group with a choice of order, and its share of the limits."""
         groups = {number: group for number, group in enumerate(self.groups) if len(group) > 1}
         streams = max(len(groups), 1) * tasks
-        options = divide(self.options, streams, spenders=streams)
+        risk = for_stream(1 - self.options.get("confidence", Budget.confidence), streams)
+        options: dict[str, Any] = self.options | {"confidence": 1 - risk}
+        if options.get("max_spend") is not None:
+            options["max_spend"] /= streams
         if options.get("max_error") and groups:
             options["max_error"] /= len(groups)
         if options.get("seed") is not None:
@@ -135,11 +138,7 @@ class Reorder(PipelineStep):
     def _saved_report(self, folder: DataFolder, number: int) -> Report:
         job = self._rules()[number]
         states = [_load(folder, name) for name in folder.glob(f"{number}/*-of-*.json")]
-        ledgers = [
-            LedgerSummary(saved.totals, saved.counts or ShortcutCounts(), None, 0)
-            for saved in filter(None, (state.ledger for state in states))
-        ]
-        engine_of(job).absorb(*states, ledgers=ledgers)
+        Inner(job).absorb(*states, ledgers=[each.ledger for each in states if each.ledger])
         return job.report()
 
 

@@ -13,11 +13,11 @@ from askless.logic.expression import Expression
 from askless.logic.outcomes import Unknown
 from askless.options import amount, within
 from askless.redaction import credentials_sent, redact
-from askless.runtime.cache.values import digest
 from askless.runtime.calls.failures import http_status
 from askless.runtime.calls.invoke import charge
 from askless.runtime.checks import Check, Resource, ResourceOptions
 from askless.runtime.limit import Limit
+from askless.store.values import digest
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI, OpenAI

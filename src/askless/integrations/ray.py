@@ -16,11 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askless import InputError, Rule
+from askless.api.inner import Inner
 from askless.api.pickling import dump_functions, load_functions
-from askless.api.rule import engine_of
 from askless.errors import require
 from askless.integrations.exceptions import Raised
-from askless.jobs.driving import Driver, concurrency_for, fewest_items
 from askless.jobs.shares import Share
 from askless.jobs.workers import Receipt, WorkerPool, perform
 from askless.options import one_of
@@ -62,16 +61,17 @@ def filter_dataset(
     if not isinstance(rule, Rule) or not isinstance(dataset, Dataset):
         kinds = f"{type(rule).__name__} and {type(dataset).__name__}"
         raise TypeError(f"filter_dataset takes a Rule and then a Ray Dataset, not {kinds}.")
-    concurrency = concurrency_for(rule, concurrency)
+    inner = Inner(rule)
+    concurrency = inner.concurrency(concurrency)
     _check_options(batch_format, concurrency, actor_options)
-    functions = ray.put(dump_functions(engine_of(rule).program))
+    functions = ray.put(dump_functions(inner.program))
     actor = ray.remote(_Decider).options(**_DEFAULT_OPTIONS | actor_options | _NO_RETRIES)
     pool = WorkerPool[_Slice](
-        rule,
+        inner,
         max(int(ray.cluster_resources().get("CPU", 0)), 1) if workers is None else workers,
         lambda share: _Worker(actor.remote(functions, share, concurrency, batch_format)),
         lost=(RayActorError, OutOfMemoryError),
-        sizes=(fewest_items(rule, concurrency), _MAX_ROWS),
+        sizes=(inner.fewest_items(concurrency), _MAX_ROWS),
     )
     select, before = ray.remote(_select), rule.report()
     with closing(pool.run(_Slicer(dataset).take)) as masks:
@@ -82,7 +82,7 @@ def filter_dataset(
     result = ray.data.from_arrow_refs(kept) if kept else dataset.limit(0)
     after = rule.report()
     if (undecided := after.undecided - before.undecided) and rule.on_cap == "raise":
-        raise engine_of(rule).cap_error(after.items - before.items - undecided, result)
+        raise inner.cap_error(after.items - before.items - undecided, result)
     return result
 
 
@@ -158,13 +158,13 @@ class _Decider:
         self._concurrency, self._batch_format = concurrency, batch_format
 
     @cached_property
-    def _driver(self) -> Driver:
+    def _rule(self) -> Inner:
         # In `__init__`, a module that this node cannot import would pass for a death.
-        return Driver(self._share.rule(*load_functions(self._functions)), self._concurrency)
+        return self._share.rule(*load_functions(self._functions))
 
     def decide(self, block: Block, start: int, stop: int, allowance: float) -> Receipt:
         rows = BlockAccessor.for_block(BlockAccessor.for_block(block).slice(start, stop))
-        return perform(self._driver.rule, lambda: self._outcome(rows), allowance)
+        return perform(self._rule, lambda: self._outcome(rows), allowance)
 
     def _outcome(self, rows: BlockAccessor) -> Mask | Raised:
         # If Ray carried it, a check's own `RayActorError` would pass for this actor's death.
@@ -175,8 +175,9 @@ class _Decider:
 
     def _mask(self, rows: BlockAccessor) -> Mask:
         if self._batch_format != "rows":
-            return np.asarray(self._driver.rule.mask(rows.to_batch_format(self._batch_format)))
-        decisions = self._driver.decisions(rows.iter_rows(public_row_format=True))
+            return np.asarray(self._rule.rule.mask(rows.to_batch_format(self._batch_format)))
+        items: Any = rows.iter_rows(public_row_format=True)
+        decisions = self._rule.rule.decisions(items, concurrency=self._concurrency)
         return np.fromiter(map(bool, decisions), np.bool_)
 
 

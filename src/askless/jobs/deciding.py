@@ -1,20 +1,22 @@
 """Give each entry of a stream its decision, in order, and say where a check failed."""
 
+import asyncio
+import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import AsyncIterator, Callable, Generator, Iterator
+from concurrent.futures import Future
 from contextlib import closing
 
-from askless.api.rule import Rule, engine_of, rows_of
+from askless.api.inner import Inner
+from askless.api.rule import Rule
 from askless.errors import InputError, suggest
-from askless.jobs.decisions import CheckFailure, PlainDecision, RecordDecider
-from askless.jobs.driving import Driver
+from askless.jobs.decisions import CheckFailure, RecordDecider
 from askless.jobs.entries import FAILURES_HINT, Entry
 from askless.jobs.recording import Recorder
 from askless.jobs.workers import WorkersLostError
-from askless.logic.outcomes import ANSWERS
-from askless.runtime.evaluation import Evaluation, Tagged
-from askless.runtime.executors.codegen import Place
+from askless.runtime.evaluation import Tagged
 from askless.runtime.features import UnknownFieldError
+from askless.store.journal import PlainDecision
 
 Items = Iterator[Tagged | None]
 """None asks for the decisions so far, before any more items are read."""
@@ -25,43 +27,27 @@ _MOST_DECIDED_ENTRIES_HELD = 4096
 
 
 def one_by_one(
-    rule: Rule, decider: RecordDecider, recorder: Recorder, entries: Iterator[Entry]
+    rule: Inner, decider: RecordDecider, entries: Iterator[Entry], *, may_compile: bool
 ) -> Generator[Entry]:
     """For a rule that never reads ahead. Checks that take microseconds run as compiled code."""
-    engine, rows = engine_of(rule), rows_of(rule)
-    estimator = engine.accounts.estimator
-    may_compile = decider.checks_to_show is None and not recorder.needs_every_call
-    recorder.writes_at_once = any(unit.is_paid for unit in engine.program.units)
-    at_exit: dict[int, tuple[Place, PlainDecision]] = {}
-
-    def first_at(exit: Place) -> tuple[Place, PlainDecision]:
-        if len(at_exit) > _MOST_DECIDED_ENTRIES_HELD:
-            at_exit.clear()
-        step, cost = exit.step, sum(estimator.value(*estimator.expected(u)) for u in exit.called)
-        assert step.value is not None
-        decision = PlainDecision(ANSWERS[step.value], step.because, True, None, {}, {}, cost)
-        return at_exit.setdefault(id(exit), (exit, decision))
-
+    quickly = rule.quick_decider(decider.plain)
+    rule.locate(lambda: entry.place)
     for entry in entries:
         if entry.decision is None:
-            recorder.current = entry
             try:
                 if may_compile and not entry.known:
-                    ended = rows.end(entry.record.fields)
+                    entry.decision = quickly(entry.record.fields)
                 else:
-                    ended = rows.finish(engine.open(entry.tagged()))
+                    entry.decision = decider.plain(
+                        rule.rule.decide(entry.record.fields, entry.known)
+                    )
             except Exception as error:
                 raise explained(decider.failure(error), entry) from error
-            if isinstance(ended, Evaluation):
-                entry.decision = decider.plain(ended.decision())
-            else:
-                entry.decision = decision = (at_exit.get(id(ended)) or first_at(ended))[1]
-                recorder.unreported += decision.cost
         yield entry
 
 
-def in_this_process(driver: Driver, decider: RecordDecider, items: Items) -> Decisions:
-    """For a rule with batches or concurrency."""
+def in_this_process(rule: Rule, decider: RecordDecider, may_block: bool, items: Items) -> Decisions:
+    """For a rule with batches or concurrency. Reading the items `may_block`, as on a pipe."""
     is_paused = True
 
     def until_pause() -> Iterator[Tagged]:
@@ -74,8 +60,25 @@ def in_this_process(driver: Driver, decider: RecordDecider, items: Items) -> Dec
             yield item
 
     while is_paused:
-        yield from decider.decide(driver, until_pause())
+        in_thread = may_block and decider.concurrency
+        yield from decider.decide(
+            rule, _read_in_thread(until_pause()) if in_thread else until_pause()
+        )
         yield None
+
+
+async def _read_in_thread(items: Iterator[Tagged]) -> AsyncIterator[Tagged]:
+    """So that the calls go on meanwhile. A pool's thread would keep the process from ending."""
+
+    def read(future: Future[Tagged | None]) -> None:
+        if future.set_running_or_notify_cancel():
+            future.set_result(next(items, None))
+
+    while True:
+        threading.Thread(target=read, args=[future := Future[Tagged | None]()], daemon=True).start()
+        if (item := await asyncio.wrap_future(future)) is None:
+            return
+        yield item
 
 
 def reading_ahead(

@@ -1,41 +1,30 @@
 """Decisions as plain data, which can leave a worker whatever the checks returned or raised."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator
+from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from askless.api.rule import Rule
 from askless.errors import describe
 from askless.files.sources import Unread
 from askless.files.values import writable
-from askless.jobs.driving import Driver
 from askless.jobs.loading import last_line_in
-from askless.jobs.log import LogError
 from askless.redaction import redact
 from askless.runtime.alerts import FailureWarning
 from askless.runtime.decision import Decision
-from askless.runtime.evaluation import Tagged
 from askless.runtime.features import UnknownFieldError
+from askless.store.database import StoreError
+from askless.store.journal import PlainDecision
 
 _PLAIN = str | int | float | bool | np.number | np.bool_ | None
 
 
-class PlainDecision(NamedTuple):
-    """The journal stores these fields by position, so their order is part of its format."""
-
-    answer: bool | None
-    because: dict[str, bool | None]
-    exact: bool
-    reason: str | None
-    errors: dict[str, str]
-    values: dict[str, Any]
-    cost: float
-
-    @classmethod
-    def for_unreadable(cls, unread: Unread) -> "PlainDecision":
-        errors = {"reading": describe(unread.error), "text": unread.text}
-        return cls(None, {}, True, None, errors, {}, 0.0)
+def for_unreadable(unread: Unread) -> PlainDecision:
+    errors = {"reading": describe(unread.error), "text": unread.text}
+    return PlainDecision(None, {}, True, None, errors, {}, 0.0)
 
 
 class CheckFailure(NamedTuple):
@@ -57,11 +46,13 @@ class RecordDecider(NamedTuple):
     """With --values, the names of the checks."""
 
     def decide(
-        self, driver: Driver, items: Iterable[Tagged], *, whole: bool = False
+        self, rule: Rule, items: Any, *, whole: bool = False
     ) -> Generator[PlainDecision | CheckFailure]:
         """A decision for each item, up to the first failure that matters."""
         try:
-            yield from map(self.plain, driver.decisions(items, whole=whole))
+            decisions: Any = rule.decisions(items, whole=whole, concurrency=self.concurrency)
+            with closing(decisions):
+                yield from map(self.plain, decisions)
         except Exception as error:
             yield self.failure(error)
 
@@ -83,7 +74,7 @@ class RecordDecider(NamedTuple):
         )
 
     def failure(self, error: Exception) -> CheckFailure:
-        if isinstance(error, UnknownFieldError | LogError | FailureWarning):
+        if isinstance(error, UnknownFieldError | StoreError | FailureWarning):
             return CheckFailure(str(error), error=error)
         place = f" ({last_line_in(self.script, error)})" if self.script else ""
         notes = "".join(f" {redact(note).rstrip('.')}." for note in getattr(error, "__notes__", ()))

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import msgspec
 
 from askless.errors import InputError
-from askless.files.sources import Fields, Record, Source
-from askless.jobs.decisions import PlainDecision
-from askless.jobs.journal import checksum
+from askless.files.sources import Fields, Record, Source, checksum
+from askless.jobs.decisions import for_unreadable
 from askless.jobs.shard_history import ShardHistory
 from askless.jobs.shards import Shard
 from askless.jobs.tasks import Task
 from askless.runtime.evaluation import Tagged
+from askless.store.journal import Place, PlainDecision
 
 FAILURES_HINT = "To set such records aside, add --failures FILE."
 
@@ -27,14 +27,6 @@ class OpenShard(NamedTuple):
     task: Task
     stamp: str | None
     source: Source
-
-
-class Place(NamedTuple):
-    """How the journal knows a record."""
-
-    shard: int
-    index_in_shard: int
-    checksum: int
 
 
 class Entry(msgspec.Struct, gc=False):
@@ -77,6 +69,8 @@ class _Json:
 class EntryReader(NamedTuple):
     open: Callable[[Shard], Source]
     recall: Callable[[Task], ShardHistory | None]
+    known: Callable[[Place], dict[str, Any]]
+    """Gives the results that were bought for a record which has no decision."""
     on_change: Callable[[Task, str], None]
     """Is told where a shard first differs from what was decided before."""
     skips_unreadable: bool
@@ -96,7 +90,7 @@ class EntryReader(NamedTuple):
             if unread := record.unread:
                 if not self.skips_unreadable:
                     raise InputError(f"{unread.error} {FAILURES_HINT}")
-                entry.decision, entry.is_new = PlainDecision.for_unreadable(unread), False
+                entry.decision, entry.is_new = for_unreadable(unread), False
             yield entry
 
     def _recalled(self, shard: OpenShard, earlier: ShardHistory) -> Iterator[Entry]:
@@ -112,7 +106,8 @@ class EntryReader(NamedTuple):
                         self.on_change(shard.task, entry.position)
                     if has_changed:
                         entry.decision = earlier.decision_elsewhere(entry.checksum)
-                    entry.known = earlier.known(index, entry.checksum)
+                    if entry.decision is None:
+                        entry.known = self.known(entry.place)
             yield entry
         if records < earlier.records and not has_changed:
             self.on_change(shard.task, f"{shard.source.name}, at its end")

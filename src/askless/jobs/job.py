@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+from askless.api.inner import Inner
 from askless.api.pickling import dump_functions
-from askless.api.rule import Rule, engine_of, for_new_run, merge_run, options_of, save_state
+from askless.api.rule import Rule
 from askless.errors import InputError, SpendingCapError
 from askless.files.options import ReadOptions
 from askless.files.streams import STANDARD_STREAM
 from askless.files.urls import is_url
 from askless.jobs.decisions import RecordDecider
 from askless.jobs.destinations import Destinations
-from askless.jobs.driving import concurrency_for
 from askless.jobs.loading import load_rule, split_reference
 from askless.jobs.observer import JobObserver, Progress, RecordCounts
 from askless.jobs.overwrites import refuse_overwrites
@@ -25,15 +25,16 @@ from askless.jobs.runner import Setup, ShardRunner, open_runner
 from askless.jobs.shards import Inputs, find_shards
 from askless.jobs.sources import Sources
 from askless.jobs.spending import CostSampler
-from askless.jobs.states import Checkpoints, StateFile, open_state
+from askless.jobs.states import Checkpoints, StateFile, open_state, spending_store
 from askless.jobs.tasks import Task, remaining_tasks
 from askless.jobs.written import Written, shard_key
 from askless.options import one_of
 from askless.options import whole as whole_number
 from askless.reports.report import Report
 from askless.reports.timeline import Timeline
-from askless.reports.wording import counted
+from askless.reports.wording import counted, money
 from askless.runtime.state import State
+from askless.store.journal import Journal
 
 _FLAGS = ("--output", "--rejected", "--failures")
 
@@ -100,53 +101,53 @@ class Job:
             inputs = inputs._replace(is_single=False)
         self._refuse_overwrites(inputs, self.options.get("cache"))
         rule, stops_at_cap = self._make_rule()
-        if (cache := options_of(rule)["cache"]) and not self.options.get("cache"):
+        if (cache := rule.options["cache"]) and not self.options.get("cache"):
             self._refuse_overwrites(inputs, cache)
+        rule.refuse_edits()
         progress, costs = Progress(len(inputs.shards)), CostSampler()
         sources = Sources(
             inputs.shards,
             twice=self._is_table(rule),
             is_over=lambda: stops_at_cap and progress.current.undecided > 0,
         )
-        program = engine_of(rule).program
-        if results := engine_of(rule).cache:
-            results.refuse_edits()
-
         with ExitStack() as stack:
             self.outputs.claim(stack, has_workers=self.workers > 1)
             layouts = sources.layouts(self.outputs)
             state = stack.enter_context(open_state(self.state, rule)) if self.state else None
-            history = None
-            if self.outputs.resumable:
-                settings = fixed_settings(rule, values=self.values, is_single=inputs.is_single)
-                first = self.outputs.stored[0].path
-                history = stack.enter_context(
-                    open_history(first, settings, program, observer, resume=self.resume)
-                )
-            written = self._written(inputs, history)
+            history, journal = self._open_journal(stack, rule, inputs, observer)
             start = Restart(rule, history, is_table=self._is_table(rule))
-            if state:
+            if history and not history.is_empty:
+                spent = money(start.rule.spent)
+                observer.notice(f"Resuming after {history.records:,} records, with {spent} spent.")
+            if state and journal:
                 state.rule = start.rule
-            tasks = remaining_tasks(inputs.shards, self.outputs, history, progress, observer)
-            sources.check(
-                (task.shard for task in tasks),
-                is_costly=any(unit.is_costly for unit in program.units),
-                sets_aside=rule.on_error == "unknown",
-            )
-            setup = self._setup(start.rule, history, inputs.is_single)
+                state.open_account(journal)
+            setup = self._setup(start, journal, inputs.is_single)
             try:
-                with open_runner(start.rule, setup, observer, stdout) as runner:
-                    runner.open, runner.writer.written = sources.open, written
+                with open_runner(start.rule, setup, journal, observer, stdout) as runner:
+                    self._follow_outputs(runner.writer.written, inputs, history)
+                    tasks = remaining_tasks(
+                        inputs.shards, self.outputs, history, progress, observer
+                    )
+                    sources.check(
+                        (task.shard for task in tasks),
+                        is_costly=any(unit.is_costly for unit in rule.program.units),
+                        sets_aside=rule.rule.on_error == "unknown",
+                    )
+                    runner.open = sources.open
                     with runner.writer.joined(layouts, progress.counts):
                         save = _saver(state, history)
                         self._run_tasks(runner, tasks, progress, costs, save, observer)
             finally:
-                report = start.finish()
+                report = start.finish(journal)
                 if isinstance(self.rule, Rule):
-                    merge_run(self.rule, start.rule)
+                    Inner(self.rule).absorb(start.rule.state(), ledgers=start.rule.summaries())
             if history and progress.counts.undecided:
-                history.is_cut_short = True
                 observer.notice("To finish the undecided records, raise the cap and add --resume.")
+            if history and runner.has_failures:
+                observer.notice("To ask about the records that failed again, add --resume.")
+            if history:
+                history.is_unfinished = runner.has_failures or progress.counts.undecided > 0
         # A state also counts what the cap left undecided in earlier runs, and since then decided.
         report = replace(report, undecided=progress.counts.undecided)
         result = JobResult(progress.counts, report, costs.timeline(report))
@@ -159,16 +160,29 @@ class Job:
             )
         return result
 
-    def _written(self, inputs: Inputs, history: History | None) -> Written:
+    def _open_journal(
+        self, stack: ExitStack, rule: Inner, inputs: Inputs, observer: JobObserver
+    ) -> tuple[History | None, Journal | None]:
+        """Output to a pipe cannot be resumed, and needs a store only for a state's spending."""
+        is_alone = self.workers == 1
+        if not self.outputs.resumable:
+            store = spending_store(self.state, is_alone=is_alone) if self.state else nullcontext()
+            return None, stack.enter_context(store)
+        settings = fixed_settings(rule, values=self.values, is_single=inputs.is_single)
+        first = self.outputs.stored[0].path
+        history = stack.enter_context(
+            open_history(first, settings, rule, observer, resume=self.resume, is_alone=is_alone)
+        )
+        return history, history.journal
+
+    def _follow_outputs(self, written: Written, inputs: Inputs, history: History | None) -> None:
         if history is None:
-            return Written(None)
-        written = Written(history.journal, history.wrote.values())
+            return
         shards = {shard_key(shard, history.journal): shard for shard in inputs.shards}
         for folder in (each for each in self.outputs.given if each.is_folder):
             if self.resume:
                 written.refuse_clashes(shards, folder)
             written.follow_names(shards, folder)
-        return written
 
     def _run_tasks(
         self,
@@ -179,15 +193,13 @@ class Job:
         save: Callable[[State], None] | None,
         observer: JobObserver,
     ) -> None:
-        rule, workers = runner.driver.rule, None
+        rule, workers = runner.rule, None
         is_table = self._is_table(rule)
         if self.workers > 1:
             source = self.rule
-            functions = (
-                source if isinstance(source, str) else dump_functions(engine_of(rule).program)
-            )
+            functions = source if isinstance(source, str) else dump_functions(rule.program)
             workers = Workers(functions, self.workers, runner, observer)
-        learner = workers or engine_of(rule)
+        learner = workers or rule
         checkpoints = Checkpoints(lambda: save(learner.state()) if save else None)
 
         def count(records: int, cost: float) -> None:
@@ -202,31 +214,32 @@ class Job:
             else:
                 runner.write(runner.decide(tasks, whole=is_table), progress)
 
-    def _is_table(self, rule: Rule) -> bool:
-        """Without a budget and features, a whole table gains nothing over a stream."""
-        policy = engine_of(rule).policy
-        return bool(self.whole and policy.auditor and policy.stand_in)
+    def _is_table(self, rule: Inner) -> bool:
+        return self.whole and rule.has_stand_in
 
-    def _make_rule(self) -> tuple[Rule, bool]:
+    def _make_rule(self) -> tuple[Inner, bool]:
         """A rule for this run alone, which goes on past the cap, and whether that is an error."""
         rule = load_rule(self.rule) if isinstance(self.rule, str) else self.rule
         options = {name: value for name, value in self.options.items() if value is not None}
         if self.outputs.failures:
             options["on_error"] = "unknown"
         on_cap = one_of(options.get("on_cap", rule.on_cap), "on_cap", ("raise", "unknown"))
-        return for_new_run(rule, **options | {"on_cap": "unknown"}), on_cap == "raise"
+        return Inner(rule).for_new_run(**options | {"on_cap": "unknown"}), on_cap == "raise"
 
-    def _setup(self, rule: Rule, history: History | None, is_single: bool) -> Setup:
+    def _setup(self, start: Restart, journal: Journal | None, is_single: bool) -> Setup:
+        rule = start.rule
         script = split_reference(self.rule)[0] if isinstance(self.rule, str) else None
-        checks = frozenset(check.name for check in rule.checks) if self.values else None
+        checks = frozenset(check.name for check in rule.rule.checks) if self.values else None
         return Setup(
             self.outputs,
-            RecordDecider(script, concurrency_for(rule, self.concurrency), checks),
-            history.journal.path if history else None,
-            self.state,
+            RecordDecider(script, rule.concurrency(self.concurrency), checks),
+            journal.path if journal else None,
+            start.number,
             is_single,
             self.strict,
-            refuses_changes=is_single and not (history and history.damaged),
+            refuses_changes=is_single and not (journal and journal.fact("damaged", bool)),
+            # After an edit, shards are decided again from their results.
+            keeps_every_call=rule.is_priced and bool(start.number) and not is_single,
         )
 
     def _refuse_overwrites(self, inputs: Inputs, cache: Path | str | None) -> None:
@@ -253,4 +266,4 @@ def _saver(state: StateFile | None, history: History | None) -> Callable[[State]
     """Where to keep what is learned, in case of a kill."""
     if state:
         return state.save
-    return (lambda learned: save_state(learned, history.learned_path)) if history else None
+    return (lambda learned: history.journal.set_fact("learned", learned)) if history else None

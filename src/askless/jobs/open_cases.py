@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, BinaryIO
 
-from askless.api.rule import Rule, engine_of
+from askless.api.inner import Inner
+from askless.api.rule import Rule
 from askless.errors import InputError, InputWarning, suggest
 from askless.files.cells import read_outcome
 from askless.files.options import Format
@@ -24,7 +25,7 @@ _VALUES = {FALSE: False, MAYBE: UNKNOWN, TRUE: True, UNASKED: UNKNOWN}  # N/A is
 
 def advise_on(rule: Rule, source: Source, stream: BinaryIO, format: Format) -> Counter[str | None]:
     """Write the cases again with the `ADDED` fields. Returns how many need each purchase next."""
-    program, needs = engine_of(rule).program, Counter[str | None]()
+    program, needs = Inner(rule).program, Counter[str | None]()
     source = _without_old_advice(source)
     _check_columns(program, source)
     with write_records(stream, layout_for(format, [source], scan=False), ADDED) as writer_for:

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from askless.api.rule import Rule, engine_of
+from askless.api.inner import Inner
 from askless.errors import InputError
 from askless.files.atomic import atomic_path
 from askless.files.drafts import open_draft
@@ -14,12 +14,12 @@ from askless.files.options import Format
 from askless.files.sources import Record, Source
 from askless.files.streams import STANDARD_STREAM
 from askless.files.writers import Layout, Write, layout_for, output_format, write_records
-from askless.jobs.decisions import PlainDecision
 from askless.jobs.destinations import Destinations
 from askless.jobs.entries import OpenShard
 from askless.jobs.observer import JobObserver, RecordCounts
 from askless.jobs.shards import Shard
 from askless.jobs.written import Written
+from askless.store.journal import PlainDecision
 
 Sort = Callable[[Record, PlainDecision], None]
 """Writes and counts one record."""
@@ -41,7 +41,7 @@ class OutputWriter:
 
     def __init__(
         self,
-        rule: Rule,
+        rule: Inner,
         destinations: Destinations,
         observer: JobObserver,
         *,
@@ -52,14 +52,14 @@ class OutputWriter:
     ) -> None:
         self._destinations = {kind: to for kind, to in destinations._asdict().items() if to}
         self._observer, self._stdout = observer, stdout
-        self._tolerates_errors = rule.on_error == "unknown"
+        self._tolerates_errors = rule.rule.on_error == "unknown"
         self._names_shards, self._has_undecided = names_shards, False
         self._joined: Writers = {}
         self.written = written
         self.has_kept_earlier = False
         extra = ["values"] if values else []
-        reasons = ["exact"] * bool(engine_of(rule).policy.auditor)
-        reasons += ["reason"] * (rule.max_spend is not None)
+        reasons = ["exact"] * bool(rule.budget.terms)
+        reasons += ["reason"] * (rule.rule.max_spend is not None)
         self._added = {
             "kept": extra,
             "rejected": ["answer", "because", *reasons, *extra],

@@ -6,14 +6,11 @@ from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
-from askless.api.rule import Rule
 from askless.errors import InputError
 from askless.files.urls import is_url
 from askless.jobs.deciding import Decisions, Items, reading_ahead
-from askless.jobs.decisions import CheckFailure, PlainDecision
-from askless.jobs.driving import fewest_items
+from askless.jobs.decisions import CheckFailure
 from askless.jobs.entries import Entry
-from askless.jobs.log import LogError
 from askless.jobs.observer import JobObserver, Progress
 from askless.jobs.processes import PIPE_ERRORS, Assignment, Messages, WorkerProcess
 from askless.jobs.runner import ShardRunner
@@ -23,6 +20,8 @@ from askless.jobs.workers import WorkerPool, WorkersLostError
 from askless.runtime.alerts import FailureWarning
 from askless.runtime.evaluation import Tagged
 from askless.runtime.state import State
+from askless.store.database import StoreError
+from askless.store.journal import PlainDecision
 
 _MOST_RECORDS_IN_A_CHUNK = 1024
 _MOST_SHARDS_IN_A_CHUNK = 64
@@ -41,7 +40,7 @@ class Workers:
         self, source: str | bytes, count: int, runner: ShardRunner, observer: JobObserver
     ) -> None:
         self._source, self._count, self._runner, self._observer = source, count, runner, observer
-        self._rule: Rule = runner.driver.rule
+        self._rule = runner.rule
         self._pool: WorkerPool[list[Any]] | None = None
 
     def state(self) -> State:
@@ -53,7 +52,7 @@ class Workers:
         if self._can_take_shards(tasks):
             self._by_shards(tasks, progress)
             return
-        sizes = fewest_items(self._rule, runner.setup.decider.concurrency), _MOST_RECORDS_IN_A_CHUNK
+        sizes = self._rule.fewest_items(runner.setup.decider.concurrency), _MOST_RECORDS_IN_A_CHUNK
         pool = self._start(_decide_records, sizes)
         decide = partial(_by_records, pool)
         entries = reading_ahead(decide, runner.recorder, runner.read(tasks), Entry.portable)
@@ -64,7 +63,7 @@ class Workers:
 
         A cap is lent to each chunk, though, and a whole shard could need more than its loan.
         """
-        if not self._runner.setup.destinations.are_folders or self._rule.max_spend is not None:
+        if not self._runner.setup.destinations.are_folders or self._rule.rule.max_spend is not None:
             return False
         if any(is_url(task.shard.location) or not task.shard.path.is_file() for task in tasks):
             return False
@@ -75,12 +74,10 @@ class Workers:
 
     def _by_shards(self, tasks: Sequence[Task], progress: Progress) -> None:
         recorder, waiting = self._runner.recorder, iter(tasks)
-        journal = recorder.journal
-        assert journal is not None
 
-        def take(size: int) -> list[tuple[Task, int]]:
+        def take(size: int) -> list[Task]:
             size = min(size, 1 + (progress.shards - progress.finished) // (4 * self._count))
-            return [(task, journal.size) for task in islice(waiting, size)]
+            return list(islice(waiting, size))
 
         try:
             with closing(
@@ -94,7 +91,7 @@ class Workers:
                     if result.error:
                         raise result.error
         except WorkersLostError as error:
-            names = ", ".join(str(task.shard) for task, _ in error.chunk)
+            names = ", ".join(str(task.shard) for task in error.chunk)
             raise InputError(f"{names}: {error}") from error
 
     def _start(self, work: Callable[..., Any], sizes: tuple[int, int]) -> WorkerPool[list[Any]]:
@@ -129,25 +126,16 @@ def _by_records(pool: WorkerPool[list[Tagged | None]], items: Items) -> Decision
 def _decide_records(
     runner: ShardRunner, messages: Messages, chunk: list[Tagged | None]
 ) -> list[PlainDecision | CheckFailure]:
-    return list(runner.setup.decider.decide(runner.driver, filter(None, chunk)))
+    return list(runner.setup.decider.decide(runner.rule.rule, filter(None, chunk)))
 
 
-def _run_shards(
-    runner: ShardRunner, messages: Messages, chunk: list[tuple[Task, int]]
-) -> _ShardsResult:
-    """Each task comes with the journal's size when it was first given out.
-
-    What lies past that is from a worker that died with it.
-    """
-    assert runner.recorder.journal is not None
-    size = runner.recorder.journal.size
-    tasks = [task._replace(spans=(*task.spans, range(start, size))) for task, start in chunk]
+def _run_shards(runner: ShardRunner, messages: Messages, tasks: list[Task]) -> _ShardsResult:
     progress, costs, failure = Progress(len(tasks)), CostSampler(), None
     runner.recorder.on_written = costs.add
     try:
         runner.write(runner.decide(tasks), progress)
     except (InputError, FailureWarning, OSError, ModuleNotFoundError) as error:
         failure = error
-        with suppress(LogError):
+        with suppress(StoreError):
             runner.recorder.flush()
     return _ShardsResult(progress, costs.totals, messages.take(), failure)

@@ -12,8 +12,8 @@ from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
+from askless.api.inner import Inner
 from askless.api.pickling import load_functions
-from askless.api.rule import Rule
 from askless.errors import InputError
 from askless.jobs.loading import load_rule
 from askless.jobs.observer import JobObserver
@@ -21,6 +21,7 @@ from askless.jobs.runner import Setup, ShardRunner, open_runner
 from askless.jobs.shares import Share
 from askless.jobs.warnings import show_warnings_plainly
 from askless.jobs.workers import Receipt, perform
+from askless.store.journal import Journal
 
 PIPE_ERRORS = (EOFError, OSError)
 """What a pipe raises when the process at its other end has died."""
@@ -55,7 +56,7 @@ class Assignment(NamedTuple):
     work: Callable[[ShardRunner, Messages, Any], Any]
     """What it does with each chunk."""
 
-    def make_rule(self, share: Share) -> Rule:
+    def make_rule(self, share: Share) -> Inner:
         if isinstance(self.rule, bytes):
             return share.rule(*load_functions(self.rule))
         loaded = load_rule(self.rule)
@@ -125,7 +126,8 @@ def _serve(pipe: Connection) -> None:
             pipe.send(InputError(f"In a worker: {error}"))
             return
         messages = Messages()
-        with open_runner(rule, assignment.setup, messages) as runner:
+        journal = Journal(path) if (path := assignment.setup.journal) else None
+        with open_runner(rule, assignment.setup, journal, messages) as runner:
             while True:
                 chunk, allowance = pipe.recv()
                 work = partial(assignment.work, runner, messages, chunk)

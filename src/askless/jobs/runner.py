@@ -1,29 +1,28 @@
 """Take shards from their files to their outputs, in the job's own process or in a worker."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from askless.api.rule import Rule, engine_of
+from askless.api.inner import Inner
 from askless.errors import InputError
 from askless.files.sources import Source
 from askless.jobs import deciding
 from askless.jobs.decisions import RecordDecider
 from askless.jobs.destinations import Destinations
-from askless.jobs.driving import Driver
 from askless.jobs.entries import BOUNDARY, Entry, EntryReader
-from askless.jobs.journal import Finished
 from askless.jobs.observer import JobObserver, Progress
 from askless.jobs.outputs import OutputWriter
-from askless.jobs.recording import Recorder, recording
+from askless.jobs.recording import Recorder
 from askless.jobs.shard_history import ShardHistory
 from askless.jobs.shards import Shard
 from askless.jobs.tables import as_whole_table
 from askless.jobs.tasks import Task
 from askless.jobs.written import Written
-from askless.runtime.edits.history import unit_label
+from askless.store.journal import Finished, Journal, PlainDecision
 
 
 class Setup(NamedTuple):
@@ -32,11 +31,14 @@ class Setup(NamedTuple):
     destinations: Destinations
     decider: RecordDecider
     journal: Path | None
-    state: Path | None
+    start: int
+    """The journal's number for this start. With 0 it cannot be resumed, and keeps only spending."""
     is_single: bool
     strict: bool
     refuses_changes: bool
     """Whether a record that differs from the one that was decided before is an error."""
+    keeps_every_call: bool
+    """Whether even the quickest paid call is written at once, and not only its decision."""
 
 
 class ShardRunner:
@@ -44,72 +46,85 @@ class ShardRunner:
 
     Attributes:
         open: Opens a shard.
+        has_failures: Whether a check has failed on some record, which a later start may try again.
     """
 
     def __init__(
         self,
-        driver: Driver,
+        rule: Inner,
         setup: Setup,
-        recorder: Recorder,
+        journal: Journal | None,
         observer: JobObserver,
         stdout: BinaryIO | None,
     ) -> None:
-        self.driver, self.setup, self.recorder, self._observer = driver, setup, recorder, observer
+        self.rule, self.setup, self._observer = rule, setup, observer
+        self.recorder = Recorder(journal, setup.start, rule.spending)
         self.open: Callable[[Shard], Source] = Shard.open
+        self.has_failures = False
+        self._journal = journal if setup.start else None
         self.writer = OutputWriter(
-            driver.rule,
+            rule,
             setup.destinations,
             observer,
-            written=Written(recorder.journal),
+            written=Written(self._journal),
             values=setup.decider.checks_to_show is not None,
             names_shards=not setup.is_single,
             stdout=stdout,
         )
-        self._program = engine_of(driver.rule).program
         self._changed: set[int] = set()
-        recorder.keeps_every_result = bool(recorder.journal) and not setup.is_single
 
     def read(self, tasks: Sequence[Task]) -> Iterator[Entry]:
-        skips = self.driver.rule.on_error == "unknown"
-        return EntryReader(self.open, self._recall, self._note_change, skips).read(tasks)
+        skips, known = self.rule.rule.on_error == "unknown", self.rule.bought_for
+        return EntryReader(self.open, self._recall, known, self._note_change, skips).read(tasks)
 
     def decide(self, tasks: Sequence[Task], *, whole: bool = False) -> Generator[Entry]:
         """The entries of some shards, decided in this process."""
-        driver, decider, recorder = self.driver, self.setup.decider, self.recorder
+        rule, decider, recorder = self.rule, self.setup.decider, self.recorder
         if whole:
-            return as_whole_table(driver, decider, recorder, partial(self.read, tasks))
-        if decider.concurrency is None and not self._program.largest_batch:
-            return deciding.one_by_one(driver.rule, decider, recorder, self.read(tasks))
-        recorder.writes_at_once = True
-        decide = partial(deciding.in_this_process, driver, decider)
+            return as_whole_table(rule.rule, decider, recorder, partial(self.read, tasks))
+        if decider.concurrency is None and not rule.program.largest_batch:
+            shows_calls = decider.checks_to_show is not None or self.setup.keeps_every_call
+            return deciding.one_by_one(rule, decider, self.read(tasks), may_compile=not shows_calls)
+        is_piped = len(tasks) == 1 and tasks[0].shard.is_stream
+        decide = partial(deciding.in_this_process, rule.rule, decider, is_piped)
         return deciding.reading_ahead(decide, recorder, self.read(tasks))
 
     def write(self, entries: Generator[Entry], progress: Progress) -> None:
         """Journal and write decided entries. Each shard's own outputs appear as it ends."""
-        note = self.recorder.note_decision
+        note = self.recorder.note
         with closing(entries):
             for start in entries:
-                counts = progress.current
+                counts, is_whole = progress.current, True
                 with self.writer.shard(start.shard, counts) as sort:
                     for entry in entries:
                         if (decision := entry.decision) is BOUNDARY or decision is None:
                             break
-                        # What the cap leaves undecided is not kept: the next start may raise it.
-                        if entry.is_new and not decision.reason:
-                            note(entry)
+                        if entry.is_new:
+                            # The next start may have a higher cap, or find the service mended.
+                            if decision.answer is None and (decision.reason or decision.errors):
+                                is_whole = False
+                                self._pass_over(decision)
+                            else:
+                                note(entry)
                         sort(entry.record, decision)
                     self.recorder.flush()
                 progress.finish(counts)
-                if not (counts.undecided or self.setup.is_single):
+                if self._journal and is_whole and not self.setup.is_single:
                     task, stamp, _ = start.shard
                     outputs = self.setup.destinations.stamps_for(task.shard)
-                    self.recorder.note(Finished(task.number, stamp, outputs, counts))
+                    self._journal.finish(task.number, Finished(stamp, outputs, asdict(counts)))
+
+    def _pass_over(self, decision: PlainDecision) -> None:
+        if not decision.reason:
+            self.has_failures = True
+            self.recorder.flush()
+            self.recorder.on_written(1, decision.cost)
 
     def _recall(self, task: Task) -> ShardHistory | None:
-        if not (task.spans and (journal := self.recorder.journal)):
-            return None
-        names = {unit_label(unit): unit.name for unit in self._program.units}
-        return ShardHistory(journal, task.number, task.spans, names, task.edited_at)
+        journal, number = self._journal, task.number
+        if journal and (journal.knows(number) or journal.has_results_for(number)):
+            return ShardHistory(journal, number)
+        return None
 
     def _note_change(self, task: Task, place: str) -> None:
         if self.setup.refuses_changes:
@@ -124,12 +139,16 @@ class ShardRunner:
 
 @contextmanager
 def open_runner(
-    rule: Rule, setup: Setup, observer: JobObserver, stdout: BinaryIO | None = None
+    rule: Inner,
+    setup: Setup,
+    journal: Journal | None,
+    observer: JobObserver,
+    stdout: BinaryIO | None = None,
 ) -> Iterator[ShardRunner]:
-    engine = engine_of(rule)
-    with ExitStack() as stack:
-        recorder = stack.enter_context(recording(engine, setup.journal, setup.state))
-        driver = stack.enter_context(closing(Driver(rule, setup.decider.concurrency)))
-        stack.callback(setattr, engine.program.alerts, "strict", False)
-        engine.program.alerts.strict = setup.strict
-        yield ShardRunner(driver, setup, recorder, observer, stdout)
+    rule.program.alerts.strict = setup.strict
+    with rule.keeping_books(journal, results=bool(setup.start)):
+        runner = ShardRunner(rule, setup, journal, observer, stdout)
+        try:
+            yield runner
+        finally:
+            runner.recorder.flush()

@@ -14,11 +14,10 @@ from askless.errors import InputError
 from askless.files.options import Format, ReadOptions
 from askless.files.partitions import partitions, with_partition
 from askless.files.records import format_of, read_records
-from askless.files.sources import Fields, Record, Source
+from askless.files.sources import Fields, Record, Source, checksum
 from askless.files.streams import STANDARD_STREAM, input_name
 from askless.files.urls import Url, is_url, path_of
 from askless.jobs.folders import refuse_managed_tables, refuse_shards_as_documents, shards_in
-from askless.jobs.journal import checksum
 
 _WILDCARD = re.compile(r"[*?[]")
 

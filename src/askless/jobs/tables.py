@@ -8,15 +8,14 @@ from contextlib import closing
 from itertools import chain
 from typing import IO, Any
 
+from askless.api.rule import Rule
 from askless.errors import InputError
 from askless.jobs.deciding import explained
 from askless.jobs.decisions import CheckFailure, RecordDecider
-from askless.jobs.driving import Driver
 from askless.jobs.entries import Entry
-from askless.jobs.journal import Table
 from askless.jobs.recording import Recorder
 from askless.runtime.evaluation import Tagged
-from askless.runtime.executors.whole import MAX_ITEMS, too_many_items
+from askless.runtime.items import MAX_ITEMS, too_many_items
 
 
 class _Spool(Sequence[Tagged]):
@@ -31,7 +30,7 @@ class _Spool(Sequence[Tagged]):
             raise too_many_items()
         # With the same seed, a restart then retraces the rounds that were paid for. Were the
         # results known at once, it would need new audits, which earlier ones cannot stand in for.
-        item = entry.portable()._replace(known=None, prepaid=entry.known)
+        item = entry.portable()._replace(known=None)
         self._ends.append(self._ends[-1] + self._file.write(pickle.dumps(item)))
         self.checksums.append(entry.checksum)
 
@@ -45,7 +44,7 @@ class _Spool(Sequence[Tagged]):
 
 
 def as_whole_table(
-    driver: Driver, decider: RecordDecider, recorder: Recorder, read: Callable[[], Iterator[Entry]]
+    rule: Rule, decider: RecordDecider, recorder: Recorder, read: Callable[[], Iterator[Entry]]
 ) -> Generator[Entry]:
     """Read the entries to decide them, and then again to give each its decision."""
     with tempfile.TemporaryFile() as file:
@@ -53,10 +52,10 @@ def as_whole_table(
         for entry in read():
             if entry.decision is None:
                 spool.append(entry)
-        with closing(decider.decide(driver, spool, whole=True)) as decisions:
+        with closing(decider.decide(rule, spool, whole=True)) as decisions:
             first = [next(decisions)] if spool else []  # All the calls are made before it comes.
             decided = zip(spool.checksums, chain(first, decisions), strict=False)
-            recorder.note(Table(is_complete=False))
+            recorder.writes_drafts = True
             for entry in read():
                 if entry.decision is None:
                     checksum, decision = next(decided, (None, None))
@@ -68,7 +67,7 @@ def as_whole_table(
                 yield entry
             if next(decided, None):
                 raise _changed("The input")
-    recorder.note(Table(is_complete=True))
+    recorder.confirm_drafts()
 
 
 def _changed(place: str) -> InputError:

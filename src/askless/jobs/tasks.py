@@ -1,10 +1,9 @@
 """Which of a job's shards are still to be read."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from askless.jobs.destinations import Destinations
-from askless.jobs.observer import JobObserver, Progress
+from askless.jobs.observer import JobObserver, Progress, RecordCounts
 from askless.jobs.resuming import History
 from askless.jobs.shards import Shard
 
@@ -15,10 +14,6 @@ class Task(NamedTuple):
     shard: Shard
     number: int
     """What the journal calls it."""
-    spans: tuple[range, ...] = ()
-    """Where the journal may have lines about it."""
-    edited_at: Mapping[str, int] = {}
-    """For each unit that was edited, the place in the journal before which its results are void."""
 
 
 def remaining_tasks(
@@ -30,19 +25,17 @@ def remaining_tasks(
 ) -> list[Task]:
     """The shards that must be read. The others count as finished."""
     if history is None:
-        return [Task(shard, 0) for shard in shards]
+        return [Task(shard, number) for number, shard in enumerate(shards)]
     tasks = []
     for shard in shards:
-        number = history.number(shard)
-        finished = history.finished.get(number)
+        finished = history.journal.finished(number := history.number(shard))
         if finished and finished.stamp:
             if finished.stamp != shard.stamp():
                 observer.notice(f"{shard} was modified after it was decided, and is read again.")
             elif outputs.are_folders and finished.outputs == outputs.stamps_for(shard):
-                progress.finish(finished.counts)
+                progress.finish(RecordCounts(**finished.counts))
                 continue
-        span = history.spans.get(number)
-        tasks.append(Task(shard, number, (span,) if span else (), history.edited_at))
+        tasks.append(Task(shard, number))
     if progress.finished:
         observer.notice(f"Skipping {progress.finished:,} of {len(shards):,} shards as finished.")
     return tasks

@@ -12,7 +12,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-from askless.api.rule import Rule, engine_of
+from askless.api.inner import Inner
 from askless.jobs.shares import Share, Shares, Snapshot
 from askless.options import whole
 from askless.runtime.state import State
@@ -34,15 +34,15 @@ class Receipt(NamedTuple):
     spent: float
 
 
-def perform(rule: Rule, work: Callable[[], Any], allowance: float) -> Receipt:
+def perform(rule: Inner, work: Callable[[], Any], allowance: float) -> Receipt:
     """The worker's side: do one chunk's work with its rule, within an allowance."""
-    engine = engine_of(rule)
-    if rule.max_spend is not None:
-        engine.allow(allowance)
-    spent_before, started = engine.accounts.spent, time.perf_counter()
+    if rule.rule.max_spend is not None:
+        rule.allow(allowance)
+    spent_before, started = rule.spent, time.perf_counter()
     result = work()
     seconds = time.perf_counter() - started
-    return Receipt(result, Snapshot.of(rule), seconds, engine.accounts.spent - spent_before)
+    snapshot = Snapshot(rule.state(), rule.summaries())
+    return Receipt(result, snapshot, seconds, rule.spent - spent_before)
 
 
 class Worker(Protocol):
@@ -88,7 +88,7 @@ class WorkerPool(Generic[Chunk]):
 
     def __init__(
         self,
-        rule: Rule,
+        rule: Inner,
         workers: int,
         start: Callable[[Share], Worker],
         lost: tuple[type[BaseException], ...],
@@ -99,7 +99,7 @@ class WorkerPool(Generic[Chunk]):
         self._start, self._lost = start, lost
         self._fewest, self._most = sizes[0], max(sizes)
         # Until costs are known, a large chunk might not fit in its allowance.
-        self._size = self._fewest if rule.max_spend is None else 1
+        self._size = self._fewest if rule.rule.max_spend is None else 1
         self._idle: list[_Start] = []
         self._running: dict[Future[Receipt], tuple[_Start, _Task[Chunk]]] = {}
         self._undelivered: deque[_Task[Chunk]] = deque()

@@ -2,7 +2,8 @@
 
 import os
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,9 +13,9 @@ from askless.files.atomic import is_special
 from askless.files.streams import STANDARD_STREAM, open_input
 from askless.files.urls import is_url
 from askless.jobs.destinations import Destination
-from askless.jobs.journal import Journal, Wrote
 from askless.jobs.observer import RecordCounts
 from askless.jobs.shards import Shard
+from askless.store.journal import Journal, Output
 
 _OPENING_BYTES = 1 << 16
 
@@ -29,16 +30,19 @@ def shard_key(shard: Shard, journal: Journal) -> str:
 class Written:
     """The outputs that a journal tells of. One that has been changed since is no longer ours."""
 
-    def __init__(self, journal: Journal | None, lines: Iterable[Wrote] = ()) -> None:
+    def __init__(self, journal: Journal | None) -> None:
         self._journal = journal
-        self._lines = {line.path: line for line in lines}
+
+    @cached_property
+    def _lines(self) -> dict[str, Output]:
+        return {each.path: each for each in self._journal.outputs()} if self._journal else {}
 
     def note(self, path: Path, shard: Shard | None, counts: RecordCounts) -> None:
         if self._journal and (shard or counts.undecided) and not is_special(path):
             source = shard_key(shard, self._journal) if shard else ""
             decided = counts.decided if counts.undecided else None
-            self._journal.append(
-                Wrote(
+            self._journal.add_output(
+                Output(
                     self._key(path),
                     _stamp(path),
                     source,
@@ -93,9 +97,9 @@ class Written:
             (home / to).parent.mkdir(parents=True, exist_ok=True)
             (home / old).replace(home / to)
             self._lines[str(to)] = replace(line, path=str(to))
-            self._journal.append(self._lines[str(to)])
+            self._journal.add_output(self._lines[str(to)])
 
-    def _line_for(self, path: Path) -> Wrote | None:
+    def _line_for(self, path: Path) -> Output | None:
         line = self._lines.get(self._key(path))
         return line if line and path.is_file() and line.stamp == _stamp(path) else None
 

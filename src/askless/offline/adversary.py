@@ -7,7 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from askless.api.strategies import Recipe, resolve
+from askless.api.inner import Inner
+from askless.api.rule import Rule
+from askless.api.strategies import Recipe
 from askless.files.traces import write_trace
 from askless.logic.expression import Atom, any_of
 from askless.logic.formula import Formula
@@ -16,11 +18,6 @@ from askless.offline.traces import runnable
 from askless.options import whole
 from askless.planning.costs import Costs, PricedRule
 from askless.planning.inputs.trace import Trace
-from askless.runtime.engine import Engine
-from askless.runtime.executors.codegen import Mode
-from askless.runtime.executors.rows import RowExecutor
-from askless.runtime.program import Program
-from askless.runtime.steps import Step
 
 
 def adversary(
@@ -50,27 +47,19 @@ def adversary(
     """
     whole(checks, "checks", least=2)
     whole(items, "items")
-    whole(seed or 0, "seed", least=0)
     formula = Formula(any_of(Atom(f"x{number + 1}") for number in range(checks)))
     rule = PricedRule(formula, formula.names, Costs([1.0] * checks, [0] * checks))
-    _, start = resolve(strategy, seed)
-    engine = Engine(Program(runnable(rule)), start, raises=True)
+    victim = Inner(Rule(runnable(rule), strategy=strategy, seed=seed))
     table = np.full((items, checks), TRUE, np.uint8)
 
     def worst_items() -> Iterator[bytes]:
         for row in table:
-            row[list(_asked_while_false(engine.policy.tree.root))[: checks - checks // 2]] = FALSE
+            row[victim.asked_while_false()[: checks - checks // 2]] = FALSE
             yield row.tobytes()
 
     # The stream is lazy, so each item is made after the strategy has learned from the last.
-    deque(RowExecutor(engine).stream(worst_items(), Mode.MAP), maxlen=0)
+    deque(victim.rule.map(worst_items()), maxlen=0)
     trace = Trace(rule, table)
     if folder is not None:
         write_trace(Path(folder), trace)
     return trace
-
-
-def _asked_while_false(step: Step) -> Iterator[int]:
-    while step.check is not None:
-        yield step.check
-        step = step.after(FALSE)

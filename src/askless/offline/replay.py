@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
 
-from askless.api.rule import Rule, engine_of
+from askless.api.inner import Inner
+from askless.api.rule import Rule
 from askless.api.strategies import Recipe
 from askless.offline.traces import rows_of, runnable
 from askless.planning.inputs.trace import Trace
@@ -61,15 +62,14 @@ def compare(
 
 def _follow(rule: Rule, rows: Iterable[Any]) -> tuple[list[bool | None], Spending]:
     """A rule's answers, and what it had spent at each milestone."""
-    stream, engine = rule.map(rows), engine_of(rule)
+    stream, inner = rule.map(rows), Inner(rule)
     answers: list[bool | None] = []
     spending = []
     for milestone in milestones():
         if not (more := list(islice(stream, milestone - len(answers)))):
             break
         answers += more
-        engine.collect()
-        spending.append((len(answers), engine.accounts.spent))
+        spending.append((len(answers), inner.spent))
     return answers, spending
 
 

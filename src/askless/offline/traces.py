@@ -1,28 +1,27 @@
 """Recording a trace from a rule, and turning a trace back into checks that can be run."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import aclosing
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain, cycle, islice
 from typing import Any
 
 import numpy as np
 
-from askless.api.reporting import report_on
+from askless.api.inner import Inner
+from askless.api.rule import Rule
 from askless.errors import InputError, SpendingCapError, suggest
 from askless.logic.expression import Expression
-from askless.logic.outcomes import UNKNOWN, members
+from askless.logic.formula import Formula
+from askless.logic.outcomes import FAILED, UNKNOWN, Outcomes, members
 from askless.logic.parsing import parse_with
 from askless.logic.status import Status
 from askless.planning.costs import Costs, PricedRule
 from askless.planning.inputs.trace import Trace
 from askless.planning.plans import Everything
 from askless.reports.report import Report
+from askless.runtime.calls.outcomes import outcome_of
 from askless.runtime.checks import Check, Resource
-from askless.runtime.engine import Engine
-from askless.runtime.evaluation import Evaluation
-from askless.runtime.executors.batches import BatchExecutor
-from askless.runtime.program import Program
+from askless.runtime.decision import Decision
 from askless.strategies.strategy import Strategy
 
 Row = bytes | dict[int | str, Any]
@@ -35,70 +34,68 @@ class RecordedFailure(Exception):
     """The check failed on this item when the trace was recorded."""
 
 
+class _EveryCheck:
+    name = "every check"
+
+    def start(self, formula: Formula, costs: Costs, seed: int | None) -> Strategy:
+        return Strategy(Everything(tuple(range(len(formula.checks)))))
+
+
 def record(
-    expression: Expression,
-    items: Iterable[Any],
-    price_per_second: float | None = None,
-    max_spend: float | None = None,
-    fields: Sequence[str] = (),
+    expression: Expression, items: Iterable[Any], fields: Sequence[str] = (), **options: Any
 ) -> tuple[Trace, Report]:
     """Ask every check that its guard allows, on every item. A unit's cost is its mean.
 
-    The trace also keeps the items' `fields`.
+    The trace also keeps the items' `fields`. The options are those of `Rule`, such as `cache`.
 
     Raises:
         SpendingCapError: With the trace and the report of the items before as its `partial`.
     """
-    program = Program(expression)
-    checks = range(len(program.checks))
-    strategy = Strategy(Everything(tuple(checks)))
-    engine = Engine(
-        program,
-        lambda *_: strategy,
-        strategy_name="every check",
-        raises=False,
-        price_per_second=price_per_second,
-        max_spend=max_spend,
-    )
-    outcomes = bytearray()
-    items_kept, cap_error = 0, None
-
-    def keep(evaluation: Evaluation) -> None:
-        nonlocal items_kept
-        if max_spend is not None and Status(program.formula, evaluation.step.outcomes).allowed:
-            raise SpendingCapError(
-                f"Recording asks every check, and would pass max_spend={max_spend:g} at item "
-                f"{items_kept + 1:,}. Record fewer with --items, or raise max_spend."
-            )
-        outcomes.extend(map(evaluation.step.outcomes.of, checks))
-        items_kept += 1
-
+    rule = Rule(expression, strategy=_EveryCheck(), on_error="unknown", **options)
+    inner = Inner(rule)
+    program, checks = inner.program, range(len(rule.checks))
     columns: dict[str, list[object]] = {field: [] for field in fields}
+    items = _copying_fields(items, columns) if fields else items
+    rows, is_capped = [], False
     try:
-        _decide_all(engine, _copying_fields(items, columns) if fields else items, keep)
-    except SpendingCapError as error:
-        cap_error = error
-    if not items_kept:
-        raise cap_error or InputError(
-            "There are no items to record. Give a sample with at least one."
-        )
+        for decision in rule.decisions(items, concurrency=inner.concurrency(None)):
+            outcomes = _outcomes(decision, rule.checks)
+            # The answer may be settled although the cap has refused a check.
+            if rule.max_spend is not None and Status(program.formula, outcomes).allowed:
+                is_capped = True
+                break
+            rows.append(bytes(map(outcomes.of, checks)))
+    except SpendingCapError:
+        is_capped = True
 
-    report = report_on(engine)
-    totals = [(each.cost, each.asked) for each in report.checks.values()]
-    totals += [(each.cost, each.fetched) for each in report.resources.values()]
-    prices: list[float] = []
-    estimator = engine.accounts.estimator
-    for unit, (cost, calls), warm_up in zip(program.units, totals, estimator.warm_up, strict=True):
-        fixed = unit.cost is not None and not estimator.gauges[len(prices)].charges
-        steady = max(cost - estimator.value(0, warm_up), 0)
-        prices.append(unit.cost or 0.0 if fixed or not calls else steady / calls)
-    rule = PricedRule(program.formula, program.names, Costs(prices, program.needs[: len(checks)]))
-    table = np.frombuffer(outcomes, np.uint8).reshape(items_kept, len(checks))
-    trace = Trace(rule, table, fields={name: each[:items_kept] for name, each in columns.items()})
-    if cap_error:
-        cap_error.partial = trace, report
-        raise cap_error
-    return trace, report
+    result = None
+    if rows:
+        costs = Costs(inner.prices(), program.needs[: len(checks)])
+        table = np.frombuffer(b"".join(rows), np.uint8).reshape(len(rows), len(checks))
+        kept = {name: values[: len(rows)] for name, values in columns.items()}
+        result = (
+            Trace(PricedRule(program.formula, program.names, costs), table, fields=kept),
+            rule.report(),
+        )
+    if is_capped:
+        raise SpendingCapError(
+            f"Recording asks every check, and would pass max_spend={rule.max_spend:g} at item "
+            f"{len(rows) + 1:,}. Record fewer with --items, or raise max_spend.",
+            result,
+        )
+    if result is None:
+        raise InputError("There are no items to record. Give a sample with at least one.")
+    return result
+
+
+def _outcomes(decision: Decision, checks: Sequence[Check]) -> Outcomes:
+    outcomes = Outcomes()
+    for number, check in enumerate(checks):
+        if check.name in decision.errors:
+            outcomes = outcomes.after(number, FAILED)
+        elif check.name in decision.values:
+            outcomes = outcomes.after(number, outcome_of(decision.values[check.name], check))
+    return outcomes
 
 
 def _copying_fields(items: Iterable[Any], columns: dict[str, list[object]]) -> Iterator[Any]:
@@ -114,26 +111,6 @@ def _copying_fields(items: Iterable[Any], columns: dict[str, list[object]]) -> I
         for field, values in columns.items():
             values.append(item.get(field) if isinstance(item, Mapping) else None)
         yield item
-
-
-def _decide_all(engine: Engine, items: Iterable[Any], keep: Callable[[Evaluation], None]) -> None:
-    """Pass on each finished item in order, from the executor that the checks call for."""
-    if engine.program.async_unit is None:
-        for evaluation in BatchExecutor(engine).run(map(engine.open, items)):
-            keep(evaluation)
-        return
-
-    import asyncio  # slow to import
-
-    from askless.jobs.driving import CONCURRENCY
-    from askless.runtime.executors.tasks import AsyncExecutor
-
-    async def drain() -> None:
-        async with aclosing(AsyncExecutor(engine).stream(items, CONCURRENCY)) as evaluations:
-            async for evaluation in evaluations:
-                keep(evaluation)
-
-    asyncio.run(drain())
 
 
 def runnable(rule: PricedRule) -> Expression:

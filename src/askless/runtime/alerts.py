@@ -11,7 +11,7 @@ _FAILURES_IN_A_ROW = 50
 
 
 class SpendingCapWarning(UserWarning):
-    """`max_spend` has left items undecided, or cannot hold as it was meant to."""
+    """`max_spend` has left items undecided."""
 
 
 class FailureWarning(UserWarning):
@@ -29,14 +29,6 @@ class Alerts:
     def once(self, subject: Hashable, message: str, category: type[Warning] = InputWarning) -> None:
         if self._given.setdefault(subject, token := object()) is token:
             warnings.warn(message, category, stacklevel=caller_level())
-
-    def copied_with_cap(self) -> None:
-        self.once(
-            "copy",
-            "A rule with max_spend is being copied, and each copy has the whole cap to itself. "
-            "Divide max_spend among the copies, or use askless run --workers, which shares it.",
-            SpendingCapWarning,
-        )
 
     def note_success(self, name: str) -> None:
         self._has_worked.add(name)

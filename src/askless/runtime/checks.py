@@ -23,6 +23,7 @@ from askless.logic.generics import Item, Signature
 from askless.logic.outcomes import Unknown
 from askless.options import amount, whole
 from askless.runtime.limit import Limit
+from askless.store.migrations.pickles import upgrade_unit
 
 Function = Callable[..., Any]
 First = TypeVar("First", contravariant=True)
@@ -64,13 +65,6 @@ class CheckOptions(ResourceOptions, total=False):
 class Unit(Generic[Signature]):
     """Work that is done at most once for an item: a check or a resource."""
 
-    # Pickles made with release 0.1 lack these.
-    price_of: Callable[[Any], float] | None = None
-    key: Callable[[Any], object] | None = None
-    cache: bool | None = None
-    harmless_edit: frozenset[str] = frozenset()
-    package = ""
-
     def __init__(
         self,
         function: Function,
@@ -95,6 +89,7 @@ class Unit(Generic[Signature]):
             raise InputError(
                 f"A name must be text, not blank and with no spaces around it, but got {name!r}."
             )
+        self.price_of: Callable[[Any], float] | None = None
         if callable(cost):  # It is then charged for each item, and its mean is learned.
             self.price_of, cost = cost, 0.0
         self.cost = None if cost is None else amount(cost, f'The cost of "{self.name}"')
@@ -124,6 +119,9 @@ class Unit(Generic[Signature]):
         maker = sys._getframe(caller_level() - 1).f_globals.get("__name__", "")
         self.package = maker.partition(".")[0]
         """The package that made it, whose code is the user's own even if it is installed."""
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(upgrade_unit(attributes))
 
     @functools.cached_property
     def is_paid(self) -> bool:

@@ -12,15 +12,16 @@ import numpy as np
 from askless.budget.auditor import Auditor, LedgerSummary
 from askless.budget.ledger import ShortcutCounts, Totals
 from askless.budget.table_ledger import Flags
-from askless.errors import SpendingCapError
+from askless.errors import InputError, SpendingCapError
 from askless.logic.formula import Formula
 from askless.planning.costs import Costs
 from askless.planning.plans import Plan
 from askless.runtime import persistence
 from askless.runtime.alerts import SpendingCapWarning
-from askless.runtime.cache.results import ResultCache
+from askless.runtime.books import Books
+from askless.runtime.cache import ResultCache
 from askless.runtime.calls.invoke import UNTIMED, Result
-from askless.runtime.costs.accounts import Accounts
+from askless.runtime.costs.accounts import Accounts, SharedCap
 from askless.runtime.costs.counters import total
 from askless.runtime.evaluation import Evaluation, Tagged
 from askless.runtime.policy import Policy
@@ -32,9 +33,6 @@ from askless.stats.sample import Floats
 from askless.strategies.strategy import Strategy
 
 StrategyMaker = Callable[[Formula, Costs], Strategy]
-CallListener = Callable[[int, Sequence[Evaluation], Sequence[Any], float], None]
-"""Is told of a call as it ends: its unit, the items and their values (none if it failed), and its
-cost. Calls that compiled code makes are left out."""
 
 
 class CompiledCounts(Protocol):
@@ -75,18 +73,19 @@ class Engine:
         auditor: Auditor | None = None,
         seed: int | None = None,
         cache: ResultCache | None = None,
+        shared: SharedCap | None = None,
     ) -> None:
         self.program, self.cache = program, cache
         self._raises = raises
         self.stops_at_cap = raises_at_cap and max_spend is not None
-        self.accounts = Accounts(program, price_per_second, max_spend)
+        self.accounts = Accounts(program, price_per_second, max_spend, shared or SharedCap())
         strategy = make_strategy(program.formula, self.accounts.costs())
         self.policy = Policy(program, self.accounts, strategy, strategy_name, auditor, seed)
         extras = (auditor, self.policy.stand_in, max_spend, cache, program.priced_by_item or None)
         self.plain = all(extra is None for extra in extras)
         """Whether it uses none of the extras, so that the fast paths can run it."""
-        self.listener: CallListener | None = None
-        self._lock = threading.RLock()
+        self.books: Books | None = None
+        self._lock = self.accounts.shared.lock
         self._is_forked_with_cap = False
         self._compiled: list[CompiledCounts] = []
         _ENGINES.add(self)
@@ -94,7 +93,7 @@ class Engine:
     def open(self, item: Any, known: Mapping[str, Any] | None = None) -> Evaluation:
         if type(item) is Tagged:
             evaluation = self.open(item.item, item.known)
-            evaluation.tag, evaluation.prepaid = item.tag, item.prepaid
+            evaluation.tag = item.tag
             return evaluation
         if self.program.reader:
             self.program.reader.check_fields(item)
@@ -131,8 +130,13 @@ class Engine:
                 self.accounts.counters.count_extras(evaluation.hits, evaluation.capped)
             self._count(evaluation.step, 1, typical=not evaluation.has_own_order)
             self.policy.review()
-        if evaluation.capped or self._is_forked_with_cap:
-            self._warn_of_cap(evaluation)
+        if evaluation.capped and not self.stops_at_cap:
+            self.program.alerts.once(
+                "cap",
+                "The rule has reached its max_spend. Items that need more calls are left "
+                "undecided: map gives None for them, and filter and mask leave them out.",
+                SpendingCapWarning,
+            )
 
     def checked(self, evaluation: Evaluation) -> Evaluation:
         """The item as it is, unless its answer depends on a failure that should be raised."""
@@ -161,6 +165,8 @@ class Engine:
 
     def reserve(self, unit: int, items: int, prices: Sequence[float] | None) -> tuple[int, float]:
         """Set aside a call's cost for as many items as the cap allows: how many, and how much."""
+        if self._is_forked_with_cap:
+            raise cap_copy_error()
         with self._lock:
             return self.accounts.reserve(unit, items, prices)
 
@@ -202,7 +208,7 @@ class Engine:
     def allow(self, amount: float) -> None:
         """Move the spending cap to an amount above what has been spent."""
         with self._lock:
-            self.accounts.max_spend = self.accounts.spent + amount
+            self.accounts.max_spend = self.accounts.spent_by_all + amount
 
     def coins_for_table(self) -> tuple["np.random.Generator", "np.random.Generator"]:
         """Coins to shuffle a table with, and coins for its audits.
@@ -274,25 +280,21 @@ class Engine:
         if typical:  # The outcomes of the others would mislead the strategy.
             self.policy.count(step.outcomes, items)
 
-    def _warn_of_cap(self, evaluation: Evaluation) -> None:
-        if self._is_forked_with_cap:
-            self.program.alerts.copied_with_cap()
-        if evaluation.capped and not self.stops_at_cap:
-            self.program.alerts.once(
-                "cap",
-                "The rule has reached its max_spend. Items that need more calls are left "
-                "undecided: map gives None for them, and filter and mask leave them out.",
-                SpendingCapWarning,
-            )
-
     def _become_copy(self) -> None:
         """A forked process counts under a name of its own, and needs a ledger of its own."""
-        self._lock = threading.RLock()
+        self._lock = self.accounts.shared.lock = threading.RLock()
         self._is_forked_with_cap = self.accounts.max_spend is not None
         self.collect()
         self.accounts.counters.branch()
         if self.policy.auditor:
             self.policy.auditor.start_new_ledger()
+
+
+def cap_copy_error() -> InputError:
+    return InputError(
+        "A rule with max_spend cannot go to another process, which would spend the cap again. "
+        "Make a rule in each process with its part of the cap, or use askless.run with workers."
+    )
 
 
 _ENGINES: weakref.WeakSet[Engine] = weakref.WeakSet()

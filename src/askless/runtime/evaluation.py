@@ -9,7 +9,7 @@ from askless.errors import InputError, suggest
 from askless.logic.outcomes import ANSWERS, FAILED, Outcomes, members
 from askless.options import amount
 from askless.planning.plans import Order
-from askless.runtime.cache.results import ResultCache
+from askless.runtime.cache import ResultCache
 from askless.runtime.calls.invoke import REFUSED, Result
 from askless.runtime.calls.outcomes import WrongReturn, outcome_of
 from askless.runtime.decision import Decision
@@ -34,8 +34,6 @@ class Tagged(NamedTuple):
     item: Any
     tag: Any
     known: Mapping[str, Any] | None = None
-    prepaid: Mapping[str, Any] | None = None
-    """Results that stay unseen until they are asked for, and then take the place of a call."""
 
 
 def untagged(item: Any) -> Any:
@@ -48,9 +46,7 @@ class Evaluation:
     # Only rules with a cache, or with prices that depend on the item, fill these in.
     keys: Mapping[int, bytes | Exception] = MappingProxyType({})
     prices: Mapping[int, float | Exception] = MappingProxyType({})
-    # Only jobs fill these in.
-    tag: Any = None
-    prepaid: Mapping[str, Any] | None = None
+    tag: Any = None  # Only jobs fill it in.
 
     def __init__(self, program: Program, item: Any, step: Step) -> None:
         self.program = program

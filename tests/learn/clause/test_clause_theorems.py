@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from askless.learn.clause.method import Attempt
+from askless.api.clauses import Attempt
 from askless.learn.clause.paper import OnApprox, Online
 from askless.learn.clause.robust import Robust
 from askless.planning.costs import Costs

@@ -6,18 +6,15 @@ from dataclasses import dataclass, field, fields
 from random import Random
 from typing import Any, Literal
 
+from askless.api.clauses import Asker, Attempt, Clause
 from askless.api.rule import Rule
 from askless.errors import InputError
-from askless.learn.clause.asking import Asker
-from askless.learn.clause.method import Attempt, Clause, Method
+from askless.learn.clause.method import Method
 from askless.learn.clause.paper import OnApprox, Online
 from askless.learn.clause.robust import Robust
 from askless.logic.expression import Expression, any_of
 from askless.options import one_of, whole, within
 from askless.runtime.decision import Decision
-from askless.runtime.evaluation import Evaluation
-from askless.runtime.executors.rows import RowExecutor
-from askless.runtime.executors.tasks import AsyncExecutor
 
 _OPTIONS = {
     "robust": {"noise"},
@@ -102,8 +99,6 @@ class ClauseLearner:
             raises=on_error == "raise",
             price_per_second=vetted.price_per_second,
         )
-        self._engine = self._asker.engine
-        self._rows, self._tasks = RowExecutor(self._engine), AsyncExecutor(self._engine)
         self._lock = threading.RLock()
         self.answers = 0
         """How many true answers it has been given."""
@@ -113,7 +108,7 @@ class ClauseLearner:
     @property
     def spent(self) -> float:
         """The cost of every prediction so far, trials included."""
-        return self._engine.accounts.spent
+        return self._asker.spent
 
     def predict(self, item: Any, known: Mapping[str, Any] | None = None) -> Prediction:
         """Ask checks until one is true.
@@ -125,8 +120,7 @@ class ClauseLearner:
         Returns:
             A `Prediction`, to pass to `learn` with the true answer.
         """
-        clause, evaluation = self._open(item, known)
-        return self._prediction(clause, self._rows.finish(evaluation))
+        return self._prediction(*self._asker.ask(item, self._clause(), known))
 
     async def apredict(self, item: Any, known: Mapping[str, Any] | None = None) -> Prediction:
         """`predict` on an event loop. Concurrent calls share batches.
@@ -138,8 +132,7 @@ class ClauseLearner:
         Returns:
             A `Prediction`, to pass to `learn` with the true answer.
         """
-        clause, evaluation = self._open(item, known)
-        return self._prediction(clause, await self._tasks.finish(evaluation, None))
+        return self._prediction(*await self._asker.aask(item, self._clause(), known))
 
     def learn(self, prediction: Prediction, answer: bool) -> None:
         """Give the true answer for a prediction: at any time, in any order. This calls no check.
@@ -175,17 +168,13 @@ class ClauseLearner:
             clause = self._method.clause(self._asker.costs())
         return Rule(any_of(self._checks[check] for check in clause), **self._options | options)
 
-    def _open(self, item: Any, known: Mapping[str, Any] | None) -> tuple[Clause, Evaluation]:
+    def _clause(self) -> Clause:
         with self._lock:
-            clause = self._method.propose(self._asker.costs())
-            return clause, self._asker.open(item, clause, known)
+            return self._method.propose(self._asker.costs())
 
-    def _prediction(self, clause: Clause, evaluation: Evaluation) -> Prediction:
-        decision = evaluation.decision()
-        return Prediction(
-            **{each.name: getattr(decision, each.name) for each in fields(Decision)},
-            _receipt={id(self): self._asker.attempt(clause, evaluation)},
-        )
+    def _prediction(self, decision: Decision, attempt: Attempt) -> Prediction:
+        given = {each.name: getattr(decision, each.name) for each in fields(Decision)}
+        return Prediction(**given, _receipt={id(self): attempt})
 
 
 def _start(name: str, size: int, *, delta: float, coins: Random, **options: Any) -> Method:

@@ -1,23 +1,11 @@
 """What a way of learning a clause must offer. It sees checks as numbers, and never runs one."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
+from askless.api.clauses import Attempt, Clause
 from askless.planning.costs import Costs
 from askless.planning.methods.greedy import ratio
-
-Clause = tuple[int, ...]
-"""Checks to ask in order, until one is true."""
-
-
-class Attempt(NamedTuple):
-    """What asking a clause showed about one item."""
-
-    clause: Clause
-    passed: frozenset[int]
-    """The checks that were found false or unknown."""
-    trigger: int | None
-    """The check that made the answer true, if one did."""
 
 
 class Method(Protocol):

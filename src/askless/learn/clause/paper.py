@@ -9,7 +9,8 @@ import warnings
 from collections.abc import Sequence
 from random import Random
 
-from askless.learn.clause.method import Attempt, Clause, by_ratio
+from askless.api.clauses import Attempt, Clause
+from askless.learn.clause.method import by_ratio
 from askless.planning.costs import Costs
 
 _ROUNDING = 1e-9

@@ -9,7 +9,8 @@ import math
 from dataclasses import dataclass
 from random import Random
 
-from askless.learn.clause.method import Attempt, Clause, by_ratio
+from askless.api.clauses import Attempt, Clause
+from askless.learn.clause.method import by_ratio
 from askless.planning.costs import Costs
 
 _TRIAL_RATE = 3  # trials, against the share of true answers that they might add

@@ -39,7 +39,7 @@ _CELLS: dict[str, Any] = {"dtype": None, "ensure_all_finite": False}
 
 def _has_branches(model: "RuleClassifier") -> bool:
     if hasattr(model, "rule_") and not hasattr(model, "_branches"):
-        raise AttributeError("askless 0.1 kept no probabilities. Fit this model again.")
+        raise AttributeError("This model was saved without probabilities. Fit it again.")
     return True
 
 
@@ -225,12 +225,6 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__({"positive": None} | state)
-        if "_saved" in state and "_splits" not in state:  # From release 0.1.
-            self._splits = [Split((1,), (0,), self._saved.rule)]
-            self.positive_ = self.classes_.tolist()[1]
 
     def _names(self, given: Sequence[str] | None) -> list[str]:
         count = self.n_features_in_

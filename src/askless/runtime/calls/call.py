@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from askless.runtime.cache.claims import Claim
-from askless.runtime.cache.results import ResultCache
+from askless.runtime.books import Bought
+from askless.runtime.cache import ResultCache
 from askless.runtime.calls.alignment import row_labels
+from askless.runtime.calls.failures import is_timeout
 from askless.runtime.calls.invoke import REFUSED, Result
 from askless.runtime.calls.outcomes import WrongReturn, outcome_of
 from askless.runtime.calls.values import listed
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
+from askless.store.claims import Claim
 
 Gather = Callable[[list[Any]], Any]
 """Turns a list of items into the first argument of a batch function."""
@@ -32,7 +34,7 @@ class Call:
         "_engine",
         "_group",
         "_reserved",
-        "_unreported",
+        "_unwritten",
         "function",
         "results",
         "unit",
@@ -45,7 +47,9 @@ class Call:
         self.results: dict[Evaluation, Result] = {}
         self._group: Sequence[Evaluation] = ()
         self._claim: Claim | None = None
-        self._reserved = self._unreported = 0.0
+        self._reserved = 0.0
+        self._unwritten: float | None = None
+        """Set once there is a cost to write: the part of it that is assumed of failures."""
 
     def next_arguments(self, *, blocks: bool = False) -> list[Any] | None:
         """`blocks` says that this thread does nothing else until the call ends."""
@@ -63,7 +67,10 @@ class Call:
         each = self._engine.record(
             unit, result, len(group), reserved, sum(prices) if prices else None
         )
-        self._unreported += each * len(group)
+        if result is not None:
+            self._unwritten = (self._unwritten or 0.0) + (
+                each * len(group) if _may_be_free(result) else 0.0
+            )
         shares = [each] * len(group)
         if prices and (total := sum(prices)):
             shares = [each * len(group) * price / total for price in prices]
@@ -89,17 +96,17 @@ class Call:
         if self._claim and self._engine.cache:
             claim, self._claim = self._claim, None
             self._engine.cache.store.release(claim)
-        if self._unreported and self._engine.listener:
-            self._report((), ())
+        if self._unwritten is not None:
+            self._write([])
 
     def _uncached(self, blocks: bool) -> Sequence[Evaluation]:
         """The first stage: of the waiting items, those that this call must buy results for."""
         evaluations, self.waiting = self.waiting, ()
-        cache, unit, name = self._engine.cache, self.unit, self.function.name
-        if self._engine.listener:
+        cache, unit = self._engine.cache, self.unit
+        if (books := self._engine.books) and books.is_worth_a_write(unit):
             for each in evaluations:
-                if each.prepaid and name in each.prepaid:
-                    self.results[each] = Result(each.prepaid[name])
+                if found := books.recall(unit, each.tag):
+                    self.results[each] = Result(*found)
             evaluations = [each for each in evaluations if each not in self.results]
         if not (self.function.price_of or (cache and self.function.is_cached)):
             return evaluations
@@ -188,20 +195,27 @@ class Call:
             return
         if function.is_paid:
             engine.program.alerts.note_success(function.name)
-        if engine.cache and function.is_cached:
-            rows: list[Any] = [(each.keys[self.unit], value, cost) for each, value, cost in bought]
-            engine.cache.put(self.unit, rows)
-        if engine.listener:
-            self._report([each[0] for each in bought], [each[1] for each in bought])
+        self._write(bought)
 
     def _note_failure(self, error: Exception | None) -> None:
         if error is not None and self.function.is_paid:
             self._engine.program.alerts.note_failure(self.function.name, error)
 
-    def _report(self, group: Sequence[Evaluation], values: Sequence[Any]) -> None:
-        assert self._engine.listener is not None
-        cost, self._unreported = self._unreported, 0.0
-        self._engine.listener(self.unit, group, values, cost)
+    def _write(self, bought: Sequence[Bought]) -> None:
+        """The last stage: keep the results, together with what has been spent."""
+        engine, failed, self._unwritten = self._engine, self._unwritten or 0.0, None
+        if engine.books:
+            engine.books.write(self.unit, bought, failed)
+        elif bought and engine.cache and self.function.is_cached:
+            engine.cache.put(self.unit, bought)
+
+
+def _may_be_free(result: Result) -> bool:
+    """Whether a call raised, without a sign that the service had done the work."""
+    error = result.error
+    if error is None or result.charged is not None or result.cut_short:
+        return False
+    return not (isinstance(error, WrongReturn) or is_timeout(error))
 
 
 class BatchCall(Call):

@@ -12,7 +12,7 @@ from askless.runtime.evaluation import Evaluation
 def complete_one(engine: Engine, unit: int, evaluation: Evaluation) -> None:
     """Make a call for one item, and give it the result."""
     function = engine.program.units[unit]
-    if not function.is_bare or engine.listener or engine.accounts.max_spend is not None:
+    if not function.is_bare or engine.books or engine.accounts.max_spend is not None:
         complete((BatchCall if function.batch else Call)(engine, unit, (evaluation,)))
         return
     # Only the last two stages have work to do, and a `Call` would take longer than they do.

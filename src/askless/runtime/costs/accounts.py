@@ -1,6 +1,7 @@
 """What a rule has spent, and what it may still spend."""
 
 import math
+import threading
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -17,13 +18,26 @@ from askless.runtime.steps import Step
 _ROUNDING = 1 + 1e-9  # ten calls at 0.1 fit in 1.0
 
 
+class SharedCap:
+    """What a rule and its copies in this process have spent and set aside."""
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.copies: set[str] = set()
+        self.money = self.seconds = self.reserved = 0.0
+
+
 class Accounts:
     """Calls in flight reserve their cost, so that together they cannot pass the spending cap."""
 
     def __init__(
-        self, program: Program, price_per_second: float | None, max_spend: float | None
+        self,
+        program: Program,
+        price_per_second: float | None,
+        max_spend: float | None,
+        shared: SharedCap,
     ) -> None:
-        self.max_spend = max_spend
+        self.max_spend, self.shared = max_spend, shared
         self.estimator = CostEstimator(program, price_per_second)
         self.counters = Counters(program)
         self.items = 0
@@ -33,7 +47,10 @@ class Accounts:
         self.retry_credit: dict[int, float] = {}
         """For each batch function, how many items' worth of failed retries it can afford."""
         self._units = range(len(program.units))
-        self._money = self._seconds = self._reserved = 0.0
+        self._money = self._seconds = 0.0
+        self._outside = 0.0, 0.0
+        """The part of those that the copies in `shared` did not spend."""
+        shared.copies.add(self.counters.name)
 
     @property
     def spent(self) -> float:
@@ -45,8 +62,8 @@ class Accounts:
 
     def reserve(self, unit: int, items: int, prices: Sequence[float] | None) -> tuple[int, float]:
         totals = [0.0, *accumulate(prices or [self.estimator.ceiling(unit)] * items)]
-        admitted = max(bisect_right(totals, self.left - self._reserved) - 1, 0)
-        self._reserved += totals[admitted]
+        admitted = max(bisect_right(totals, self.left - self.shared.reserved) - 1, 0)
+        self.shared.reserved += totals[admitted]
         return admitted, totals[admitted]
 
     def affordable_items(self) -> float:
@@ -63,7 +80,7 @@ class Accounts:
         reserved: float = 0.0,
         price: float | None = None,
     ) -> float:
-        self._reserved -= reserved
+        self.shared.reserved -= reserved
         if result is None:
             return 0.0
         is_assumed = result.charged is None and (result.error is not None or result.cut_short)
@@ -75,6 +92,8 @@ class Accounts:
         self.counters.spend(unit, items, money, seconds, result.error is not None)
         self._money += money
         self._seconds += seconds
+        self.shared.money += money
+        self.shared.seconds += seconds
         return self.estimator.value(money, seconds) / (items or 1)
 
     def count(self, step: Step, items: int, typical: bool = True) -> None:
@@ -96,7 +115,14 @@ class Accounts:
     @property
     def left(self) -> float:
         """What the cap still allows."""
-        return math.inf if self.max_spend is None else self.max_spend * _ROUNDING - self.spent
+        return (
+            math.inf if self.max_spend is None else self.max_spend * _ROUNDING - self.spent_by_all
+        )
+
+    @property
+    def spent_by_all(self) -> float:
+        (money, seconds), shared = self._outside, self.shared
+        return self.estimator.value(money + shared.money, seconds + shared.seconds)
 
     @contextmanager
     def _inheriting(self) -> Iterator[None]:
@@ -106,3 +132,4 @@ class Accounts:
         money, seconds = self.counters.inherited_cost()
         self._money += money - money_before
         self._seconds += seconds - seconds_before
+        self._outside = self.counters.inherited_cost(apart_from=self.shared.copies)

@@ -4,6 +4,7 @@ import secrets
 import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from copy import deepcopy
 from functools import reduce
 from operator import add, or_
 
@@ -16,6 +17,7 @@ from askless.runtime.program import Program
 from askless.runtime.state import Counted, Kind, Tally
 from askless.runtime.steps import Step
 from askless.stats.evidence import Evidence
+from askless.store.results import Spending
 
 KINDS: tuple[Kind, ...] = ("false", "unknown", "true", "failed")
 
@@ -77,13 +79,13 @@ class Counters:
         self._flush()
         units = zip(self._program.names, self._with_written_calls(), strict=True)
         own = Tally(dict(self._answers), dict(units), self._capped)
-        return {**self._others, self._name: own} if any(_extent(own)) else dict(self._others)
+        return {**self._others, self.name: own} if any(_extent(own)) else dict(self._others)
 
     def absorb(self, tallies: Mapping[str, Tally], valid: Collection[str]) -> int:
         """Take in other copies' totals for the `valid` names. Returns how many items are new."""
         before = sum(tally.items for tally in self._others.values())
         for name, tally in tallies.items():
-            if name != self._name and _extent(tally) > _extent(self._others.get(name, Tally())):
+            if name != self.name and _extent(tally) > _extent(self._others.get(name, Tally())):
                 units = {unit: counted for unit, counted in tally.units.items() if unit in valid}
                 gone = [counted for unit, counted in tally.units.items() if unit not in valid]
                 retired = _cost_of([tally.retired, *gone])
@@ -98,11 +100,11 @@ class Counters:
 
     def own_cost(self, unit: int) -> tuple[str, float, float]:
         """This copy's name, and the money and the seconds that it has spent on a unit."""
-        return self._name, self._units[unit].money, self._units[unit].seconds
+        return self.name, self._units[unit].money, self._units[unit].seconds
 
-    def inherited_cost(self) -> tuple[float, float]:
+    def inherited_cost(self, apart_from: Collection[str] = ()) -> tuple[float, float]:
         """The money and the seconds that other copies have spent."""
-        tally = total(self._others.values())
+        tally = total(each for name, each in self._others.items() if name not in apart_from)
         cost = _cost_of([tally.retired, *tally.units.values()])
         return cost.money, cost.seconds
 
@@ -112,7 +114,7 @@ class Counters:
         self._open()
 
     def _open(self) -> None:
-        self._name = f"{time.time_ns():016x}{secrets.token_hex(6)}"
+        self.name = f"{time.time_ns():016x}{secrets.token_hex(6)}"
         self._exits: Counter[tuple[Step, bool]] = Counter()
         self._untypical = self._capped = 0
         # The items since the stream last changed, by the checks whose outcomes came free.
@@ -222,3 +224,15 @@ def _cost_of(units: Collection[Counted]) -> Counted:
     return Counted(
         money=sum(each.money for each in units), seconds=sum(each.seconds for each in units)
     )
+
+
+def with_spending(tallies: Mapping[str, Tally], spending: Iterable[Spending]) -> dict[str, Tally]:
+    """Tallies brought up to what a store says was spent, as after a kill."""
+    result = deepcopy(dict(tallies))
+    for row in spending:
+        tally = result.setdefault(row.copy, Tally())
+        if row.name in tally.units or not (tally.retired.money or tally.retired.seconds):
+            counted = tally.units.setdefault(row.name, Counted())
+            counted.money = max(counted.money, row.money)
+            counted.seconds = max(counted.seconds, row.seconds)
+    return result

@@ -13,7 +13,8 @@ from askless.runtime.evaluation import Evaluation
 from askless.runtime.executors.batches import window
 from askless.runtime.executors.deadline import race
 from askless.runtime.executors.dispatch import Dispatcher
-from askless.runtime.executors.whole import MAX_ITEMS, Progress, WholeTable, at_hand, too_many_items
+from askless.runtime.executors.whole import Progress, WholeTable
+from askless.runtime.items import MAX_ITEMS, at_hand, too_many_items
 
 Items = Iterable[Any] | AsyncIterable[Any]
 

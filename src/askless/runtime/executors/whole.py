@@ -5,23 +5,19 @@ audits those, and buys whatever the budget does not cover. Only then does any an
 """
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence, Sized
-from itertools import islice
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from askless.budget.table_auditor import TableAuditor
 from askless.budget.table_plan import Indices, Proposals
-from askless.errors import InputError
 from askless.runtime.calls.call import Gather
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation, Purpose
 from askless.runtime.executors.batches import BatchExecutor
 from askless.runtime.executors.table import Table
 from askless.stats.sample import Floats
-
-MAX_ITEMS = 5_000_000
 
 Progress = Callable[[int, int], None]
 """Is told how many items have been asked in full, and how many are expected to be in all."""
@@ -35,21 +31,6 @@ _POOL_SLOTS = 20_000_000  # about 240 MB
 _TRIAL_ITEMS = 1500  # with which features show their worth, where they have a real price
 _PROBE_ITEMS = 32  # which show what it costs to bring an item as far as a proposal
 _CHUNK = 2048
-
-
-def at_hand(items: Iterable[Any]) -> Sequence[Any]:
-    """The items with random access, unless there are too many."""
-    if not (isinstance(items, Sized) and len(items) > MAX_ITEMS):
-        items = items if isinstance(items, Sequence) else list(islice(items, MAX_ITEMS + 1))
-        if len(items) <= MAX_ITEMS:
-            return items
-    raise too_many_items()
-
-
-def too_many_items() -> InputError:
-    return InputError(
-        f"A whole table may have at most {MAX_ITEMS:,} items. Split it, or run it as a stream."
-    )
 
 
 def decide_whole(

@@ -251,11 +251,11 @@ def test_a_rule_with_nothing_to_keep_says_so(path):
 @pytest.mark.parametrize(
     ("script", "message"),
     [
-        (None, "not a whole askless cache"),
+        (None, "not a whole askless store"),
         ("CREATE TABLE notes (text)", "another program's database"),
         (
-            "CREATE TABLE t (a); PRAGMA application_id = 1634954092; PRAGMA user_version = 2",
-            "format version 2. Upgrade",
+            "CREATE TABLE t (a); PRAGMA application_id = 1634954092; PRAGMA user_version = 3",
+            "format version 3. Upgrade",
         ),
     ],
 )

@@ -3,15 +3,13 @@
 Between processes, the cache lists each claimed key with its buyer's number. A claim stands while
 the buyer locks that byte of a file beside the cache, which the system frees if the buyer is killed.
 One lock serves a whole batch, since the system takes longer over each lock the more there are.
-Windows has no such locks here, so there claims hold within a process.
 """
 
 import os
 import secrets
 import sys
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakValueDictionary, finalize
@@ -40,7 +38,7 @@ class Claims:
         self._descriptor = os.open(f"{cache}-lock", os.O_RDWR | os.O_CREAT, 0o666)
         finalize(self, os.close, self._descriptor)
         self._holders: dict[bytes, Claim] = {}
-        self._setting_up = threading.Lock()
+        self._seeking = threading.Lock()
 
     def take(self, keys: Iterable[bytes]) -> Claim:
         """Claim those keys that nobody in this process holds. Always end with `release`."""
@@ -68,22 +66,22 @@ class Claims:
         holder = self._holders.get(key)
         return holder is not None and holder.thread == threading.get_ident()
 
-    @contextmanager
-    def whole_file(self) -> Iterator[None]:
-        with self._setting_up:
-            self._set_lock(0, held=True, wait=True)
-            try:
-                yield
-            finally:
-                self._set_lock(0, held=False)
+    def _set_lock(self, byte: int, *, held: bool) -> bool:
+        """File-locking libraries lock only whole files."""
+        try:
+            if sys.platform == "win32":
+                import msvcrt
 
-    def _set_lock(self, byte: int, *, held: bool, wait: bool = False) -> bool:
-        if sys.platform != "win32":
-            import fcntl
+                with self._seeking:
+                    os.lseek(self._descriptor, byte, os.SEEK_SET)
+                    msvcrt.locking(
+                        self._descriptor, msvcrt.LK_NBLCK if held else msvcrt.LK_UNLCK, 1
+                    )
+            else:
+                import fcntl
 
-            action = fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB) if held else fcntl.LOCK_UN
-            try:
+                action = fcntl.LOCK_EX | fcntl.LOCK_NB if held else fcntl.LOCK_UN
                 fcntl.lockf(self._descriptor, action, 1, byte)
-            except (BlockingIOError, PermissionError):
-                return False
+        except (BlockingIOError, PermissionError):
+            return False
         return True

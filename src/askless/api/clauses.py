@@ -2,26 +2,42 @@
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from askless.learn.clause.method import Attempt, Clause
 from askless.logic.expression import Expression, any_of, at_least
 from askless.logic.formula import Formula, Gate
 from askless.logic.outcomes import TRUE, members
 from askless.logic.status import Status
 from askless.planning.costs import Costs
 from askless.planning.plans import Order, arrange, written
+from askless.runtime.decision import Decision
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
+from askless.runtime.executors.rows import RowExecutor
+from askless.runtime.executors.tasks import AsyncExecutor
 from askless.runtime.program import Program
 from askless.runtime.steps import StepTree
 from askless.strategies.strategy import Strategy
 
 _KEPT_TREES = 256
 
+Known = Mapping[str, Any] | None
+Clause = tuple[int, ...]
+"""Checks to ask in order, until one is true."""
+
+
+class Attempt(NamedTuple):
+    """What asking a clause showed."""
+
+    clause: Clause
+    passed: frozenset[int]
+    """The checks that were found false or unknown."""
+    trigger: int | None
+    """The check that made the answer true, if one did."""
+
 
 class Asker:
-    """Opens evaluations for any clause over its checks, each of which may be a whole expression."""
+    """Asks any clause over its checks, each of which may be a whole expression."""
 
     def __init__(
         self,
@@ -34,12 +50,13 @@ class Asker:
         # Always true, so it asks nothing. Mentioning it numbers every formula's checks alike.
         self._roster = at_least(0, checks)
         program = Program(self._roster)
-        self.engine = Engine(
+        self._engine = Engine(
             program,
             lambda formula, costs: Strategy(written(formula)),
             raises=raises,
             price_per_second=price_per_second,
         )
+        self._rows, self._tasks = RowExecutor(self._engine), AsyncExecutor(self._engine)
         self._formula = program.formula
         assert isinstance(self._formula.root, Gate)
         self._parts = self._formula.root.operands
@@ -50,26 +67,35 @@ class Asker:
                 self._units[check] |= 1 << unit | program.needs[unit]
         self._tree = lru_cache(_KEPT_TREES)(self._grow_tree)
 
+    @property
+    def spent(self) -> float:
+        return self._engine.accounts.spent
+
+    def ask(self, item: Any, clause: Clause, known: Known) -> tuple[Decision, Attempt]:
+        return self._result(clause, self._rows.finish(self._open(item, clause, known)))
+
+    async def aask(self, item: Any, clause: Clause, known: Known) -> tuple[Decision, Attempt]:
+        return self._result(clause, await self._tasks.finish(self._open(item, clause, known), None))
+
     def costs(self) -> Costs:
         """Each check's cost, as that of all the units that it may call, its guard's included."""
         size = len(self._checks)
         return Costs(
-            [0.0] * size + [*self.engine.accounts.costs().prices], [u << size for u in self._units]
+            [0.0] * size + [*self._engine.accounts.costs().prices], [u << size for u in self._units]
         )
 
-    def open(self, item: Any, clause: Clause, known: Mapping[str, Any] | None) -> Evaluation:
-        evaluation = Evaluation(self.engine.program, item, self._tree(clause).root)
+    def _open(self, item: Any, clause: Clause, known: Known) -> Evaluation:
+        evaluation = Evaluation(self._engine.program, item, self._tree(clause).root)
         if known:
             evaluation.start_from(known)
         return evaluation
 
-    def attempt(self, clause: Clause, evaluation: Evaluation) -> Attempt:
-        """What a finished evaluation showed."""
+    def _result(self, clause: Clause, evaluation: Evaluation) -> tuple[Decision, Attempt]:
         status = Status(self._formula, evaluation.step.outcomes)
         ranges = {check: status.range(self._parts[check]) for check in clause}
         passed = frozenset(check for check in clause if ranges[check][1] < TRUE)
         trigger = next((check for check in clause if ranges[check][0] == TRUE), None)
-        return Attempt(clause, passed, trigger)
+        return evaluation.decision(), Attempt(clause, passed, trigger)
 
     def _grow_tree(self, clause: Clause) -> StepTree:
         formula = Formula(self._roster & any_of(self._checks[check] for check in clause))

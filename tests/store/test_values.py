@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from askless import UNKNOWN
-from askless.runtime.cache.values import digest, dump, load
+from askless.store.values import digest, dump, load
 
 VALUES = [
     *(None, True, 1, 1.0, "1", "true", b"1", 10**30, float("inf"), "\udc80é", UNKNOWN),

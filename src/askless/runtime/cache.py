@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 from askless.errors import InputError
 from askless.logic.outcomes import members
-from askless.runtime.cache import values
-from askless.runtime.cache.store import Store
 from askless.runtime.checks import Unit
 from askless.runtime.edits.bytecode import bytecode_digest
 from askless.runtime.edits.fingerprints import OWN_CODE
 from askless.runtime.edits.history import Code, Edits, unit_label
 from askless.runtime.program import Program
+from askless.store import values
+from askless.store.results import Spending, Store
 
 _SLOW_CHECK_SECONDS = 0.25
 _SHARE_OF_TIME_FOR_CHECKS = 0.1
@@ -87,12 +87,17 @@ class ResultCache:
         except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError) as error:
             raise self.store.damaged("a result cannot be read") from error
 
-    def put(self, unit: int, results: Iterable[tuple[bytes, Any, float]]) -> None:
-        """Keep some keys' values, with what each cost."""
+    def put(
+        self, unit: int, bought: Iterable[tuple[Any, Any, float]], spending: Iterable[Spending] = ()
+    ) -> None:
+        """Keep some evaluations' values, with what each cost."""
         is_check, warn = self._program.is_check(unit), partial(self._warn_of_value, unit)
-        written = ((key, result_text(value, is_check, warn), cost) for key, value, cost in results)
-        if rows := [(key, self._numbers[unit], text, cost) for key, text, cost in written if text]:
-            self.store.put(rows)
+        rows = [
+            (evaluation.keys[unit], self._numbers[unit], text, cost)
+            for evaluation, value, cost in bought
+            if (text := result_text(value, is_check, warn))
+        ]
+        self.store.put(rows, spending)
 
     def _register(self, unit: int, edits: Edits) -> None:
         """A result depends on the resources that it was made from, and so on their versions."""

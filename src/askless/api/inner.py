@@ -1,0 +1,210 @@
+"""What jobs, workers and integrations may do with a rule, beyond its public methods."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from askless.api.reporting import report_on
+from askless.api.rule import Rule
+from askless.budget.auditor import LedgerSummary
+from askless.budget.ledger import SavedLedger, ShortcutCounts, coins_from
+from askless.budget.terms import Budget
+from askless.errors import SpendingCapError
+from askless.logic.expression import Expression
+from askless.logic.outcomes import ANSWERS, FALSE
+from askless.options import whole
+from askless.reports.report import Report
+from askless.runtime.books import Books
+from askless.runtime.costs.counters import with_spending
+from askless.runtime.decision import Decision
+from askless.runtime.evaluation import Evaluation
+from askless.runtime.executors.codegen import Place as Exit
+from askless.runtime.program import Program
+from askless.runtime.state import Counted, State
+from askless.store.journal import Journal, Place, PlainDecision
+from askless.store.results import Spending
+
+CONCURRENCY = 16
+"""How many calls an async rule has running at once, unless it is told."""
+
+_MOST_EXITS = 4096
+
+
+class Inner:
+    """Nothing above this layer touches a rule's engine."""
+
+    def __init__(self, rule: Rule[Any]) -> None:
+        self.rule = rule
+        self.program: Program = rule._program
+        self.budget: Budget = rule._budget
+        self.options: Mapping[str, Any] = rule._options
+
+    @classmethod
+    def restored(cls, expression: Expression, options: Mapping[str, Any], state: State) -> "Inner":
+        """A copy of the rule that gave a state. It has fresh coins, and has earned no budget."""
+        rule = Rule(expression, **options)
+        rule._start(coins_from(None), state)
+        return cls(rule)
+
+    @property
+    def has_stand_in(self) -> bool:
+        """Whether it has a budget and features, without which a table is only a stream."""
+        policy = self.rule._engine.policy
+        return bool(policy.auditor and policy.stand_in)
+
+    def concurrency(self, given: int | None) -> int | None:
+        """How many calls may run at once, or None where the rule needs no event loop."""
+        if given is None:
+            return CONCURRENCY if self.rule.is_async else None
+        return whole(given, "concurrency")
+
+    def fewest_items(self, concurrency: int | None) -> int:
+        """How many items it takes to fill its largest batch, and to keep its calls busy."""
+        return max(self.program.largest_batch, 4 * (concurrency or 0), 1)
+
+    @property
+    def is_priced(self) -> bool:
+        return self.rule._engine.accounts.estimator.priced
+
+    @property
+    def spent(self) -> float:
+        """What counts toward its cap."""
+        self.rule._engine.collect()
+        return self.rule._engine.accounts.spent_by_all
+
+    def prices(self) -> list[float]:
+        """What a call of each check and resource has cost: its mean, without any warming up."""
+        engine, prices = self.rule._engine, []
+        estimator, totals = engine.accounts.estimator, engine.summary().tally.units
+        for unit, function in enumerate(self.program.units):
+            counted = totals.get(self.program.names[unit], Counted())
+            calls = counted.asked + counted.hits
+            is_fixed = function.cost is not None and not estimator.gauges[unit].charges
+            if (is_fixed and counted.asked) or not calls:
+                prices.append(function.cost or 0.0)
+            else:
+                seconds = max(counted.seconds - estimator.warm_up[unit], 0.0)
+                prices.append(estimator.value(counted.money + counted.saved, seconds) / calls)
+        return prices
+
+    def asked_while_false(self) -> list[int]:
+        """The checks that the next item would be asked in turn, if each were false."""
+        step, checks = self.rule._engine.policy.tree.root, []
+        while step.check is not None:
+            checks.append(step.check)
+            step = step.after(FALSE)
+        return checks
+
+    def for_new_run(self, **options: Any) -> "Inner":
+        """A copy that draws on the same cap, and knows what this does but has earned no budget."""
+        copy = self.rule.replace(**options)
+        copy._continue(self.state(), self.rule._engine.accounts.shared)
+        return Inner(copy)
+
+    def copy(self, seed: int | None, **options: Any) -> "Inner":
+        """The same with coins of its own: those of a seed, or else ones that nobody has seen."""
+        copy = self.rule.replace(**options, **({} if seed is None else {"seed": seed}))
+        copy._start(coins_from(seed, 0), self.state(), self.rule._engine.accounts.shared)
+        return Inner(copy)
+
+    def state(self) -> State:
+        return self.rule._engine.state()
+
+    def merged_state(self, *states: State) -> State:
+        """The sum of some states of the rule, which is itself left as it is."""
+        engine = self.rule._new_engine(coins_from(None), None)
+        engine.absorb(*states)
+        return engine.state()
+
+    def absorb(self, *states: State, ledgers: Sequence[LedgerSummary | SavedLedger] = ()) -> None:
+        """Add what is new in other copies' states, and have the report cover a job's ledgers."""
+        self.rule._engine.absorb(*states, ledgers=[*map(_summary, ledgers)])
+
+    def count(self, spending: Iterable[Spending]) -> None:
+        """Add what a store says that other copies have spent."""
+        state = self.state()
+        state.tallies = with_spending(state.tallies, spending)
+        self.absorb(state)
+
+    def forget(self, copies: Iterable[str]) -> None:
+        self.rule._engine.forget(copies)
+
+    def allow(self, amount: float) -> None:
+        self.rule._engine.allow(amount)
+
+    def summaries(self) -> list[LedgerSummary]:
+        """Of each of its ledgers that has given answers."""
+        ledgers = self.rule._engine.summary().ledgers
+        return [each for stream in ledgers for each in stream if each.totals.answers]
+
+    def ledgers(self) -> list[SavedLedger]:
+        return [SavedLedger(each.totals, each.counts) for each in self.summaries()]
+
+    def report(self, earlier: Sequence[SavedLedger] = ()) -> Report:
+        """With `earlier` ledgers, whose shares of the risk and its own make one guarantee."""
+        ledgers = [*map(_summary, earlier), *self.summaries()] if earlier else None
+        return report_on(self.rule._engine, ledgers)
+
+    def cap_error(self, decided: int, partial: object) -> SpendingCapError:
+        return self.rule._engine.cap_error(decided, partial)
+
+    def refuse_edits(self) -> None:
+        if self.rule._cache:
+            self.rule._cache.refuse_edits()
+
+    @contextmanager
+    def keeping_books(self, journal: Journal | None, *, results: bool) -> Iterator[None]:
+        """Meanwhile its spending goes to a store, and so may its `results`."""
+        engine = self.rule._engine
+        if journal:
+            engine.books = Books(self.program, engine.accounts, engine.cache, journal, results)
+        try:
+            yield
+        finally:
+            spending, engine.books = self.spending(), None
+            if journal:
+                journal.put(spending=spending)
+
+    def spending(self) -> list[Spending]:
+        """Its own totals so far."""
+        engine = self.rule._engine
+        engine.collect()
+        return engine.books.spending(range(len(self.program.units))) if engine.books else []
+
+    def bought_for(self, place: Place) -> dict[str, Any]:
+        books = self.rule._engine.books
+        return books.recall_all(place) if books else {}
+
+    def locate(self, place: Callable[[], Place]) -> None:
+        """Say how to find the place of the item that is being decided, where it has no tag."""
+        if books := self.rule._engine.books:
+            books.place = place
+
+    def quick_decider(
+        self, plain: Callable[[Decision], PlainDecision]
+    ) -> Callable[[Any], PlainDecision]:
+        """Like `Rule.decide`, but quick checks run as compiled code, which shares decisions."""
+        engine, rows = self.rule._engine, self.rule._rows
+        estimator, exits = engine.accounts.estimator, dict[int, tuple[Exit, PlainDecision]]()
+
+        def first_at(exit: Exit) -> tuple[Exit, PlainDecision]:
+            if len(exits) > _MOST_EXITS:
+                exits.clear()
+            cost = sum(estimator.value(*estimator.expected(unit)) for unit in exit.called)
+            answer = ANSWERS[exit.step.value or 0]
+            decision = PlainDecision(answer, exit.step.because, True, None, {}, {}, cost)
+            return exits.setdefault(id(exit), (exit, decision))
+
+        def decide(item: Any) -> PlainDecision:
+            ended = rows.end(item)
+            if isinstance(ended, Evaluation):
+                return plain(ended.decision())
+            return (exits.get(id(ended)) or first_at(ended))[1]
+
+        return decide
+
+
+def _summary(ledger: LedgerSummary | SavedLedger) -> LedgerSummary:
+    if isinstance(ledger, LedgerSummary):
+        return ledger
+    return LedgerSummary(ledger.totals, ledger.counts or ShortcutCounts(), None, 0)

@@ -1,0 +1,100 @@
+"""Where a rule writes what it pays for: each result with its cost, in one transaction."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from askless.runtime.cache import ResultCache, result_text
+from askless.runtime.costs.accounts import Accounts
+from askless.runtime.edits.history import unit_label
+from askless.runtime.evaluation import Evaluation
+from askless.runtime.program import Program
+from askless.store import values
+from askless.store.journal import Journal, Place
+from askless.store.results import Row, Spending
+
+Bought = tuple[Evaluation, Any, float]
+"""An item, the value that a call gave for it, and its share of the cost."""
+
+# Work that is quicker than these is not worth a write of its own.
+_CHECK_SECONDS = 1e-4
+_RESOURCE_SECONDS = 1e-2  # Its value may be large.
+
+
+class Books:
+    """A job's results go to the rule's cache if that keeps them, and otherwise to its journal.
+
+    Attributes:
+        place: Gives that of the record which is being decided, since compiled code has no tags.
+    """
+
+    def __init__(
+        self,
+        program: Program,
+        accounts: Accounts,
+        cache: ResultCache | None,
+        journal: Journal,
+        keeps_results: bool,
+    ) -> None:
+        self._program, self._accounts, self._cache, self._journal = (
+            program,
+            accounts,
+            cache,
+            journal,
+        )
+        self._keeps_results = keeps_results
+        self._account = journal.account
+        self._functions = [journal.function(unit_label(unit)) for unit in program.units]
+        self._failed: defaultdict[int, float] = defaultdict(float)
+        self.place: Callable[[], Place] | None = None
+
+    def recall(self, unit: int, place: Place | None) -> tuple[Any] | None:
+        """The value that the journal has for a record, if it has one."""
+        found = place and self._journal.get(place.key(self._functions[unit]))
+        return (values.load(found[0]),) if found else None
+
+    def recall_all(self, place: Place) -> dict[str, Any]:
+        found = {name: self.recall(unit, place) for unit, name in enumerate(self._program.names)}
+        return {name: value[0] for name, value in found.items() if value}
+
+    def is_worth_a_write(self, unit: int) -> bool:
+        estimator, function = self._accounts.estimator, self._program.units[unit]
+        if function.is_costly or function.is_cached or estimator.gauges[unit].charges:
+            return True
+        if self._accounts.max_spend is not None and not estimator.priced:  # The cap is on time.
+            return True
+        least = _CHECK_SECONDS if self._program.is_check(unit) else _RESOURCE_SECONDS
+        return estimator.latencies[unit] > least
+
+    def write(self, unit: int, bought: Sequence[Bought], failed: float = 0.0) -> None:
+        """Keep what a call gave, if anything. `failed` is the price that is assumed of it."""
+        self._failed[unit] += failed
+        function = self._program.units[unit]
+        if self._cache and function.is_cached:
+            self._cache.put(unit, bought, self.spending([unit]))
+        elif self.is_worth_a_write(unit):
+            rows = (
+                self._rows(unit, bought)
+                if self._keeps_results and function.cache is not False
+                else ()
+            )
+            self._journal.put(rows, self.spending([unit]))
+
+    def spending(self, units: Iterable[int]) -> list[Spending]:
+        """This copy's totals so far."""
+        costs = ((unit, *self._accounts.counters.own_cost(unit)) for unit in units)
+        return [
+            Spending(
+                self._account, copy, self._program.names[unit], money, seconds, self._failed[unit]
+            )
+            for unit, copy, money, seconds in costs
+            if money or seconds
+        ]
+
+    def _rows(self, unit: int, bought: Sequence[Bought]) -> list[Row]:
+        function, rows = self._functions[unit], []
+        for evaluation, value, cost in bought:
+            place = evaluation.tag or (self.place() if self.place else None)
+            if place and (text := result_text(value, self._program.is_check(unit))):
+                rows.append((place.key(function), function, text, cost))
+        return rows

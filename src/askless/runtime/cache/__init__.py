@@ -1,1 +1,0 @@
-"""Keeps paid results on disk, so that none is bought twice."""

@@ -23,6 +23,7 @@ LAYERS = [
     {"runtime"},
     {"reports", "files"},
     {"api"},
+    {"workers"},
     {"jobs", "offline"},
     {"__init__"},
     {"integrations", "learn"},

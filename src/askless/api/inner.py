@@ -15,6 +15,7 @@ from askless.logic.outcomes import ANSWERS, FALSE
 from askless.options import whole
 from askless.reports.report import Report
 from askless.runtime.books import Books
+from askless.runtime.costs.accounts import TopUp
 from askless.runtime.costs.counters import with_spending
 from askless.runtime.decision import Decision
 from askless.runtime.evaluation import Evaluation
@@ -129,8 +130,8 @@ class Inner:
     def forget(self, copies: Iterable[str]) -> None:
         self.rule._engine.forget(copies)
 
-    def allow(self, amount: float) -> None:
-        self.rule._engine.allow(amount)
+    def allow(self, amount: float, top_up: TopUp | None) -> None:
+        self.rule._engine.allow(amount, top_up)
 
     def summaries(self) -> list[LedgerSummary]:
         """Of each of its ledgers that has given answers."""

@@ -339,7 +339,7 @@ class Rule(Generic[Item]):
         """
         state = read_saved(Path(path), State)
         try:
-            self._continue(state)
+            self._continue(state, self._engine.accounts.shared)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         return self
@@ -376,7 +376,7 @@ class Rule(Generic[Item]):
         options = self._options | {"features": ()}  # They travel with the expression.
         return _unpickle, (dump_functions(self._program), options, self._engine.state())
 
-    def _continue(self, state: State, shared: SharedCap | None = None) -> None:
+    def _continue(self, state: State, shared: SharedCap) -> None:
         """A new ledger must not replay the coins that shaped a state."""
         self._start(
             coins_from(self._options["seed"], total(state.tallies.values()).items), state, shared

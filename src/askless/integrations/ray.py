@@ -20,9 +20,10 @@ from askless.api.inner import Inner
 from askless.api.pickling import dump_functions, load_functions
 from askless.errors import require
 from askless.integrations.exceptions import Raised
-from askless.jobs.shares import Share
-from askless.jobs.workers import Receipt, WorkerPool, perform
 from askless.options import one_of
+from askless.workers.loans import Loan
+from askless.workers.pool import Receipt, WorkerPool, perform
+from askless.workers.shares import Share
 
 require("ray.data", "ray")
 
@@ -139,8 +140,8 @@ class _Worker:
     def __init__(self, actor: Any) -> None:
         self._actor = actor
 
-    def send(self, chunk: _Slice, allowance: float) -> Future[Receipt]:
-        call = self._actor.decide.remote(chunk.block, chunk.start, chunk.stop, allowance)
+    def send(self, chunk: _Slice, loan: Loan) -> Future[Receipt]:
+        call = self._actor.decide.remote(chunk.block, chunk.start, chunk.stop, loan.amount)
         future: Future[Receipt] = call.future()
         return future
 

@@ -13,10 +13,10 @@ from askless.errors import InputError, suggest
 from askless.jobs.decisions import CheckFailure, RecordDecider
 from askless.jobs.entries import FAILURES_HINT, Entry
 from askless.jobs.recording import Recorder
-from askless.jobs.workers import WorkersLostError
 from askless.runtime.evaluation import Tagged
 from askless.runtime.features import UnknownFieldError
 from askless.store.journal import PlainDecision
+from askless.workers.pool import WorkersLostError
 
 Items = Iterator[Tagged | None]
 """None asks for the decisions so far, before any more items are read."""

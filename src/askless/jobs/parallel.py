@@ -16,12 +16,12 @@ from askless.jobs.processes import PIPE_ERRORS, Assignment, Messages, WorkerProc
 from askless.jobs.runner import ShardRunner
 from askless.jobs.spending import CostSampler
 from askless.jobs.tasks import Task
-from askless.jobs.workers import WorkerPool, WorkersLostError
 from askless.runtime.alerts import FailureWarning
 from askless.runtime.evaluation import Tagged
 from askless.runtime.state import State
 from askless.store.database import StoreError
 from askless.store.journal import PlainDecision
+from askless.workers.pool import WorkerPool, WorkersLostError
 
 _MOST_RECORDS_IN_A_CHUNK = 1024
 _MOST_SHARDS_IN_A_CHUNK = 64

@@ -18,10 +18,11 @@ from askless.errors import InputError
 from askless.jobs.loading import load_rule
 from askless.jobs.observer import JobObserver
 from askless.jobs.runner import Setup, ShardRunner, open_runner
-from askless.jobs.shares import Share
 from askless.jobs.warnings import show_warnings_plainly
-from askless.jobs.workers import Receipt, perform
 from askless.store.journal import Journal
+from askless.workers.loans import Loan
+from askless.workers.pool import Receipt, perform
+from askless.workers.shares import Share
 
 PIPE_ERRORS = (EOFError, OSError)
 """What a pipe raises when the process at its other end has died."""
@@ -78,8 +79,8 @@ class WorkerProcess:
             self._pipe.send, (assignment, share)
         )
 
-    def send(self, chunk: list[Any], allowance: float) -> Future[Receipt]:
-        self._last_request = future = self._thread.submit(self._exchange, chunk, allowance)
+    def send(self, chunk: list[Any], loan: Loan) -> Future[Receipt]:
+        self._last_request = future = self._thread.submit(self._exchange, chunk, loan)
         return future
 
     def stop(self) -> None:
@@ -92,12 +93,15 @@ class WorkerProcess:
             self._process.join()
             self._thread.shutdown(wait=False)
 
-    def _exchange(self, chunk: list[Any], allowance: float) -> Receipt:
-        self._pipe.send((chunk, allowance))
-        reply: Receipt | InputError = self._pipe.recv()
-        if isinstance(reply, InputError):
-            raise reply
-        return reply
+    def _exchange(self, chunk: list[Any], loan: Loan) -> Receipt:
+        self._pipe.send((chunk, loan.amount))
+        while True:
+            reply: Receipt | InputError | float = self._pipe.recv()
+            if isinstance(reply, Receipt):
+                return reply
+            if isinstance(reply, InputError):
+                raise reply
+            self._pipe.send(loan.top_up(reply))
 
 
 @contextmanager
@@ -131,7 +135,12 @@ def _serve(pipe: Connection) -> None:
             while True:
                 chunk, allowance = pipe.recv()
                 work = partial(assignment.work, runner, messages, chunk)
-                pipe.send(perform(rule, work, allowance))
+                pipe.send(perform(rule, work, allowance, partial(_ask_for, pipe)))
+
+
+def _ask_for(pipe: Connection, needed: float) -> float:
+    pipe.send(needed)
+    return float(pipe.recv())
 
 
 def _exit_with_parent() -> None:

@@ -21,7 +21,7 @@ from askless.runtime.alerts import SpendingCapWarning
 from askless.runtime.books import Books
 from askless.runtime.cache import ResultCache
 from askless.runtime.calls.invoke import UNTIMED, Result
-from askless.runtime.costs.accounts import Accounts, SharedCap
+from askless.runtime.costs.accounts import Accounts, SharedCap, TopUp
 from askless.runtime.costs.counters import total
 from askless.runtime.evaluation import Evaluation, Tagged
 from askless.runtime.policy import Policy
@@ -205,10 +205,11 @@ class Engine:
                         self.accounts.record(unit, UNTIMED, items)
                     self._count(step, items)
 
-    def allow(self, amount: float) -> None:
+    def allow(self, amount: float, top_up: TopUp | None) -> None:
         """Move the spending cap to an amount above what has been spent."""
         with self._lock:
             self.accounts.max_spend = self.accounts.spent_by_all + amount
+            self.accounts.top_up = top_up
 
     def coins_for_table(self) -> tuple["np.random.Generator", "np.random.Generator"]:
         """Coins to shuffle a table with, and coins for its audits.

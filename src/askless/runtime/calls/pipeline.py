@@ -1,9 +1,10 @@
 """Calls a user's function from ordinary code: cache, cap, limit, retry, invoke and account."""
 
 import time
+from typing import Any
 
 from askless.runtime.calls.call import BatchCall, Call, next_pause
-from askless.runtime.calls.invoke import invoke
+from askless.runtime.calls.invoke import Result, invoke
 from askless.runtime.calls.limited import invoke_limited, refuse_awaitable
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
@@ -35,10 +36,19 @@ def make(call: Call) -> None:
     while True:
         try:
             while (arguments := call.next_arguments(blocks=True)) is not None:
-                call.accept(invoke_limited(call.function, arguments, call.renew))
+                call.accept(_invoke(call, arguments))
         finally:
             call.close()
         if not call.waiting:
             return
         time.sleep(pause)
         pause = next_pause(pause)
+
+
+def _invoke(call: Call, arguments: list[Any]) -> Result:
+    start = time.perf_counter()
+    try:
+        return invoke_limited(call.function, arguments, call.renew)
+    except (KeyboardInterrupt, SystemExit):  # The service may well finish the work, and bill it.
+        call.account(Result(seconds=time.perf_counter() - start, cut_short=True))
+        raise

@@ -3,7 +3,7 @@
 import math
 import threading
 from bisect import bisect_right
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import accumulate
 
@@ -16,6 +16,9 @@ from askless.runtime.state import Tally
 from askless.runtime.steps import Step
 
 _ROUNDING = 1 + 1e-9  # ten calls at 0.1 fit in 1.0
+
+TopUp = Callable[[float], float]
+"""Is told how much more a worker needs, and returns how much more it may spend."""
 
 
 class SharedCap:
@@ -38,6 +41,7 @@ class Accounts:
         shared: SharedCap,
     ) -> None:
         self.max_spend, self.shared = max_spend, shared
+        self.top_up: TopUp | None = None
         self.estimator = CostEstimator(program, price_per_second)
         self.counters = Counters(program)
         self.items = 0
@@ -62,6 +66,10 @@ class Accounts:
 
     def reserve(self, unit: int, items: int, prices: Sequence[float] | None) -> tuple[int, float]:
         totals = [0.0, *accumulate(prices or [self.estimator.ceiling(unit)] * items)]
+        needed = totals[-1] + self.shared.reserved - self.left
+        if needed > 0 and self.top_up and self.max_spend is not None:
+            self.max_spend += (more := self.top_up(needed))
+            self.top_up = self.top_up if more >= needed else None
         admitted = max(bisect_right(totals, self.left - self.shared.reserved) - 1, 0)
         self.shared.reserved += totals[admitted]
         return admitted, totals[admitted]

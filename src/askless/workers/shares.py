@@ -4,7 +4,6 @@ Each start of a worker is a stream of its own, with fresh coins and a share of t
 last receipt, its answers and the budget that they earned are exactly those delivered.
 """
 
-import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -42,8 +41,6 @@ class Shares:
         self._rule, self._workers = rule, workers
         self._starts = 0
         self._latest: dict[int, Snapshot] = {}
-        cap = rule.rule.max_spend
-        self._unlent: float = math.inf if cap is None else cap - rule.spent
 
     def issue(self) -> Share:
         """A share for a new start. The cap is lent to it later, one chunk at a time."""
@@ -55,20 +52,9 @@ class Shares:
         self._starts += 1
         return Share(self._starts, options, self._rule.state())
 
-    def allowance(self, idle: int) -> float:
-        """What one of some idle workers may spend of `max_spend`, with a part kept for a retry."""
-        return max(self._unlent, 0) / (idle + 1)
-
-    def lend(self, idle: int) -> float:
-        """Set an allowance aside. A lost worker may have spent it all, so it never comes back."""
-        if (loan := self.allowance(idle)) < math.inf:
-            self._unlent -= loan
-        return loan
-
-    def accept(self, share: Share, snapshot: Snapshot, unspent: float) -> None:
+    def accept(self, share: Share, snapshot: Snapshot) -> None:
         """Note that all of a worker's answers up to a snapshot have been delivered."""
         self._latest[share.number] = snapshot
-        self._unlent += unspent
 
     def state(self) -> State:
         """The caller's state as it would be after `join`."""

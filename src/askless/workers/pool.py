@@ -13,9 +13,11 @@ from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from askless.api.inner import Inner
-from askless.jobs.shares import Share, Shares, Snapshot
 from askless.options import whole
+from askless.runtime.costs.accounts import TopUp
 from askless.runtime.state import State
+from askless.workers.loans import Lender, Loan
+from askless.workers.shares import Share, Shares, Snapshot
 
 Chunk = TypeVar("Chunk", bound=Sized)
 
@@ -34,10 +36,12 @@ class Receipt(NamedTuple):
     spent: float
 
 
-def perform(rule: Inner, work: Callable[[], Any], allowance: float) -> Receipt:
+def perform(
+    rule: Inner, work: Callable[[], Any], allowance: float, top_up: TopUp | None = None
+) -> Receipt:
     """The worker's side: do one chunk's work with its rule, within an allowance."""
     if rule.rule.max_spend is not None:
-        rule.allow(allowance)
+        rule.allow(allowance, top_up)
     spent_before, started = rule.spent, time.perf_counter()
     result = work()
     seconds = time.perf_counter() - started
@@ -48,7 +52,7 @@ def perform(rule: Inner, work: Callable[[], Any], allowance: float) -> Receipt:
 class Worker(Protocol):
     """The caller's handle on one start of a worker."""
 
-    def send(self, chunk: Any, allowance: float) -> Future[Receipt]: ...
+    def send(self, chunk: Any, loan: Loan) -> Future[Receipt]: ...
 
     def stop(self) -> None: ...
 
@@ -68,7 +72,6 @@ class WorkersLostError(RuntimeError):
 class _Task(Generic[Chunk]):
     chunk: Chunk
     attempts: int = 0
-    allowance: float = 0.0
     receipt: Receipt | None = None
 
 
@@ -96,12 +99,14 @@ class WorkerPool(Generic[Chunk]):
     ) -> None:
         self._workers = whole(workers, "workers")
         self._shares = Shares(rule, workers)
+        cap = rule.rule.max_spend
+        self._lender = Lender(math.inf if cap is None else cap - rule.spent, workers)
         self._start, self._lost = start, lost
         self._fewest, self._most = sizes[0], max(sizes)
         # Until costs are known, a large chunk might not fit in its allowance.
-        self._size = self._fewest if rule.rule.max_spend is None else 1
+        self._size = self._fewest if cap is None else 1
         self._idle: list[_Start] = []
-        self._running: dict[Future[Receipt], tuple[_Start, _Task[Chunk]]] = {}
+        self._running: dict[Future[Receipt], tuple[_Start, _Task[Chunk], Loan]] = {}
         self._undelivered: deque[_Task[Chunk]] = deque()
 
     def run(self, take: Callable[[int], Chunk | None]) -> Generator[tuple[Chunk, Any]]:
@@ -120,7 +125,10 @@ class WorkerPool(Generic[Chunk]):
                     for future in wait(self._running, return_when=FIRST_COMPLETED).done:
                         self._collect(future)
         finally:
-            for start in [*(start for start, _ in self._running.values()), *self._idle]:
+            for start, _, loan in self._running.values():
+                start.worker.stop()
+                self._lender.end(loan, loan.amount)
+            for start in self._idle:
                 start.worker.stop()
             self._shares.join()
 
@@ -142,24 +150,26 @@ class WorkerPool(Generic[Chunk]):
             share = self._shares.issue()
             self._idle.append(_Start(self._start(share), share))
         task.attempts += 1
-        task.allowance = self._shares.lend(self._workers - len(self._running))
-        future = self._idle[-1].worker.send(task.chunk, task.allowance)
-        self._running[future] = self._idle.pop(), task
+        loan = self._lender.lend(self._workers - len(self._running))
+        future = self._idle[-1].worker.send(task.chunk, loan)
+        self._running[future] = self._idle.pop(), task, loan
 
     def _collect(self, future: Future[Receipt]) -> None:
-        start, task = self._running[future]
+        start, task, loan = self._running[future]
         try:
             task.receipt = receipt = future.result()
         except self._lost as error:
             del self._running[future]
             start.worker.stop()
+            self._lender.end(loan, loan.amount)  # It may have spent it all.
             if task.attempts == _ATTEMPTS:
                 raise WorkersLostError(task.chunk) from error
             self._send(task)
         else:
             del self._running[future]
             self._idle.append(start)
-            self._shares.accept(start.share, receipt.snapshot, task.allowance - receipt.spent)
+            self._shares.accept(start.share, receipt.snapshot)
+            self._lender.end(loan, receipt.spent)
             self._resize_chunks(len(task.chunk), receipt)
 
     def _resize_chunks(self, items: int, receipt: Receipt) -> None:
@@ -167,5 +177,5 @@ class WorkerPool(Generic[Chunk]):
         timely = max(items * _CHUNK_SECONDS / max(receipt.seconds, 1e-9), self._fewest)
         affordable = math.inf
         if receipt.spent > 0:
-            affordable = items * self._shares.allowance(self._workers) / (2 * receipt.spent)
+            affordable = items * self._lender.offer(self._workers) / (2 * receipt.spent)
         self._size = max(int(min(timely, affordable, _GROWTH * self._size, self._most)), 1)

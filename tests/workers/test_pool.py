@@ -12,7 +12,7 @@ import askless
 from askless import Rule
 from askless.api.inner import Inner
 from askless.api.strategies import STRATEGIES
-from askless.jobs.workers import WorkerPool, WorkersLostError, perform
+from askless.workers.pool import WorkerPool, WorkersLostError, perform
 from tests.support import Failure, Scenario, expected
 
 
@@ -26,9 +26,9 @@ class Worker:
     def __init__(self, rule, dies):
         self.rule, self.dies, self.stopped = rule, dies, False
 
-    def send(self, chunk, allowance):
+    def send(self, chunk, loan):
         assert not self.stopped
-        receipt = perform(self.rule, lambda: list(self.rule.rule.map(chunk)), allowance)
+        receipt = perform(self.rule, lambda: list(self.rule.rule.map(chunk)), loan.amount)
         future = Future()
         if self.dies(chunk):
             future.set_exception(Death())

@@ -1,0 +1,1 @@
+"""The pool of workers that jobs and Ray share."""

@@ -4,7 +4,7 @@ import statistics
 
 from common import data_folder, print_table
 
-from askless.files.traces import read_trace
+from askless.files.offline.traces import read_trace
 from askless.offline.replay import compare
 
 TRACES = ["web-text", "guardrails", "ci-tests-dune"]

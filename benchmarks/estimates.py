@@ -2,7 +2,7 @@
 
 from common import BEST_KNOWN, data_folder, print_table
 
-from askless.files.traces import read_trace
+from askless.files.offline.traces import read_trace
 from askless.offline.replay import replay
 
 

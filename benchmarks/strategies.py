@@ -12,7 +12,7 @@ from baselines import DuckDB, Velox, a_greedy, data_juicer
 from common import BEST_KNOWN, data_folder, print_table
 
 import askless
-from askless.files.traces import read_trace
+from askless.files.offline.traces import read_trace
 from askless.offline.replay import replay
 from askless.planning.costs import cheapest_first
 from askless.planning.plans import Order, written

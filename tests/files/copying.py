@@ -3,8 +3,8 @@
 import pyarrow.parquet as pq
 
 from askless.files.drafts import open_output
-from askless.files.records import read_records
-from askless.files.writers import layout_for, output_format, write_records
+from askless.files.records.readers import read_records
+from askless.files.records.writers import layout_for, output_format, write_records
 
 
 def save(path, content):

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from askless import InputError
-from askless.jobs.destinations import Destination, Destinations
 from askless.jobs.job import Job
 from askless.jobs.observer import JobObserver, RecordCounts
+from askless.jobs.outputs.destinations import Destination, Destinations
 
 RULE = "import askless\nodd = askless.check(lambda row: row['n'] % 2, name='odd', cost=2)"
 INPUT, KEPT = Path("in.jsonl"), Path("kept.jsonl")

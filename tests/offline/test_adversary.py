@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import askless
-from askless.files.traces import read_trace
+from askless.files.offline.traces import read_trace
 from askless.logic.outcomes import FALSE, TRUE
 from askless.offline.replay import replay
 from askless.planning.inputs.trace import Trace
@@ -47,9 +47,10 @@ def test_every_strategy_pays_a_quarter_of_n_times_the_best_order(strategy, check
     trace = askless.adversary(strategy, checks=checks, items=400, seed=0)
     paid = mean_cost(trace, strategy)
     assert set((trace.table == TRUE).sum(axis=1)) == {checks // 2}
-    assert paid == checks - checks // 2 + 1 or strategy == "naive-learning"
+    # While it samples, naive-learning asks every check.
+    assert paid == (checks if strategy == "naive-learning" else checks - checks // 2 + 1)
     assert paid >= checks / 4 * best_fixed_cost(trace)
-    assert checks % 2 or best_fixed_cost(trace) < 2
+    assert best_fixed_cost(trace) <= (checks + 1) / (checks // 2 + 1)  # a random order's cost
 
 
 def test_move_to_front_pays_five_times_the_best_order_of_eight_checks():

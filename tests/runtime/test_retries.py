@@ -16,7 +16,7 @@ import requests
 
 import askless
 from askless import Limit, Rule
-from askless.runtime.calls.failures import is_passing, retry_after
+from askless.runtime.calls.failures import is_transient, retry_after
 from tests.runtime.crowds import run, turns
 
 
@@ -246,14 +246,14 @@ def test_the_errors_of_real_clients_are_understood(server, client):
     for status in [400, 401, 404, 408, 409, 429, 500, 503, "drop"]:
         with pytest.raises(Exception) as caught:
             CLIENTS[client](f"{server.url}/{status}")
-        assert is_passing(caught.value) is (status not in (400, 401, 404))
+        assert is_transient(caught.value) is (status not in (400, 401, 404))
         assert retry_after(caught.value) == (None if status == "drop" else 0.002)
 
 
 def test_timeouts_pass_and_bad_certificates_do_not():
     timeouts = [httpx2.ReadTimeout(""), requests.ReadTimeout(), aiohttp.ServerTimeoutError()]
-    assert all(map(is_passing, timeouts))
-    assert not is_passing(requests.exceptions.SSLError())
+    assert all(map(is_transient, timeouts))
+    assert not is_transient(requests.exceptions.SSLError())
 
 
 def test_a_clients_own_retries_count_toward_the_limits(server):

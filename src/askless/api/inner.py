@@ -6,9 +6,9 @@ from typing import Any
 
 from askless.api.reporting import report_on
 from askless.api.rule import Rule
-from askless.budget.auditor import LedgerSummary
-from askless.budget.ledger import SavedLedger, ShortcutCounts, coins_from
-from askless.budget.terms import Budget
+from askless.budget.guarantee.auditor import LedgerSummary
+from askless.budget.guarantee.ledger import SavedLedger, ShortcutCounts, coins_from
+from askless.budget.guarantee.terms import Budget
 from askless.errors import SpendingCapError
 from askless.logic.expression import Expression
 from askless.logic.outcomes import ANSWERS, FALSE
@@ -19,7 +19,7 @@ from askless.runtime.costs.accounts import TopUp
 from askless.runtime.costs.counters import with_spending
 from askless.runtime.decision import Decision
 from askless.runtime.evaluation import Evaluation
-from askless.runtime.executors.codegen import Place as Exit
+from askless.runtime.executors.codegen import Exit
 from askless.runtime.program import Program
 from askless.runtime.state import Counted, State
 from askless.store.journal import Journal, Place, PlainDecision

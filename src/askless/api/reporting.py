@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import asdict
 from itertools import pairwise
 
-from askless.budget.auditor import LedgerSummary
-from askless.budget.ledger import ShortcutCounts, Totals
-from askless.budget.terms import Budget
+from askless.budget.guarantee.auditor import LedgerSummary
+from askless.budget.guarantee.ledger import ShortcutCounts, Totals
+from askless.budget.guarantee.terms import Budget
 from askless.logic.formula import Formula
 from askless.logic.outcomes import members
 from askless.reports.budget import BudgetReport

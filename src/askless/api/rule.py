@@ -20,9 +20,9 @@ from askless.api.pickling import dump_functions, load_functions
 from askless.api.reporting import report_on
 from askless.api.running import Runner
 from askless.api.strategies import Recipe, resolve
-from askless.budget.auditor import Auditor
-from askless.budget.ledger import coins_from
-from askless.budget.terms import Budget
+from askless.budget.guarantee.auditor import Auditor
+from askless.budget.guarantee.ledger import coins_from
+from askless.budget.guarantee.terms import Budget
 from askless.errors import InputError
 from askless.files.saved import read_saved, write_saved
 from askless.logic.expression import Expression
@@ -224,7 +224,7 @@ class Rule(Generic[Item]):
         ('isdigit', True)
         """
         self._engine.collect()
-        if not self._adviser or self._adviser.experience != self._engine.accounts.experience:
+        if not self._adviser or self._adviser.items_seen != self._engine.accounts.items_seen:
             self._adviser = Adviser(self._engine)
         return self._adviser.advise(item, known or {})
 
@@ -391,7 +391,7 @@ class Rule(Generic[Item]):
         self._adviser = None
 
     def _copy_engine(self) -> Engine:
-        coins = coins_from(self._options["seed"], "copy", self._engine.accounts.experience)
+        coins = coins_from(self._options["seed"], "copy", self._engine.accounts.items_seen)
         return self._new_engine(coins, self._engine.state(), self._engine.accounts.shared)
 
     def _new_engine(

@@ -6,10 +6,10 @@ from typing import Protocol
 
 import numpy as np
 
-from askless.budget.rates import TINY
-from askless.budget.table_ledger import Flags, TableLedger
+from askless.budget.guarantee.table_ledger import Flags, TableLedger
+from askless.budget.guarantee.terms import Budget
+from askless.budget.stream.rates import TINY
 from askless.budget.table_plan import Indices, Position, Proposals, TablePlan, plan_table
-from askless.budget.terms import Budget
 from askless.stats.sample import Floats
 
 Purchase = tuple[Indices, Floats | None]

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from askless.budget.rates import TINY, RateTables, bins_of, price_pairs, rate_tables
-from askless.budget.terms import Budget, Counts
+from askless.budget.guarantee.terms import Budget, Counts
+from askless.budget.stream.rates import TINY, RateTables, bins_of, price_pairs, rate_tables
 from askless.stats.sample import Floats
 
 Indices = NDArray[np.intp]

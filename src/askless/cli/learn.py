@@ -25,7 +25,7 @@ from askless.cli.flags import (
 from askless.cli.terminal import say, show
 from askless.errors import InputError
 from askless.files.options import reading_tables
-from askless.jobs.overwrites import refuse_overwrites
+from askless.jobs.outputs.overwrites import refuse_overwrites
 from askless.learn.rules.from_table import learn_from_table
 from askless.reports.learning import LearningReport
 

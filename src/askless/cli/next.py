@@ -12,12 +12,12 @@ from askless.cli.terminal import claim_stdout, say
 from askless.errors import InputError
 from askless.files.drafts import open_output
 from askless.files.options import Format, ReadOptions
-from askless.files.records import read_records
+from askless.files.records.readers import read_records
+from askless.files.records.writers import output_format
 from askless.files.streams import STANDARD_STREAM
-from askless.files.writers import output_format
 from askless.jobs.loading import load_rule, meaning_of, split_reference
 from askless.jobs.open_cases import advise_on
-from askless.jobs.overwrites import refuse_overwrites
+from askless.jobs.outputs.overwrites import refuse_overwrites
 
 
 def next(

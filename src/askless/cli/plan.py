@@ -20,11 +20,11 @@ from askless.cli.flags import (
 )
 from askless.cli.terminal import show
 from askless.errors import InputError
+from askless.files.offline.traces import read_trace
 from askless.files.options import reading_tables
 from askless.files.streams import STANDARD_STREAM
-from askless.files.traces import read_trace
 from askless.files.values import to_json
-from askless.jobs.overwrites import refuse_overwrites
+from askless.jobs.outputs.overwrites import refuse_overwrites
 from askless.offline.frontier import frontier as frontier_of
 from askless.offline.plan_inputs import logged, priced
 from askless.planning.inputs.trace import Trace

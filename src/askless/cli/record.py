@@ -23,12 +23,12 @@ from askless.cli.flags import (
 )
 from askless.cli.terminal import claim_stdout, say
 from askless.errors import InputError, SpendingCapError
+from askless.files.offline.traces import OUTCOMES, prepare_folder, write_trace
 from askless.files.options import ReadOptions
-from askless.files.records import check_text, items_of
-from askless.files.traces import OUTCOMES, prepare_folder, write_trace
+from askless.files.records.readers import check_text, items_of
 from askless.files.values import to_json
+from askless.jobs.inputs.shards import find_shards
 from askless.jobs.loading import load_rule
-from askless.jobs.shards import find_shards
 from askless.offline import traces
 from askless.reports.progress import live_status
 

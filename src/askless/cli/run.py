@@ -33,10 +33,10 @@ from askless.files.options import ReadOptions
 from askless.files.streams import input_name
 from askless.files.urls import path_of
 from askless.files.values import to_json
-from askless.jobs.destinations import Destination, Destinations
 from askless.jobs.job import Job
 from askless.jobs.loading import meaning_of
 from askless.jobs.observer import JobObserver, Progress
+from askless.jobs.outputs.destinations import Destination, Destinations
 from askless.reports.progress import live_status
 from askless.runtime.alerts import FailureWarning
 

@@ -18,7 +18,7 @@ from askless.cli.terminal import show
 from askless.errors import InputError, require
 from askless.files.options import reading_tables
 from askless.jobs.loading import load_objects
-from askless.jobs.overwrites import refuse_overwrites
+from askless.jobs.outputs.overwrites import refuse_overwrites
 from askless.learn.tradeoffs.table import read_examples
 from askless.options import one_of
 

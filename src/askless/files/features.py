@@ -6,7 +6,7 @@ from decimal import Decimal
 from numbers import Real
 
 from askless.errors import InputError
-from askless.files.numerals import parse_numeral
+from askless.files.sheets.numerals import parse_numeral
 
 _MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null"})
 # Among categories, `none`, `Na` and `Nat` are ordinary words.

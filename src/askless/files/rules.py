@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 NEWEST = 2
-"""It adds `categories` and `splits`. A rule that has neither is still written as version 1."""
+"""Version 1 is the same without `categories` and `splits`."""
 
 Kind = Literal["number", "category", "fee"]
 Rows = Annotated[float, Meta(ge=0, le=1e18)]

@@ -20,8 +20,8 @@ from datatrove.utils.logging import logger
 
 from askless.api.inner import Inner
 from askless.api.rule import Rule
-from askless.budget.risk import for_stream
-from askless.budget.terms import Budget
+from askless.budget.guarantee.risk import for_stream
+from askless.budget.guarantee.terms import Budget
 from askless.files.saved import parse_saved
 from askless.integrations.datatrove_filters import (
     Verdict,

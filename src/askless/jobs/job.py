@@ -13,21 +13,21 @@ from askless.errors import InputError, SpendingCapError
 from askless.files.options import ReadOptions
 from askless.files.streams import STANDARD_STREAM
 from askless.files.urls import is_url
-from askless.jobs.decisions import RecordDecider
-from askless.jobs.destinations import Destinations
+from askless.jobs.cost_samples import CostSampler
+from askless.jobs.deciding.decisions import RecordDecider
+from askless.jobs.inputs.shards import Inputs, find_shards
+from askless.jobs.inputs.sources import Sources
+from askless.jobs.inputs.tasks import Task, remaining_tasks
 from askless.jobs.loading import load_rule, split_reference
 from askless.jobs.observer import JobObserver, Progress, RecordCounts
-from askless.jobs.overwrites import refuse_overwrites
+from askless.jobs.outputs.destinations import Destinations
+from askless.jobs.outputs.overwrites import refuse_overwrites
+from askless.jobs.outputs.written import Written, shard_key
 from askless.jobs.parallel import Workers
-from askless.jobs.restarts import Restart
-from askless.jobs.resuming import History, fixed_settings, open_history
+from askless.jobs.resuming.history import History, fixed_settings, open_history
+from askless.jobs.resuming.restarts import Restart
+from askless.jobs.resuming.states import Checkpoints, StateFile, open_state, spending_store
 from askless.jobs.runner import Setup, ShardRunner, open_runner
-from askless.jobs.shards import Inputs, find_shards
-from askless.jobs.sources import Sources
-from askless.jobs.spending import CostSampler
-from askless.jobs.states import Checkpoints, StateFile, open_state, spending_store
-from askless.jobs.tasks import Task, remaining_tasks
-from askless.jobs.written import Written, shard_key
 from askless.options import one_of
 from askless.options import whole as whole_number
 from askless.reports.report import Report

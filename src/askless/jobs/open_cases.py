@@ -9,10 +9,10 @@ from typing import Any, BinaryIO
 from askless.api.inner import Inner
 from askless.api.rule import Rule
 from askless.errors import InputError, InputWarning, suggest
-from askless.files.cells import read_outcome
+from askless.files.offline.cells import read_outcome
 from askless.files.options import Format
-from askless.files.sources import Fields, Record, Source
-from askless.files.writers import layout_for, write_records
+from askless.files.records.sources import Fields, Record, Source
+from askless.files.records.writers import layout_for, write_records
 from askless.logic.outcomes import FALSE, MAYBE, TRUE, UNASKED, UNKNOWN
 from askless.runtime.decision import Decision
 from askless.runtime.program import Program

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 from askless.errors import InputError
 from askless.files.urls import is_url
-from askless.jobs.deciding import Decisions, Items, reading_ahead
-from askless.jobs.decisions import CheckFailure
-from askless.jobs.entries import Entry
+from askless.jobs.cost_samples import CostSampler
+from askless.jobs.deciding.decisions import CheckFailure
+from askless.jobs.deciding.streams import Decisions, Items, reading_ahead
+from askless.jobs.inputs.entries import Entry
+from askless.jobs.inputs.tasks import Task
 from askless.jobs.observer import JobObserver, Progress
 from askless.jobs.processes import PIPE_ERRORS, Assignment, Messages, WorkerProcess
 from askless.jobs.runner import ShardRunner
-from askless.jobs.spending import CostSampler
-from askless.jobs.tasks import Task
 from askless.runtime.alerts import FailureWarning
 from askless.runtime.evaluation import Tagged
 from askless.runtime.state import State

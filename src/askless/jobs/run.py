@@ -11,9 +11,9 @@ from typing import Any
 from askless.api.rule import Rule
 from askless.errors import InputError, caller_level, suggest
 from askless.files.options import Format, Quotes, ReadOptions
-from askless.jobs.destinations import Destination, Destinations
 from askless.jobs.job import Job, JobResult
 from askless.jobs.observer import JobObserver, Progress
+from askless.jobs.outputs.destinations import Destination, Destinations
 from askless.logic.expression import Expression
 from askless.reports.progress import live_status
 from askless.runtime.alerts import SpendingCapWarning

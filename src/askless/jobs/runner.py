@@ -9,19 +9,19 @@ from typing import BinaryIO, NamedTuple
 
 from askless.api.inner import Inner
 from askless.errors import InputError
-from askless.files.sources import Source
-from askless.jobs import deciding
-from askless.jobs.decisions import RecordDecider
-from askless.jobs.destinations import Destinations
-from askless.jobs.entries import BOUNDARY, Entry, EntryReader
+from askless.files.records.sources import Source
+from askless.jobs.deciding.decisions import RecordDecider
+from askless.jobs.deciding.streams import in_this_process, one_by_one, reading_ahead
+from askless.jobs.deciding.tables import as_whole_table
+from askless.jobs.inputs.entries import BOUNDARY, Entry, EntryReader
+from askless.jobs.inputs.shards import Shard
+from askless.jobs.inputs.tasks import Task
 from askless.jobs.observer import JobObserver, Progress
-from askless.jobs.outputs import OutputWriter
-from askless.jobs.recording import Recorder
-from askless.jobs.shard_history import ShardHistory
-from askless.jobs.shards import Shard
-from askless.jobs.tables import as_whole_table
-from askless.jobs.tasks import Task
-from askless.jobs.written import Written
+from askless.jobs.outputs.destinations import Destinations
+from askless.jobs.outputs.writer import OutputWriter
+from askless.jobs.outputs.written import Written
+from askless.jobs.resuming.recording import Recorder
+from askless.jobs.resuming.shard_history import ShardHistory
 from askless.store.journal import Finished, Journal, PlainDecision
 
 
@@ -84,10 +84,10 @@ class ShardRunner:
             return as_whole_table(rule.rule, decider, recorder, partial(self.read, tasks))
         if decider.concurrency is None and not rule.program.largest_batch:
             shows_calls = decider.checks_to_show is not None or self.setup.keeps_every_call
-            return deciding.one_by_one(rule, decider, self.read(tasks), may_compile=not shows_calls)
+            return one_by_one(rule, decider, self.read(tasks), may_compile=not shows_calls)
         is_piped = len(tasks) == 1 and tasks[0].shard.is_stream
-        decide = partial(deciding.in_this_process, rule.rule, decider, is_piped)
-        return deciding.reading_ahead(decide, recorder, self.read(tasks))
+        decide = partial(in_this_process, rule.rule, decider, is_piped)
+        return reading_ahead(decide, recorder, self.read(tasks))
 
     def write(self, entries: Generator[Entry], progress: Progress) -> None:
         """Journal and write decided entries. Each shard's own outputs appear as it ends."""

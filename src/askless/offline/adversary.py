@@ -10,7 +10,7 @@ import numpy as np
 from askless.api.inner import Inner
 from askless.api.rule import Rule
 from askless.api.strategies import Recipe
-from askless.files.traces import write_trace
+from askless.files.offline.traces import write_trace
 from askless.logic.expression import Atom, any_of
 from askless.logic.formula import Formula
 from askless.logic.outcomes import FALSE, TRUE

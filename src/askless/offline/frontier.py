@@ -5,9 +5,9 @@ from itertools import takewhile
 
 import numpy as np
 
-from askless.budget.forecast import forecast
-from askless.budget.stop_search import find_options, rearranged
-from askless.budget.terms import Budget
+from askless.budget.guarantee.terms import Budget
+from askless.budget.stream.forecast import forecast
+from askless.budget.stream.stop_search import find_options, rearranged
 from askless.errors import InputError
 from askless.logic.outcomes import members
 from askless.planning.inputs.trace import Trace

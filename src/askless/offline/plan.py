@@ -69,7 +69,7 @@ def plan(
         (['b', 'a'], 3.0, 4.5)
     """
     # The readers of tables are slow to import, and most programs never plan.
-    from askless.files.traces import read_trace
+    from askless.files.offline.traces import read_trace
     from askless.offline.plan_inputs import independent_oracle, indexed_oracle, logged, priced
 
     accuracy = {k: v for k, v in (("epsilon", epsilon), ("gamma", gamma)) if v is not None}

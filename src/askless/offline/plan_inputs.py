@@ -11,11 +11,11 @@ import numpy as np
 
 from askless.api.rule import Rule
 from askless.errors import InputError, InputWarning, caller_level, suggest
-from askless.files.cells import outcomes_of, read_outcome
-from askless.files.costs import CostRow, read_costs
-from askless.files.logs import WEIGHT, read_log
+from askless.files.offline.cells import outcomes_of, read_outcome
+from askless.files.offline.costs import CostRow, read_costs
+from askless.files.offline.logs import WEIGHT, read_log
+from askless.files.offline.traces import price_formula, price_rule
 from askless.files.streams import read_lines
-from askless.files.traces import price_formula, price_rule
 from askless.logic.expression import Expression
 from askless.logic.formula import Formula
 from askless.logic.outcomes import TRUE, UNKNOWN, Outcomes, members

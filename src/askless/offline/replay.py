@@ -11,7 +11,7 @@ from askless.api.strategies import Recipe
 from askless.offline.traces import rows_of, runnable
 from askless.planning.inputs.trace import Trace
 from askless.reports.comparison import Comparison, Replay
-from askless.reports.timeline import Spending, milestones
+from askless.reports.timeline import CostLine, milestones
 
 
 def replay(trace: Trace, items: int | None = None, **options: Any) -> Rule:
@@ -60,7 +60,7 @@ def compare(
     )
 
 
-def _follow(rule: Rule, rows: Iterable[Any]) -> tuple[list[bool | None], Spending]:
+def _follow(rule: Rule, rows: Iterable[Any]) -> tuple[list[bool | None], CostLine]:
     """A rule's answers, and what it had spent at each milestone."""
     stream, inner = rule.map(rows), Inner(rule)
     answers: list[bool | None] = []

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from askless.errors import InputError
-from askless.files.logs import read_fields
-from askless.files.traces import read_trace
+from askless.files.offline.logs import read_fields
+from askless.files.offline.traces import read_trace
 from askless.logic.outcomes import TRUE
 from askless.offline.plan_inputs import independent_oracle, logged, priced
 from askless.planning.inputs.blanks import fill_blanks

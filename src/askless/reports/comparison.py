@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from askless.reports.pictures import Picture
 from askless.reports.report import Report
-from askless.reports.timeline import Spending, Timeline
+from askless.reports.timeline import CostLine, Timeline
 from askless.reports.views import Block, Grid, View, abridged, times
 from askless.reports.wording import Lot, counted, is_even
 
@@ -24,7 +24,7 @@ class Replay:
     false_alarms: int
     """Items that this found true, and the exact rule does not."""
     report: Report
-    spending: Spending
+    spending: CostLine
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -34,7 +34,7 @@ class Comparison(View):
     """How many the exact rule finds true."""
     features: list[str]
     written_cost: float
-    written_spending: Spending
+    written_spending: CostLine
     strategies: list[Replay]
 
     @property

@@ -11,7 +11,7 @@ from askless.reports.wording import money
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Spending = list[tuple[int, float]]
+CostLine = list[tuple[int, float]]
 """Counts of items, each with what had been spent by then."""
 
 
@@ -25,8 +25,8 @@ def milestones() -> Iterator[int]:
 
 @dataclass(frozen=True)
 class Timeline:
-    written: Spending = field(default_factory=list)
-    lines: dict[str, Spending] = field(default_factory=dict)
+    written: CostLine = field(default_factory=list)
+    lines: dict[str, CostLine] = field(default_factory=dict)
     unit: str = "price"
     estimated: bool = False
     baseline: str = "as written"

@@ -28,7 +28,7 @@ class Adviser:
     def __init__(self, engine: Engine) -> None:
         self._engine, self._program = engine, engine.program
         learned, tallies, self._costs, self._plan = engine.knowledge()
-        self.experience = engine.accounts.experience
+        self.items_seen = engine.accounts.items_seen
         counted = total(tallies.values()).units
         checks = [counted.get(name) for name in self._program.formula.names]
         rates = [(each.true + 1) / (each.true + each.false + 2) if each else 0.5 for each in checks]

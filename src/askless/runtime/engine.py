@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from askless.budget.auditor import Auditor, LedgerSummary
-from askless.budget.ledger import ShortcutCounts, Totals
-from askless.budget.table_ledger import Flags
+from askless.budget.guarantee.auditor import Auditor, LedgerSummary
+from askless.budget.guarantee.ledger import ShortcutCounts, Totals
+from askless.budget.guarantee.table_ledger import Flags
 from askless.errors import InputError, SpendingCapError
 from askless.logic.formula import Formula
 from askless.planning.costs import Costs
@@ -122,8 +122,8 @@ class Engine:
     def close(self, evaluation: Evaluation) -> None:
         """Count an item whose answer is going out, and learn from it."""
         with self._lock:
-            if evaluation.step.check is not None:  # It waits for the rest of its table.
-                self.accounts.experience += 1
+            if evaluation.step.check is not None:  # Only its features were fetched: count it later.
+                self.accounts.items_seen += 1
                 return
             if not self.plain:
                 self.policy.close(evaluation)
@@ -221,8 +221,8 @@ class Engine:
         coins = self.policy.auditor.coins_for_table
         cached = self.cache.store.holdings() if self.cache else []
         with self._lock:
-            self.accounts.experience += 1  # so that no two tables have the same
-            return coins(self.accounts.experience), coins(self.accounts.experience, cached)
+            self.accounts.items_seen += 1  # so that no two tables have the same
+            return coins(self.accounts.items_seen), coins(self.accounts.items_seen, cached)
 
     def propose_all(self, evaluations: Sequence[Evaluation]) -> tuple[Flags, Floats, Floats]:
         """The stand-in's answers, risks and savings for items of a whole table."""

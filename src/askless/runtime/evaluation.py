@@ -16,7 +16,7 @@ from askless.runtime.decision import Decision
 from askless.runtime.program import Program
 from askless.runtime.steps import Step, StepTree
 from askless.stand_ins.features import Features
-from askless.stand_ins.stand_in import Visit
+from askless.stand_ins.stand_in import ItemPrediction
 
 
 class Purpose(enum.Enum):
@@ -64,7 +64,7 @@ class Evaluation:
         """Whether its answer is the next to go out. Until then a shortcut must wait."""
         self.purpose = Purpose.ANSWER
         self.has_own_order = False
-        self.visit: Visit | None = None
+        self.visit: ItemPrediction | None = None
         self.lacks_features = False
         """Whether a feature has failed, which costs the item its shortcut."""
         self.reason: str | None = None

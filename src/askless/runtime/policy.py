@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from time import perf_counter
 
-from askless.budget.auditor import Auditor
+from askless.budget.guarantee.auditor import Auditor
 from askless.logic.outcomes import Outcomes
 from askless.logic.status import Status
 from askless.planning.plans import Plan
@@ -15,7 +15,7 @@ from askless.runtime.costs.accounts import Accounts
 from askless.runtime.evaluation import Evaluation, Purpose
 from askless.runtime.program import Program
 from askless.runtime.steps import StepTree
-from askless.stand_ins.stand_in import StandIn, Visit
+from askless.stand_ins.stand_in import ItemPrediction, StandIn
 from askless.stats.rates import OutcomeRates
 from askless.strategies.item_order import ItemOrdering
 from askless.strategies.strategy import Strategy
@@ -65,7 +65,7 @@ class Policy:
         if self._rates and evaluation.step.check is not None:
             self._give_own_order(evaluation, self._rates)
         if self.stand_in and evaluation.step.check is None and self._can_learn_free(evaluation):
-            evaluation.visit = Visit(1.0)
+            evaluation.visit = ItemPrediction(1.0)
 
     def next_unit(self, evaluation: Evaluation) -> int | None:
         """The check or resource to call. None if the item has its answer, or must wait."""
@@ -193,8 +193,8 @@ class Policy:
         if features is None:
             visit.weight = 0.0
             return
-        in_turn = evaluation.purpose is Purpose.ANSWER
-        stand_in.see(visit, features, evaluation.outcomes, in_turn=in_turn)
+        is_stream = evaluation.purpose is Purpose.ANSWER
+        stand_in.see(visit, features, evaluation.outcomes, is_stream=is_stream)
         if evaluation.has_own_order and visit.prediction and evaluation.step.check is not None:
             self._give_own_order(evaluation, partial(stand_in.predictor.chance, visit.prediction))
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-from askless.budget.ledger import SavedLedger
+from askless.budget.guarantee.ledger import SavedLedger
 from askless.stand_ins.saved import SavedStandIn
 
 Kind = Literal["false", "unknown", "true", "failed"]
@@ -62,7 +62,7 @@ class Gauge(Struct, omit_defaults=True):
     money: Amount = 0.0
     seconds: Amount = 0.0
     charges: bool = False
-    dearest: Amount = 0.0
+    max_charge: Amount = field(default=0.0, name="dearest")
     """The most that it has charged for one item."""
 
 

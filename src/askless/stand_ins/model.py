@@ -48,10 +48,10 @@ class CheckModel:
         self._example_slots = 0
         self._random = random.Random(0)
 
-    def scores(self, items: Sequence[EncodedItem], *, in_turn: bool) -> Floats:
+    def scores(self, items: Sequence[EncodedItem], *, is_stream: bool) -> Floats:
         """What `chances` and `learn` need to know, in a row for each item.
 
-        The recent errors say something only of items that come `in_turn`, as in a stream.
+        The recent errors say something only of items that come `is_stream`, as in a stream.
         """
         starts = [0, *accumulate(len(item.slots) for item in items[:-1])]
         rows = self._table.take(joined([item.slots for item in items]), axis=0)
@@ -65,7 +65,7 @@ class CheckModel:
         powers = np.square(np.square(ratios), terms[3])
         np.multiply(powers, ratios > _ZERO, terms[2])
         sums = np.add.reduceat(terms, starts, axis=1).T.tolist()
-        errors = self._recent_errors if in_turn else [0.0] * len(_ERROR_MEMORIES)
+        errors = self._recent_errors if is_stream else [0.0] * len(_ERROR_MEMORIES)
         return np.array(
             [_summarise(item, *each) + errors for item, each in zip(items, sums, strict=True)]
         )
@@ -74,10 +74,10 @@ class CheckModel:
         return self._calibrator.chances(scores)
 
     def learn(
-        self, item: EncodedItem, scores: Floats, outcome: bool, weight: float, *, in_turn: bool
+        self, item: EncodedItem, scores: Floats, outcome: bool, weight: float, *, is_stream: bool
     ) -> None:
         """`scores` were made before the outcome was seen, and it stands for `weight` items."""
-        if in_turn:
+        if is_stream:
             error = outcome - float(self.chances(scores))
             for at, memory in enumerate(_ERROR_MEMORIES):
                 self._recent_errors[at] *= 1 - 1 / memory
@@ -87,7 +87,7 @@ class CheckModel:
         self._counts[outcome][item.slots[: item.tokens]] += 1
         self._descend(item, outcome)
         self._remember(item, outcome)
-        for _ in range(_REPLAYS if in_turn else _TABLE_REPLAYS):
+        for _ in range(_REPLAYS if is_stream else _TABLE_REPLAYS):
             self._descend(*self._random.choice(self._examples))
 
     def save(self) -> SavedModel:

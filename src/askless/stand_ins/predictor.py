@@ -27,7 +27,7 @@ _CHUNK = 128  # items encoded or scored together, which fit in the processor's c
 class Prediction:
     """One item, and what the models made of it before any of its answers were bought."""
 
-    in_turn: bool
+    is_stream: bool
     """Whether it comes in a stream's own order, and not from anywhere in a table."""
     item: EncodedItem = field(init=False)
     """A table's item has this only after `Predictor.encode_waiting`."""
@@ -51,13 +51,13 @@ class Predictor:
             if prices[check] > _WORTH_A_MODEL * max(prices):
                 self._model(check)
 
-    def start(self, features: Features, outcomes: Outcomes, *, in_turn: bool) -> Prediction:
+    def start(self, features: Features, outcomes: Outcomes, *, is_stream: bool) -> Prediction:
         """Take an item in, together with what the checks without models have shown."""
         shown = islice(members(outcomes.asked & ~self.modelled), _MAX_OUTCOMES)
         slots = [slot(self._formula.names[check], outcomes.of(check)) for check in shown]
-        prediction = Prediction(in_turn)
+        prediction = Prediction(is_stream)
         self._waiting.append((prediction, features, slots))
-        if in_turn or len(self._waiting) == _CHUNK:
+        if is_stream or len(self._waiting) == _CHUNK:
             self.encode_waiting()
         return prediction
 
@@ -79,7 +79,9 @@ class Predictor:
             return self.rate(check)
         items = [prediction.item for prediction in predictions]
         chunks = (items[start : start + _CHUNK] for start in range(0, len(items), _CHUNK))
-        return np.concatenate([model.chances(model.scores(each, in_turn=False)) for each in chunks])
+        return np.concatenate(
+            [model.chances(model.scores(each, is_stream=False)) for each in chunks]
+        )
 
     def learn(self, prediction: Prediction | None, outcomes: Outcomes, weight: float) -> None:
         """Learn from the outcomes that were really seen. A guess is never among them."""
@@ -88,7 +90,9 @@ class Predictor:
             if prediction:
                 model, outcome = self._models[check], outcomes.of(check) == TRUE
                 scores = self._scores(prediction, check)
-                model.learn(prediction.item, scores, outcome, weight, in_turn=prediction.in_turn)
+                model.learn(
+                    prediction.item, scores, outcome, weight, is_stream=prediction.is_stream
+                )
 
     def save(self) -> SavedStandIn:
         self.encode_waiting()
@@ -113,5 +117,7 @@ class Predictor:
         if check not in prediction.scores:
             self.encode_waiting()
             model = self._models[check]
-            [prediction.scores[check]] = model.scores([prediction.item], in_turn=prediction.in_turn)
+            [prediction.scores[check]] = model.scores(
+                [prediction.item], is_stream=prediction.is_stream
+            )
         return prediction.scores[check]

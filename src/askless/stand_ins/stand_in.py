@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from askless.budget.proposals import Option, Proposal
+from askless.budget.stream.proposals import Option, Proposal
 from askless.logic.formula import Formula
 from askless.logic.outcomes import Outcomes
 from askless.planning.branches import Branches
@@ -30,7 +30,7 @@ _UNSEEN = 0.5  # mistakes
 
 
 @dataclass(eq=False, slots=True)
-class Visit:
+class ItemPrediction:
     """What the stand-in knows of an open item."""
 
     weight: float
@@ -51,7 +51,7 @@ class Visit:
 
 
 class Visited(Protocol):
-    visit: Visit | None
+    visit: ItemPrediction | None
 
     @property
     def outcomes(self) -> Outcomes: ...
@@ -102,7 +102,7 @@ class StandIn:
         ]
         return Order(arrange(self._formula, [*first, *plan.order])) if first else plan
 
-    def visit(self, outcomes: Outcomes, *, in_use: bool) -> Visit:
+    def visit(self, outcomes: Outcomes, *, in_use: bool) -> ItemPrediction:
         """Start on an item. Unless its predictions are `in_use`, it may see only a sample."""
         saving = self.branches(outcomes).follow(self.predictor.rate)[2]
         share = float(saving > self.own_cost)
@@ -112,16 +112,18 @@ class StandIn:
         self._allowance += share
         wanted = self._allowance >= 1
         self._allowance -= wanted
-        return Visit(1 / share if wanted else 0.0)
+        return ItemPrediction(1 / share if wanted else 0.0)
 
     def has_real_price(self, savings: Floats) -> bool:
         """Whether its own cost is worth minding, beside what it might save on some items."""
         return not len(savings) or self.own_cost > _IDLE_SPENDING * float(savings.mean())
 
-    def see(self, visit: Visit, features: Features, outcomes: Outcomes, *, in_turn: bool) -> None:
-        visit.prediction = self.predictor.start(features, outcomes, in_turn=in_turn)
+    def see(
+        self, visit: ItemPrediction, features: Features, outcomes: Outcomes, *, is_stream: bool
+    ) -> None:
+        visit.prediction = self.predictor.start(features, outcomes, is_stream=is_stream)
 
-    def consider(self, visit: Visit, outcomes: Outcomes) -> None:
+    def consider(self, visit: ItemPrediction, outcomes: Outcomes) -> None:
         """Work out the proposal for an item where it now stands."""
         if visit.prediction is None or visit.outcomes == outcomes:
             return
@@ -169,11 +171,11 @@ class StandIn:
         return [_StandInOption(proposals, overhead, self.predictor.modelled)]
 
     def propose(self, option: Option, item: Any) -> Proposal | None:
-        visit: Visit | None = item.visit
+        visit: ItemPrediction | None = item.visit
         return visit.proposal if visit else None
 
     def observe(self, item: Any, weight: float) -> None:
-        visit: Visit | None = item.visit
+        visit: ItemPrediction | None = item.visit
         self._recent.append((*visit.best, visit.weight) if visit and visit.best else (0, 0, 0, 0))
         self.learn(item, weight)
 

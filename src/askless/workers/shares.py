@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from askless.api.inner import Inner
-from askless.budget.auditor import LedgerSummary
-from askless.budget.risk import for_start
+from askless.budget.guarantee.auditor import LedgerSummary
+from askless.budget.guarantee.risk import for_start
 from askless.logic.expression import Expression
 from askless.runtime.features import Feature
 from askless.runtime.state import State

@@ -267,7 +267,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _with_classes(self, saved: SavedRule) -> SavedRule:
         first, *others = splits = self.splits_
         saved = replace(saved, rule=first.rule, true_for=either(first.if_true))
-        return replace(saved, version=NEWEST, splits=tuple(splits)) if others else saved
+        return replace(saved, version=NEWEST, splits=tuple(splits) if others else ())
 
     def _mistakes(self, error_cost: ErrorCost = None) -> Floats:
         is_positive = [each in self._splits[0].if_true for each in range(len(self.classes_))]

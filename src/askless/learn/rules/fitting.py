@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import msgspec
 import numpy as np
 
-from askless.files.rules import SavedCheck, SavedResource, SavedRule
+from askless.files.rules import NEWEST, SavedCheck, SavedResource, SavedRule
 from askless.learn.rules.candidates import Candidates, Floats, Indices, Values
 from askless.learn.rules.columns import categories_in
 from askless.learn.rules.objective import Objective
@@ -55,8 +55,7 @@ class Fitting:
             for name in self._prices.with_needs(columns)
         }
         checks = {name: msgspec.convert(vars(each), SavedCheck) for name, each in self.used.items()}
-        has_categories = any(each.kind == "category" for each in resources.values())
-        return SavedRule(2 if has_categories else 1, "", "", checks, resources)
+        return SavedRule(NEWEST, "", "", checks, resources)
 
     def _resource(self, name: str, values: Values | None) -> SavedResource:
         cost, needs = self._prices.of[name]

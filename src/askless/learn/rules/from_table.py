@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from askless.api.rule import Rule
 from askless.errors import InputError, require
-from askless.files.costs import read_costs
-from askless.files.labelled import read_labelled
+from askless.files.offline.costs import read_costs
+from askless.files.offline.labelled import read_labelled
 from askless.learn.classes import MAX_CLASSES, either, positive_classes, refuse_guess
 from askless.reports.learning import LearningReport
 from askless.reports.progress import live_status

@@ -11,8 +11,8 @@ import numpy as np
 from narwhals.typing import IntoDataFrame, IntoSeries
 
 from askless.errors import InputError, suggest
-from askless.files.costs import read_costs
 from askless.files.features import as_number, category_of
+from askless.files.offline.costs import read_costs
 from askless.learn.rules.candidates import Floats
 from askless.logic.parsing import split_names
 from askless.options import amount

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from askless.errors import InputError, require, suggest
-from askless.files.labelled import read_labelled
+from askless.files.offline.labelled import read_labelled
 
 _MIN_ROWS_PER_LABEL = 4
 

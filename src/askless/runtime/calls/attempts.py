@@ -6,8 +6,8 @@ from collections.abc import Callable
 from askless.runtime.calls.failures import (
     client_retries,
     http_status,
-    is_passing,
     is_timeout,
+    is_transient,
     retry_after,
 )
 from askless.runtime.calls.invoke import Result
@@ -39,7 +39,7 @@ class Attempts:
         """Call this before giving back the slot, so that its next holder sees any pause."""
         self.results.append(result)
         self.backoff, error = None, result.error
-        if error is None or not self._limit.retries or not is_passing(error):
+        if error is None or not self._limit.retries or not is_transient(error):
             return
         asked = retry_after(error)
         if asked and asked > _LONGEST_PAUSE:

@@ -4,7 +4,7 @@ import math
 import time
 from email.utils import mktime_tz, parsedate_tz
 
-_PASSING_CLASSES = {
+_TRANSIENT_CLASSES = {
     *("TimeoutError", "ConnectionError", "IncompleteRead"),  # Python
     "APIConnectionError",  # openai, anthropic
     *("TimeoutException", "NetworkError", "RemoteProtocolError"),  # httpx
@@ -14,10 +14,10 @@ _PASSING_CLASSES = {
 _BAD_CERTIFICATES = {"SSLError", "ClientSSLError"}
 
 
-def is_passing(error: BaseException) -> bool:
+def is_transient(error: BaseException) -> bool:
     """Whether the same call may well succeed later.
 
-    >>> is_passing(ConnectionResetError()), is_passing(KeyError("title"))
+    >>> is_transient(ConnectionResetError()), is_transient(KeyError("title"))
     (True, False)
     """
     if vars(error).get("code") == "insufficient_quota":  # OpenAI's 429 for an empty account
@@ -27,7 +27,7 @@ def is_passing(error: BaseException) -> bool:
     names = {kind.__name__ for kind in type(error).__mro__}
     if "URLError" in names:
         return isinstance(getattr(error, "reason", None), TimeoutError | ConnectionError)
-    return bool(names & _PASSING_CLASSES) and not names & _BAD_CERTIFICATES
+    return bool(names & _TRANSIENT_CLASSES) and not names & _BAD_CERTIFICATES
 
 
 def is_timeout(error: BaseException) -> bool:

@@ -46,7 +46,7 @@ class Accounts:
         self.counters = Counters(program)
         self.items = 0
         """The items that this copy has decided."""
-        self.experience = 0
+        self.items_seen = 0
         """The items that it has learned from, here or elsewhere."""
         self.retry_credit: dict[int, float] = {}
         """For each batch function, how many items' worth of failed retries it can afford."""
@@ -106,14 +106,14 @@ class Accounts:
 
     def count(self, step: Step, items: int, typical: bool = True) -> None:
         self.items += items
-        self.experience += items
+        self.items_seen += items
         self.counters.count(step, items, typical)
 
     def absorb(self, tallies: Mapping[str, Tally], valid: Collection[str]) -> int:
         """Take in other copies' totals for the `valid` names. Returns how many items are new."""
         with self._inheriting():
             new_items = self.counters.absorb(tallies, valid)
-        self.experience += new_items
+        self.items_seen += new_items
         return new_items
 
     def forget(self, copies: Iterable[str]) -> None:

@@ -62,7 +62,7 @@ class CostEstimator:
         if result.cut_short and gauge.charges:
             charged = items * gauge.money
         if charged is not None:
-            gauge.dearest = max(gauge.dearest, charged / items)
+            gauge.max_charge = max(gauge.max_charge, charged / items)
         elif (price := self._prices[unit]) is not None:
             charged = items * price
             if not gauge.charges:
@@ -102,7 +102,9 @@ class CostEstimator:
     def ceiling(self, unit: int) -> float:
         """What to reserve for a call: the most that it has charged, if that is over its price."""
         money, seconds = self.uncharged(unit)
-        return self.value(max(money, self.gauges[unit].dearest, self.gauges[unit].money), seconds)
+        return self.value(
+            max(money, self.gauges[unit].max_charge, self.gauges[unit].money), seconds
+        )
 
     def uncharged(self, unit: int) -> tuple[float, float]:
         """The same for a call that makes no charge."""
@@ -154,11 +156,11 @@ class CostEstimator:
     def absorb(self, unit: int, gauge: Gauge) -> None:
         """Take another copy's estimate, if it rests on more calls."""
         was_priced = not (gauge.charges or gauge.seconds)
-        highest = max(gauge.dearest, self.gauges[unit].dearest)
+        highest = max(gauge.max_charge, self.gauges[unit].max_charge)
         if gauge.calls > self.gauges[unit].calls and not was_priced:
             self.gauges[unit] = gauge
             self.priced |= gauge.charges
-        self.gauges[unit].dearest = highest
+        self.gauges[unit].max_charge = highest
 
 
 def _in_written_order(program: Program) -> list[int]:

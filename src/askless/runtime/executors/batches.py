@@ -19,15 +19,15 @@ def window(engine: Engine, least: int = 16, needed: int = 1) -> int:
     """
     accounts, largest = engine.accounts, engine.program.largest_batch
     full = max(min(_BATCHES_IN_WINDOW * largest, _LARGEST_WINDOW), 2 * largest)
-    size = max(min(3 * accounts.experience + 16, full), least)
+    size = max(min(3 * accounts.items_seen + 16, full), least)
     if engine.policy.auditor:
         # A catch counts at once, but the items before it earn budget only as they go out.
-        size = min(size, max(accounts.experience // 8, 4 * largest, needed))
+        size = min(size, max(accounts.items_seen // 8, 4 * largest, needed))
     if accounts.max_spend is None:
         return size
     # Near the cap, later items must not spend what earlier ones need to finish.
     if any(unit.cost is None for unit in engine.program.units):
-        size = min(size, 3 * accounts.experience + 1)
+        size = min(size, 3 * accounts.items_seen + 1)
     return max(int(min(size, accounts.affordable_items())), 1)
 
 

@@ -77,7 +77,7 @@ _AFTER_RESUMING = {
 }
 
 
-class Place(NamedTuple):
+class Exit(NamedTuple):
     """A point in the code: its step, the units called before it, and the one that it calls."""
 
     step: Step
@@ -93,9 +93,9 @@ class GeneratedCode:
         self._mode = mode
         self._written = set(_nearest(program, root, quick))
         self.units: dict[int, str] = {}
-        self.places: list[Place] = []
+        self.places: list[Exit] = []
         """Indexed by the variable `at`."""
-        self.exits: list[Place] = []
+        self.exits: list[Exit] = []
         """Indexed as the counters are."""
 
         item = _ITEM.format(steps=indent("\n".join(self._lines(root, ())), "    "))
@@ -112,14 +112,14 @@ class GeneratedCode:
     def _lines(self, step: Step, called: tuple[int, ...]) -> Iterator[str]:
         if step.check is None and step.value is not None:
             yield f"n{len(self.exits)} += 1.0"  # CPython recycles floats, but not large ints
-            self.exits.append(Place(step, called))
+            self.exits.append(Exit(step, called))
             yield self._deliver(ANSWERS[step.value])
         elif step.check is None or step not in self._written:
-            yield self._mark(Place(step, called))
+            yield self._mark(Exit(step, called))
         else:
             for unit in self._program.calls_for(step.check):
                 if unit not in called:
-                    yield self._mark(Place(step, called, unit))
+                    yield self._mark(Exit(step, called, unit))
                     call = self._call(unit)
                     ask = _ASK_COSTLY if self._program.units[unit].is_costly else _ASK
                     yield ask.format(call) if unit == step.check else f"r{unit} = {call}"
@@ -128,7 +128,7 @@ class GeneratedCode:
             yield "else:"
             yield from (f"    {line}" for line in self._lines(step.after(FALSE), called))
 
-    def _mark(self, place: Place) -> str:
+    def _mark(self, place: Exit) -> str:
         self.places.append(place)
         return f"at = {len(self.places) - 1}"
 

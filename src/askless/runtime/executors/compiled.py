@@ -12,7 +12,7 @@ from askless.runtime.calls.limited import refuse_awaitable
 from askless.runtime.calls.outcomes import VARYING, outcome_of
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
-from askless.runtime.executors.codegen import GeneratedCode, Mode, Place
+from askless.runtime.executors.codegen import Exit, GeneratedCode, Mode
 from askless.runtime.steps import Step
 
 
@@ -81,7 +81,7 @@ class _ExitCounts:
     """These outlive the plan while a thread or a generator is still running its code."""
 
     def __init__(
-        self, exits: list[Place], read: Callable[[], tuple[float, ...]], run: weakref.ref[Any]
+        self, exits: list[Exit], read: Callable[[], tuple[float, ...]], run: weakref.ref[Any]
     ) -> None:
         self._exits, self._read, self._run = exits, read, run
         self._taken = read()

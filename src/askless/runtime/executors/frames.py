@@ -133,10 +133,10 @@ class _Pass:
     def _chunk(self) -> int:
         """Chunks start small, so that little is spent on a poor order, and grow fast if cheap."""
         accounts = self._engine.accounts
-        rows = 3 * accounts.experience + 16
+        rows = 3 * accounts.items_seen + 16
         if accounts.spent and not accounts.estimator.priced:
-            affordable = int(_WORTH_PLANNING * accounts.experience / accounts.spent)
-            rows = max(rows, min(affordable, 256 * accounts.experience))
+            affordable = int(_WORTH_PLANNING * accounts.items_seen / accounts.spent)
+            rows = max(rows, min(affordable, 256 * accounts.items_seen))
         return min(rows, max(self._engine.program.largest_batch, _LARGEST_CHUNK))
 
     def _decide_chunk(self, start: int, stop: int) -> list[RowGroup]:

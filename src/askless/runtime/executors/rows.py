@@ -8,7 +8,7 @@ from askless.runtime.calls.limited import require_sync
 from askless.runtime.calls.pipeline import complete_one
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
-from askless.runtime.executors.codegen import Mode, Place, is_quick
+from askless.runtime.executors.codegen import Exit, Mode, is_quick
 from askless.runtime.executors.compiled import CompiledPlan
 
 _SHORTEST_RUN = 32  # items for compiled code
@@ -27,7 +27,7 @@ class RowExecutor:
         self._ran_compiled = False
         self.is_true: Callable[[Any], bool] = self._renew
         """Whether an item's answer is true."""
-        self.end: Callable[[Any], Place | Evaluation] = self._renew_end
+        self.end: Callable[[Any], Exit | Evaluation] = self._renew_end
         """Where compiled code left an item, or else its finished evaluation."""
 
     def finish(self, evaluation: Evaluation) -> Evaluation:

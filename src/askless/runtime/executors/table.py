@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from askless.budget.table_ledger import Flags
+from askless.budget.guarantee.table_ledger import Flags
 from askless.budget.table_plan import Indices, Proposals
 from askless.logic.outcomes import FAILED, MAYBE, TRUE, UNASKED
 from askless.runtime.engine import Engine

@@ -150,7 +150,7 @@ class _Stream:
 
     def _window(self) -> int:
         buffer = min(
-            self._concurrency + 3 * self._engine.accounts.experience, _BUFFER * self._concurrency
+            self._concurrency + 3 * self._engine.accounts.items_seen, _BUFFER * self._concurrency
         )
         return window(self._engine, least=buffer, needed=2 * self._concurrency)
 

@@ -1,0 +1,1 @@
+"""All that the proofs rest on."""

@@ -1,0 +1,1 @@
+"""Which shortcuts to take on a stream. A poor choice costs money, never the guarantee."""

@@ -1,0 +1,1 @@
+"""The tables that planning and learning read."""

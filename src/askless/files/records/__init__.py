@@ -1,0 +1,1 @@
+"""Records in and out, with a file for each format."""

@@ -1,0 +1,1 @@
+"""Gives each record its decision, through the rule's own methods."""

@@ -1,0 +1,1 @@
+"""Where records go, and what must not be overwritten."""

@@ -1,0 +1,1 @@
+"""What one start of a job leaves for the next."""

@@ -1,0 +1,80 @@
+"""Write each decision to the journal, in the process that made it."""
+
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from time import perf_counter
+
+from askless.jobs.inputs.entries import Entry
+from askless.store.journal import Journal, Run
+from askless.store.results import Spending
+
+_RECORD_SECONDS = 2e-5  # A record that is quicker is not worth a write of its own.
+_RECORDS_IN_A_RUN = 512
+
+
+class Recorder:
+    """
+    Args:
+        spending: Gives the totals so far, which cover the calls that were too quick to write.
+
+    Attributes:
+        writes_drafts: Whether the decisions are a whole table's, which count only all together.
+        on_written: Is told how many more decisions there are, and what they cost.
+    """
+
+    def __init__(
+        self, journal: Journal | None, start: int, spending: Callable[[], list[Spending]]
+    ) -> None:
+        self.journal, self._start, self._spending = journal, start, spending
+        self.writes_drafts = False
+        self.on_written: Callable[[int, float], None] = lambda records, cost: None
+        self._waiting: list[Entry] = []
+        self._last_time = 0.0
+
+    def note(self, entry: Entry) -> None:
+        self._waiting.append(entry)
+        now = perf_counter()
+        if now - self._last_time > _RECORD_SECONDS or len(self._waiting) == _RECORDS_IN_A_RUN:
+            self.flush()
+            now = perf_counter()
+        self._last_time = now
+
+    def flush(self) -> None:
+        entries, self._waiting = self._waiting, []
+        if not entries:
+            return
+        if self.journal:
+            spending = self._spending()
+            with self.journal.writing():
+                self.journal.put(spending=spending)
+                for run in _stretches(entries) if self._start else ():
+                    shard = run[0].shard.task.number
+                    self.journal.add_run(shard, self._start, _run(run), is_draft=self.writes_drafts)
+        self.on_written(
+            len(entries), sum([each.decision.cost for each in entries if each.decision])
+        )
+
+    def confirm_drafts(self) -> None:
+        self.flush()
+        if self.journal and self._start:
+            self.journal.confirm_drafts(self._start)
+
+
+def _stretches(entries: list[Entry]) -> Iterator[list[Entry]]:
+    """Those of consecutive records, within one shard."""
+    if entries[-1].index - entries[0].index == len(entries) - 1:
+        yield entries
+        return
+    for _, run in groupby(enumerate(entries), key=lambda pair: pair[1].index - pair[0]):
+        yield [entry for _, entry in run]
+
+
+def _run(entries: list[Entry]) -> Run:
+    decisions = {id(entry.decision): entry.decision for entry in entries if entry.decision}
+    choices = {key: number for number, key in enumerate(decisions)}
+    return Run(
+        entries[0].index,
+        [entry.checksum for entry in entries],
+        [choices[id(entry.decision)] for entry in entries],
+        list(decisions.values()),
+    )

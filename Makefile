@@ -15,7 +15,7 @@ test: .venv/dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-all: test
-	$(BIN)/pytest -q -m slow
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -m slow --numprocesses 2 --dist loadfile
 
 # The core install alone, and then with what the tests of the core, files and compatibility import.
 INSTALL_313 := $(BIN)/uv pip install --quiet --python .venv/3.13 --constraint requirements.lock

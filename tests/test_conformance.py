@@ -38,9 +38,18 @@ def strategies_for(executor):
     return ["adaptive", EXPLORER] if explores else ["adaptive"]
 
 
+def is_quick(strategy, executor):
+    """Every executor and every strategy is among the quick tests, but not every pair of them."""
+    return strategy == "adaptive" or executor == "decide"
+
+
 def executors(condition=lambda executor: True):
     names = [name for name, executor in EXECUTORS.items() if condition(executor)]
-    pairs = [(strategy, name) for name in names for strategy in strategies_for(name)]
+    pairs = [
+        pytest.param(strategy, name, marks=() if is_quick(strategy, name) else pytest.mark.slow)
+        for name in names
+        for strategy in strategies_for(name)
+    ]
     return pytest.mark.parametrize(("strategy", "executor"), pairs)
 
 

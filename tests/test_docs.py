@@ -61,7 +61,7 @@ def test_the_examples_run_and_print_what_is_shown(
         if example["shown"] is None:
             return example[0]
         printed = "".join(f"{line.rstrip()}\n" for line in printed.strip("\n").splitlines())
-        assert REFRESH or wording(printed) == wording(example["shown"])
+        assert REFRESH or words(printed, page) == words(example["shown"], page)
         return example[0].removesuffix(f"{example['shown']}```") + f"{printed}```"
 
     try:
@@ -72,9 +72,11 @@ def test_the_examples_run_and_print_what_is_shown(
         page.write_text(refreshed, "utf-8")
 
 
-def wording(output):
-    """Figures depend on timing and on the version of Python, and layout and order on them."""
-    return set(re.sub(r"\d[\d,.]*( ?[µmn]?s\b)?|[─,.]+", "", output).split())
+def words(output, page):
+    """With their figures, but without times, on which the widths of columns also depend."""
+    if page.name == "tutorial.md":  # Its items are the docstrings of whichever Python runs it.
+        output = re.sub(r"\d[\d,.]*", "0", output)
+    return re.sub(r"\d[\d,.]* ?[µmn]?s\b|─+", "", output).split()
 
 
 def anchors(page):

@@ -112,12 +112,12 @@ def test_a_foreign_state_is_left_alone():
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_leaves_only_the_state(number):
+def test_an_interrupt_leaves_only_the_state_and_the_journal(number):
     with start("run rules.py:stuck in.jsonl --output k --state s") as process:
         assert "waiting\n" in process.stderr
         process.send_signal(number)
         assert "Traceback" not in process.stderr.read()
-    assert (process.returncode, written()) == (128 + number, {"s"})
+    assert (process.returncode, written()) == (128 + number, {"s", ".k.journal"})
 
 
 def test_a_closed_pipe_ends_quietly():

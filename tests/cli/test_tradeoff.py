@@ -25,6 +25,7 @@ def tradeoff(options):
     return result.stdout
 
 
+@pytest.mark.slow
 def test_a_messy_table_and_a_learner_of_ones_own():
     Path("mine.py").write_text(
         "from sklearn.dummy import *\nclass Own(DummyClassifier): ...\nguess, again = Own(), Own()"
@@ -48,12 +49,14 @@ def test_a_messy_table_and_a_learner_of_ones_own():
     ("curve", "size", "frugal", "hungry"),
     [("dnf", 300, "exact", "halfspace"), ("bandit", 400, "halving", "banditron")],
 )
+@pytest.mark.slow
 def test_on_the_talks_curves_the_slow_learner_needs_fewer_rows(curve, size, frugal, hungry):
     points = json.loads(tradeoff(f"--talk {curve} --size {size} --repeats 1 --json"))["points"]
     errors = {point["learner"]: point["error"] for point in points}
     assert errors[frugal] < 0.05 < errors[hungry]
 
 
+@pytest.mark.slow
 def test_the_talks_halfspace_curve_runs():
     assert "covering" in tradeoff("--talk halfspace --size 50 --repeats 1")
 

@@ -1,4 +1,4 @@
-"""What release 0.1.0 saved still loads, and carries on where it stopped."""
+"""What each release saved still loads, and carries on where it stopped."""
 
 import json
 import pickle
@@ -11,7 +11,17 @@ import pytest
 import askless
 from askless.learn import Router
 from tests.compatibility import shop
-from tests.compatibility.usage import BUDGET, RESUMABLE, SAMPLES, command, keys, table
+from tests.compatibility.usage import (
+    BUDGET,
+    PIPED,
+    RESUMABLE,
+    SAMPLES,
+    SHARDED,
+    command,
+    keys,
+    table,
+    towns,
+)
 
 REPORTS = json.loads((SAMPLES / "reports.json").read_text())
 PREDICTIONS = json.loads((SAMPLES / "predictions.json").read_text())
@@ -96,3 +106,26 @@ def test_a_pickled_classifier_can_still_be_priced_saved_and_fitted_again(tmp_pat
     assert json.loads((tmp_path / "rule.json").read_text()) | {"version": 1} == then
     assert not hasattr(model, "predict_proba")
     assert model.set_params(steps=8).fit(X, y).predict_proba(X).shape == (len(X), 2)
+
+
+def test_a_killed_job_of_shards_keeps_its_decisions_its_bill_and_what_it_learned(folder):
+    for name in ("kept.journal", "kept.learned"):
+        shutil.copy(SAMPLES / "9473277" / name, f".{name}")
+    report = json.loads(command(SHARDED).stdout)
+    assert Path("calls.txt").read_text().split() == list(map(str, range(150, 200)))
+    assert report["spent"] + report["spent_before_resuming"] == 200 + 100 * 50
+    assert report["records"]["kept"] == sum(each["price"] != 13 for each in shop.orders(200)[::2])
+    assert [path.name for path in Path().glob(".*")] == [".kept.journal"]
+
+
+def test_what_a_killed_run_spent_after_saving_its_state_counts_toward_the_cap(folder):
+    shutil.copy(SAMPLES / "9473277/state.json", ".")
+    shutil.copy(SAMPLES / "9473277/state.json.spent", ".state.json.spent")
+    command(PIPED, status=3)
+    assert len(Path("calls.txt").read_text().split()) == 180 - 150
+    assert list(Path().glob(".*")) == []
+
+
+def test_a_pickled_classifier_keeps_its_categories_and_classes():
+    X, y = towns()
+    assert unpickled("9473277/RuleClassifier").predict(X).tolist() == y

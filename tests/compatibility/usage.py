@@ -16,6 +16,8 @@ RESUMABLE = (
     "run shop.py:audited few.jsonl --output kept.jsonl --rejected rejected.jsonl --values "
     "--strategy written --max-error 0.1 --resume"
 )
+SHARDED = "run shop.py:audited parts/*.jsonl --output kept/ --strategy written --resume --json"
+PIPED = "run shop.py:even orders.jsonl --state state.json --max-spend 180"
 
 
 def write_inputs(folder):
@@ -23,6 +25,9 @@ def write_inputs(folder):
     orders = shop.orders(200)
     lines = [f"{json.dumps(order)}\n" for order in orders]
     (folder / "orders.jsonl").write_text("".join(lines))
+    (folder / "parts").mkdir()
+    for part in range(2):
+        (folder / f"parts/{part}.jsonl").write_text("".join(lines[100 * part :][:100]))
     (folder / "few.jsonl").write_text("".join(lines[:12]))
     rows = [f"{order['price']},{order['count']},{shop.should_ship(order)}\n" for order in orders]
     (folder / "orders.csv").write_text("".join(["price,count,ship\n", *rows]))
@@ -51,3 +56,9 @@ def table():
     """Rows of six bits, and labels that a short rule gives."""
     X = [[number >> bit & 1 for bit in range(6)] for number in range(64)]
     return X, [int((a and not b) or (c and d)) for a, b, c, d, *_ in X]
+
+
+def towns():
+    """Rows with a number and a category, and three classes."""
+    X = [[age, town] for age in range(20, 80, 2) for town in "abc"]
+    return X, ["old" if age > 60 else "near" if town == "a" else "far" for age, town in X]

@@ -206,6 +206,7 @@ def test_tasks_share_a_spending_cap():
 
 
 @pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.slow
 def test_an_executor_with_several_tasks(tmp_path, workers):
     # Otherwise each of the executors' processes imports these for itself.
     multiprocess.set_forkserver_preload(["datatrove.executor", "askless.integrations.datatrove"])

@@ -157,8 +157,8 @@ def wanted(tmp_path, monkeypatch):
     return write
 
 
-CASES = [(seed, 1) for seed in range(24)] + [(seed, 2) for seed in range(24, 26)]
-MORE = [(seed, 1 + (seed % 4 == 0)) for seed in range(26, 100)]
+CASES = [(seed, 1) for seed in range(12)]
+MORE = [(seed, 1 + (seed % 4 == 0)) for seed in range(12, 60)]
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

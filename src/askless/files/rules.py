@@ -1,11 +1,11 @@
 """Rule files: a learned rule as data, with its thresholds and its prices."""
 
 from graphlib import TopologicalSorter
-from typing import Annotated, Literal
+from typing import Annotated, Final, Literal
 
 from msgspec import Meta, Struct
 
-NEWEST = 2
+NEWEST: Final = 2
 """Version 1 is the same without `categories` and `splits`."""
 
 Kind = Literal["number", "category", "fee"]

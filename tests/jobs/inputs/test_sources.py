@@ -124,7 +124,7 @@ def test_deep_records_fare_as_in_a_stream(options):
 
 @pytest.mark.parametrize("name", ["in.jsonl", "in.csv"])
 def test_a_line_past_the_limit_is_refused(name, monkeypatch):
-    for module in ("streams", "json_records"):
+    for module in ("streams", "records.json_records"):
         monkeypatch.setattr(f"askless.files.{module}.LONGEST_RECORD", 1 << 20)
     Path(name).write_text("\n" + "x" * (2 << 20))
     assert "line 2: this is past the limit of 1 MiB" in refused(name)

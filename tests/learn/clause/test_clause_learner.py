@@ -41,8 +41,8 @@ def teach(learner, target, count=600):
 )
 def test_each_method_gives_an_ordinary_rule(options):
     learner = ClauseLearner(columns(4, 3, 2, 1), seed=0, **options)
-    # That method starts with every check, and the others with none.
-    assert len(learner.rule().checks) == (4 if options.get("method") == "online" else 0)
+    # That method starts with the cheapest checks that reach the rate, and the others with none.
+    assert str(learner.rule()) == ("d or c" if options.get("method") == "online" else "false")
     predictions = teach(learner, lambda row: row[0] or row[2], 1000)
     rule = learner.rule(strategy="written")
     assert str(rule) == "c or a"

@@ -35,6 +35,7 @@ def sphere(count, width=4, noise=0.0, seed=0):
         FuzzyHalfspace("covering", subsample=4, draws=10),
     ]
 )
+@pytest.mark.slow
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

@@ -42,6 +42,7 @@ def model():
 
 
 @parametrize_with_checks([RuleClassifier(steps=24)])
+@pytest.mark.slow
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 

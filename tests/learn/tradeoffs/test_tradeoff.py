@@ -18,12 +18,14 @@ X = np.random.default_rng(0).normal(size=(400, 3))
 y = np.where(X[:, 0] > 0, "up", "down")
 
 
+@pytest.mark.slow
 def test_the_error_is_measured_on_rows_that_the_learner_has_not_seen():
     noise = np.random.default_rng(1).integers(2, size=400)
     result = tradeoff(X, noise, ["tree"], sizes=[300])
     assert 0.35 < result.error() < 0.65
 
 
+@pytest.mark.slow
 def test_learners_of_every_kind_improve_with_rows_and_a_seed_repeats():
     learners = [LogisticRegression(), "forest", Router(["down", "up"], method="linear", seed=0)]
     first, second = (
@@ -35,6 +37,7 @@ def test_learners_of_every_kind_improve_with_rows_and_a_seed_repeats():
     assert all(a.error > b.error and b.error < 0.1 for a, b in zip(few, many, strict=True))
 
 
+@pytest.mark.slow
 def test_the_positive_class_is_measured_shown_and_protected():
     learners = {
         "always": DummyClassifier(strategy="constant", constant="down"),
@@ -46,12 +49,14 @@ def test_the_positive_class_is_measured_shown_and_protected():
         assert (point.recall, point.precision) == (1, pytest.approx(1 - point.error))
 
 
+@pytest.mark.slow
 def test_positive_classes_among_several_stand_against_the_rest():
     labels = np.where(X[:, 0] > 0, "up", np.resize(["left", "right"], 400))
     result = tradeoff(X, labels, ["tree"], positive=["left", "right"], sizes=[300], repeats=1)
     assert (result.true_for, result.error() < 0.05) == ("left or right", True)
 
 
+@pytest.mark.slow
 def test_slow_failing_and_crashing_learners_cost_only_their_own_points(tmp_path):
     class Moody(ClassifierMixin, BaseEstimator):
         def fit(self, X, y):

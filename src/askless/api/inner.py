@@ -154,11 +154,14 @@ class Inner:
             self.rule._cache.refuse_edits()
 
     @contextmanager
-    def keeping_books(self, journal: Journal | None, *, results: bool) -> Iterator[None]:
+    def keeping_books(
+        self, journal: Journal | None, *, results: bool, every_call: bool
+    ) -> Iterator[None]:
         """Meanwhile its spending goes to a store, and so may its `results`."""
         engine = self.rule._engine
         if journal:
             engine.books = Books(self.program, engine.accounts, engine.cache, journal, results)
+            engine.books.writes_every_call |= every_call
         try:
             yield
         finally:
@@ -171,6 +174,11 @@ class Inner:
         engine = self.rule._engine
         engine.collect()
         return engine.books.spending(range(len(self.program.units))) if engine.books else []
+
+    @property
+    def writes(self) -> int:
+        """How many calls it has written to a store."""
+        return books.writes if (books := self.rule._engine.books) else 0
 
     def bought_for(self, place: Place) -> dict[str, Any]:
         books = self.rule._engine.books

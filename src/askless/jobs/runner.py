@@ -58,7 +58,7 @@ class ShardRunner:
         stdout: BinaryIO | None,
     ) -> None:
         self.rule, self.setup, self._observer = rule, setup, observer
-        self.recorder = Recorder(journal, setup.start, rule.spending)
+        self.recorder = Recorder(journal, setup.start, rule)
         self.open: Callable[[Shard], Source] = Shard.open
         self.has_failures = False
         self._journal = journal if setup.start else None
@@ -83,7 +83,7 @@ class ShardRunner:
         if whole:
             return as_whole_table(rule.rule, decider, recorder, partial(self.read, tasks))
         if decider.concurrency is None and not rule.program.largest_batch:
-            shows_calls = decider.checks_to_show is not None or self.setup.keeps_every_call
+            shows_calls = decider.checks_to_show is not None
             return one_by_one(rule, decider, self.read(tasks), may_compile=not shows_calls)
         is_piped = len(tasks) == 1 and tasks[0].shard.is_stream
         decide = partial(in_this_process, rule.rule, decider, is_piped)
@@ -146,7 +146,7 @@ def open_runner(
     stdout: BinaryIO | None = None,
 ) -> Iterator[ShardRunner]:
     rule.program.alerts.strict = setup.strict
-    with rule.keeping_books(journal, results=bool(setup.start)):
+    with rule.keeping_books(journal, results=bool(setup.start), every_call=setup.keeps_every_call):
         runner = ShardRunner(rule, setup, journal, observer, stdout)
         try:
             yield runner

@@ -36,16 +36,14 @@ class Books:
         journal: Journal,
         keeps_results: bool,
     ) -> None:
-        self._program, self._accounts, self._cache, self._journal = (
-            program,
-            accounts,
-            cache,
-            journal,
-        )
+        self._program, self._accounts = program, accounts
+        self._cache, self._journal = cache, journal
         self._keeps_results = keeps_results
         self._account = journal.account
         self._functions = [journal.function(unit_label(unit)) for unit in program.units]
         self._failed: defaultdict[int, float] = defaultdict(float)
+        self.writes_every_call = accounts.max_spend is not None
+        self.writes = 0
         self.place: Callable[[], Place] | None = None
 
     def recall(self, unit: int, place: Place | None) -> tuple[Any] | None:
@@ -57,9 +55,14 @@ class Books:
         found = {name: self.recall(unit, place) for unit, name in enumerate(self._program.names)}
         return {name: value[0] for name, value in found.items() if value}
 
+    def is_paid_for(self, unit: int) -> bool:
+        """The price of an instant call can wait to be written with its record's decision."""
+        is_instant = self._accounts.estimator.is_instant(unit) and not self.writes_every_call
+        return self._program.units[unit].is_costly and not is_instant
+
     def is_worth_a_write(self, unit: int) -> bool:
         estimator, function = self._accounts.estimator, self._program.units[unit]
-        if function.is_costly or function.is_cached or estimator.gauges[unit].charges:
+        if self.is_paid_for(unit) or function.cache or estimator.gauges[unit].charges:
             return True
         if self._accounts.max_spend is not None and not estimator.priced:  # The cap is on time.
             return True
@@ -72,6 +75,7 @@ class Books:
         function = self._program.units[unit]
         if self._cache and function.is_cached:
             self._cache.put(unit, bought, self.spending([unit]))
+            self.writes += 1
         elif self.is_worth_a_write(unit):
             rows = (
                 self._rows(unit, bought)
@@ -79,6 +83,7 @@ class Books:
                 else ()
             )
             self._journal.put(rows, self.spending([unit]))
+            self.writes += 1
 
     def spending(self, units: Iterable[int]) -> list[Spending]:
         """This copy's totals so far."""

@@ -4,37 +4,36 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from time import perf_counter
 
+from askless.api.inner import Inner
 from askless.jobs.inputs.entries import Entry
 from askless.store.journal import Journal, Run
-from askless.store.results import Spending
 
-_RECORD_SECONDS = 2e-5  # A record that is quicker is not worth a write of its own.
+# A record is worth a write of its own if it was slow, or if one of its calls was.
+_SLOW_SECONDS, _QUICK_SECONDS = 5e-4, 2e-5
 _RECORDS_IN_A_RUN = 512
 
 
 class Recorder:
-    """
-    Args:
-        spending: Gives the totals so far, which cover the calls that were too quick to write.
+    """With them goes the spending so far, which covers the calls that were too quick to write.
 
     Attributes:
         writes_drafts: Whether the decisions are a whole table's, which count only all together.
         on_written: Is told how many more decisions there are, and what they cost.
     """
 
-    def __init__(
-        self, journal: Journal | None, start: int, spending: Callable[[], list[Spending]]
-    ) -> None:
-        self.journal, self._start, self._spending = journal, start, spending
+    def __init__(self, journal: Journal | None, start: int, rule: Inner) -> None:
+        self.journal, self._start, self._rule = journal, start, rule
         self.writes_drafts = False
         self.on_written: Callable[[int, float], None] = lambda records, cost: None
         self._waiting: list[Entry] = []
-        self._last_time = 0.0
+        self._last_time, self._writes = 0.0, 0
 
     def note(self, entry: Entry) -> None:
         self._waiting.append(entry)
-        now = perf_counter()
-        if now - self._last_time > _RECORD_SECONDS or len(self._waiting) == _RECORDS_IN_A_RUN:
+        took = (now := perf_counter()) - self._last_time
+        if len(self._waiting) == _RECORDS_IN_A_RUN or (
+            took > _QUICK_SECONDS and (took > _SLOW_SECONDS or self._rule.writes > self._writes)
+        ):
             self.flush()
             now = perf_counter()
         self._last_time = now
@@ -43,8 +42,9 @@ class Recorder:
         entries, self._waiting = self._waiting, []
         if not entries:
             return
+        self._writes = self._rule.writes
         if self.journal:
-            spending = self._spending()
+            spending = self._rule.spending()
             with self.journal.writing():
                 self.journal.put(spending=spending)
                 for run in _stretches(entries) if self._start else ():

@@ -17,6 +17,7 @@ _OUTLIER = 8.0
 _TRUSTED_CALLS = 3
 _PATIENCE = 256  # items, and calls' worth of spending, before a barely timed unit is tried early
 _QUICK_SECONDS = 1e-5
+_INSTANT_SECONDS = 5e-6
 
 
 class CostEstimator:
@@ -29,6 +30,7 @@ class CostEstimator:
         self.gauges = [Gauge() for _ in program.units]
         self.latencies = [0.0] * len(program.units)
         """How long a call may take: quick to rise, and slow to fall. Zero before the first."""
+        self._slow_in_a_row = [_TRUSTED_CALLS] * len(program.units)
         self._items = [0] * len(program.units)
         self._written = _in_written_order(program)
         self.warm_up = [0.0] * len(program.units)
@@ -54,6 +56,7 @@ class CostEstimator:
 
         gauge, latency = self.gauges[unit], self.latencies[unit]
         gauge.calls += 1
+        self._slow_in_a_row[unit] = (self._slow_in_a_row[unit] + 1) * (took > _INSTANT_SECONDS)
         if not result.cut_short:
             self.latencies[unit] = took if took > latency else latency + (took - latency) / 8
         elif latency:
@@ -122,6 +125,10 @@ class CostEstimator:
         return (
             not gauge.charges and gauge.calls >= _TRUSTED_CALLS and gauge.seconds < _QUICK_SECONDS
         )
+
+    def is_instant(self, unit: int) -> bool:
+        """Whether its calls are too short to have reached a service, whatever its price."""
+        return self._slow_in_a_row[unit] < _TRUSTED_CALLS
 
     def costs(self, items: int, spent: float) -> Costs:
         """Costs to plan with. A unit that is barely timed is priced to stay where it is written.

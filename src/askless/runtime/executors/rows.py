@@ -13,7 +13,6 @@ from askless.runtime.executors.compiled import CompiledPlan
 
 _SHORTEST_RUN = 32  # items for compiled code
 _LONGEST_RUN = 1 << 16
-_INSTANT_SECONDS = 5e-6
 _TIMED_RUN = 8  # the first calls after compiled code find cold caches, so one would mislead
 
 
@@ -120,5 +119,5 @@ class RowExecutor:
     def _is_quick(self, unit: int) -> bool:
         """A job must keep a slow call's result, even if its fixed price spares it the timing."""
         estimator = self._engine.accounts.estimator
-        is_reported = self._engine.books and estimator.latencies[unit] > _INSTANT_SECONDS
-        return estimator.is_quick(unit) and not is_reported
+        is_written = self._engine.books and self._engine.books.is_paid_for(unit)
+        return estimator.is_quick(unit) and not is_written

@@ -179,7 +179,7 @@ def test_the_cap_holds_nothing_is_bought_twice_and_the_bill_is_true(seed, worker
         result = one_start(case, case.cap)
         Path(mishap).unlink(missing_ok=True)
         cut_off += 0 if result else case.in_flight
-        unseen += 0 if result or (mishap != "kill" and workers == 1) else case.in_flight
+        unseen += 0 if result or mishap != "kill" else case.in_flight
         if mishap == "outage":
             failed += sum((calls() - before)[f"screen {n}"] for n in range(7, COUNT, 50))
         asked_again = failed if "failures" in case.options else 0

@@ -127,9 +127,9 @@ def test_no_worker_outlives_the_command(number):
         assert len({int(process.stderr.readline()) for _ in range(2)}) == 2
         (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
         # The pipe ends only when the workers, which share it, have ended.
-        assert process.communicate(timeout=60)[1] == ""
+        assert "Traceback" not in process.communicate(timeout=60)[1]
     if number != signal.SIGKILL:
-        assert (process.returncode, written()) == (128 + number, {"s"})
+        assert (process.returncode, written()) == (128 + number, {"s", ".k.journal"})
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -1,13 +1,14 @@
 """One cap and one bill for a job, however it is stopped, divided or repeated."""
 
 import json
+import random
 import shutil
 from pathlib import Path
 
 import pytest
 
 from tests.cli.command import askless, in_subprocess
-from tests.jobs.paid import calls, hidden, numbers, repeated_calls, run, write_lines
+from tests.jobs.paid import calls, hidden, killed_at, numbers, repeated_calls, run, write_lines
 
 pytestmark = pytest.mark.usefixtures("paid_rules")
 
@@ -93,3 +94,36 @@ def test_resuming_a_finished_job_tells_of_its_shortcuts():
     for key in ("answers", "shortcuts", "mistakes_bound", "confidence"):
         assert again[key] == first[key]
     assert "exact" not in run(command.replace("--json", "")).stderr
+
+
+def test_workers_that_wait_for_each_others_results_reach_the_cap():
+    write_lines("in.jsonl", random.Random(0).choices(range(150), k=400))
+    command = "even in.jsonl --output kept.jsonl --workers 2 --cache paid.db --max-spend 100"
+    assert (run(command).returncode, len(calls())) == (3, 100)
+
+
+def test_a_workers_death_costs_the_cap_only_its_call():
+    write_lines("in.jsonl", range(200))
+    Path("kill-even50").touch()
+    assert run("even in.jsonl --output kept.jsonl --workers 2 --max-spend 201").returncode == 0
+
+
+def test_a_failure_that_changed_no_answer_is_never_given_back():
+    write_lines("in.jsonl", range(0, 400, 2))
+    with Path("rules.py").open("a") as rules:
+        rules.write("\neither = askless.Rule(judge | even, strategy='written')")
+    for _ in range(3):
+        run("either in.jsonl --output kept.jsonl --failures failed.jsonl --max-spend 100 --resume")
+    assert len(calls()) == 100
+
+
+@pytest.mark.parametrize("rule", ["even", "screen"])
+def test_a_state_counts_a_killed_runs_spending_without_its_journal_or_its_check(rule):
+    write_lines("in.jsonl", range(300))
+    Path("out").mkdir()
+    options = "in.jsonl --output out/kept.jsonl --state state.json --max-spend 150"
+    killed_at("even120", f"even {options}")
+    shutil.rmtree("out")
+    Path("out").mkdir()
+    run(f"{rule} {options}")
+    assert len(calls()) == 151

@@ -61,8 +61,16 @@ def test_another_process_is_refused():
 
     def in_child():
         with pytest.raises(InputError, match="cannot go to another process"):
-            rule(1)
+            copy.copy(rule)(1)
 
     (child := multiprocessing.get_context("fork").Process(target=in_child)).start()
     child.join()
     assert (child.exitcode, rule(1)) == (0, True)
+
+
+def test_a_copy_counts_what_the_rules_workers_spent(tmp_path):
+    rule = Rule(askless.check(bool, cost=1), max_spend=10, on_cap="unknown")
+    other = copy.copy(rule)
+    (tmp_path / "in.jsonl").write_text('{"n": 1}\n' * 7)
+    askless.run(rule, tmp_path / "in.jsonl", output=tmp_path / "kept.jsonl", workers=2)
+    assert list(other.map(range(1, 6))) == [True, True, True, None, None]

@@ -1,6 +1,6 @@
 """What jobs, workers and integrations may do with a rule, beyond its public methods."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -23,7 +23,7 @@ from askless.runtime.executors.codegen import Exit
 from askless.runtime.program import Program
 from askless.runtime.state import Counted, State
 from askless.store.journal import Journal, Place, PlainDecision
-from askless.store.results import Spending
+from askless.store.results import Spending, Store
 
 CONCURRENCY = 16
 """How many calls an async rule has running at once, unless it is told."""
@@ -127,11 +127,19 @@ class Inner:
         state.tallies = with_spending(state.tallies, spending)
         self.absorb(state)
 
-    def forget(self, copies: Iterable[str]) -> None:
+    def forget(self, copies: Collection[str]) -> None:
         self.rule._engine.forget(copies)
 
     def allow(self, amount: float, top_up: TopUp | None) -> None:
         self.rule._engine.allow(amount, top_up)
+
+    @property
+    def available(self) -> float:
+        """What its cap allows, beyond what is spent or set aside."""
+        return self.rule._engine.accounts.available
+
+    def hold(self, amount: float) -> float:
+        return self.rule._engine.hold(amount)
 
     def summaries(self) -> list[LedgerSummary]:
         """Of each of its ledgers that has given answers."""
@@ -155,25 +163,24 @@ class Inner:
 
     @contextmanager
     def keeping_books(
-        self, journal: Journal | None, *, results: bool, every_call: bool
+        self, journal: Journal | None, unsaved: Store | None, *, every_call: bool
     ) -> Iterator[None]:
-        """Meanwhile its spending goes to a store, and so may its `results`."""
+        """Meanwhile its results and its spending are written down, as `Books` describes."""
         engine = self.rule._engine
-        if journal:
-            engine.books = Books(self.program, engine.accounts, engine.cache, journal, results)
+        if journal or unsaved:
+            engine.books = Books(self.program, engine.accounts, engine.cache, journal, unsaved)
             engine.books.writes_every_call |= every_call
         try:
             yield
         finally:
-            spending, engine.books = self.spending(), None
-            if journal:
-                journal.put(spending=spending)
+            self.write_spending()
+            engine.books = None
 
-    def spending(self) -> list[Spending]:
-        """Its own totals so far."""
-        engine = self.rule._engine
-        engine.collect()
-        return engine.books.spending(range(len(self.program.units))) if engine.books else []
+    def write_spending(self, set_aside: float = 0.0) -> None:
+        """Its totals so far. `set_aside` is the cost of some more items that have failed."""
+        if books := self.rule._engine.books:
+            self.rule._engine.collect()
+            books.write_spending(set_aside)
 
     @property
     def writes(self) -> int:

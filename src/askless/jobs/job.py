@@ -26,7 +26,7 @@ from askless.jobs.outputs.written import Written, shard_key
 from askless.jobs.parallel import Workers
 from askless.jobs.resuming.history import History, fixed_settings, open_history
 from askless.jobs.resuming.restarts import Restart
-from askless.jobs.resuming.states import Checkpoints, StateFile, open_state, spending_store
+from askless.jobs.resuming.states import Checkpoints, StateFile, open_state
 from askless.jobs.runner import Setup, ShardRunner, open_runner
 from askless.options import one_of
 from askless.options import whole as whole_number
@@ -35,6 +35,7 @@ from askless.reports.timeline import Timeline
 from askless.reports.wording import counted, money
 from askless.runtime.state import State
 from askless.store.journal import Journal
+from askless.store.results import Store
 
 _FLAGS = ("--output", "--rejected", "--failures")
 
@@ -113,18 +114,25 @@ class Job:
         with ExitStack() as stack:
             self.outputs.claim(stack, has_workers=self.workers > 1)
             layouts = sources.layouts(self.outputs)
-            state = stack.enter_context(open_state(self.state, rule)) if self.state else None
-            history, journal = self._open_journal(stack, rule, inputs, observer)
+            state = None
+            if self.state:
+                state = stack.enter_context(
+                    open_state(self.state, rule, is_alone=self.workers == 1)
+                )
+            history = self._open_history(stack, rule, inputs, observer)
+            journal, unsaved = (
+                history.journal if history else None,
+                state.unsaved if state else None,
+            )
             start = Restart(rule, history, is_table=self._is_table(rule))
             if history and not history.is_empty:
                 spent = money(start.rule.spent)
                 observer.notice(f"Resuming after {history.records:,} records, with {spent} spent.")
-            if state and journal:
+            if state:
                 state.rule = start.rule
-                state.open_account(journal)
-            setup = self._setup(start, journal, inputs.is_single)
+            setup = self._setup(start, journal, unsaved, inputs.is_single)
             try:
-                with open_runner(start.rule, setup, journal, observer, stdout) as runner:
+                with open_runner(start.rule, setup, journal, unsaved, observer, stdout) as runner:
                     self._follow_outputs(runner.writer.written, inputs, history)
                     tasks = remaining_tasks(
                         inputs.shards, self.outputs, history, progress, observer
@@ -160,20 +168,16 @@ class Job:
             )
         return result
 
-    def _open_journal(
+    def _open_history(
         self, stack: ExitStack, rule: Inner, inputs: Inputs, observer: JobObserver
-    ) -> tuple[History | None, Journal | None]:
-        """Output to a pipe cannot be resumed, and needs a store only for a state's spending."""
-        is_alone = self.workers == 1
+    ) -> History | None:
         if not self.outputs.resumable:
-            store = spending_store(self.state, is_alone=is_alone) if self.state else nullcontext()
-            return None, stack.enter_context(store)
+            return None
         settings = fixed_settings(rule, values=self.values, is_single=inputs.is_single)
-        first = self.outputs.stored[0].path
-        history = stack.enter_context(
+        first, is_alone = self.outputs.stored[0].path, self.workers == 1
+        return stack.enter_context(
             open_history(first, settings, rule, observer, resume=self.resume, is_alone=is_alone)
         )
-        return history, history.journal
 
     def _follow_outputs(self, written: Written, inputs: Inputs, history: History | None) -> None:
         if history is None:
@@ -226,7 +230,9 @@ class Job:
         on_cap = one_of(options.get("on_cap", rule.on_cap), "on_cap", ("raise", "unknown"))
         return Inner(rule).for_new_run(**options | {"on_cap": "unknown"}), on_cap == "raise"
 
-    def _setup(self, start: Restart, journal: Journal | None, is_single: bool) -> Setup:
+    def _setup(
+        self, start: Restart, journal: Journal | None, unsaved: Store | None, is_single: bool
+    ) -> Setup:
         rule = start.rule
         script = split_reference(self.rule)[0] if isinstance(self.rule, str) else None
         checks = frozenset(check.name for check in rule.rule.checks) if self.values else None
@@ -235,6 +241,7 @@ class Job:
             RecordDecider(script, rule.concurrency(self.concurrency), checks),
             journal.path if journal else None,
             start.number,
+            unsaved.path if unsaved else None,
             is_single,
             self.strict,
             refuses_changes=is_single and not (journal and journal.fact("damaged", bool)),

@@ -61,7 +61,7 @@ class Workers:
     def _can_take_shards(self, tasks: Sequence[Task]) -> bool:
         """It spares the job's own process all reading and writing, if the shards divide evenly.
 
-        A cap is lent to each chunk, though, and a whole shard could need more than its loan.
+        A cap, though, should go on the first records, and not leave every shard unfinished.
         """
         if not self._runner.setup.destinations.are_folders or self._rule.rule.max_spend is not None:
             return False
@@ -88,6 +88,7 @@ class Workers:
                         getattr(self._observer, method)(message)
                     progress.finish(result.progress.counts, result.progress.finished)
                     recorder.on_written(*result.decided)
+                    self._runner.has_failures |= result.has_failures
                     if result.error:
                         raise result.error
         except WorkersLostError as error:
@@ -96,7 +97,7 @@ class Workers:
 
     def _start(self, work: Callable[..., Any], sizes: tuple[int, int]) -> WorkerPool[list[Any]]:
         start = partial(WorkerProcess, Assignment(self._source, self._runner.setup, work))
-        self._pool = WorkerPool(self._rule, self._count, start, PIPE_ERRORS, sizes)
+        self._pool = WorkerPool(self._rule, self._count, start, PIPE_ERRORS, sizes, can_top_up=True)
         return self._pool
 
 
@@ -105,6 +106,7 @@ class _ShardsResult(NamedTuple):
     decided: tuple[int, float]
     """How many records were decided anew, and what they cost."""
     messages: list[tuple[str, str]]
+    has_failures: bool
     error: Exception | None
 
 
@@ -138,4 +140,4 @@ def _run_shards(runner: ShardRunner, messages: Messages, tasks: list[Task]) -> _
         failure = error
         with suppress(StoreError):
             runner.recorder.flush()
-    return _ShardsResult(progress, costs.totals, messages.take(), failure)
+    return _ShardsResult(progress, costs.totals, messages.take(), runner.has_failures, failure)

@@ -20,6 +20,7 @@ from askless.jobs.observer import JobObserver
 from askless.jobs.runner import Setup, ShardRunner, open_runner
 from askless.jobs.warnings import show_warnings_plainly
 from askless.store.journal import Journal
+from askless.store.results import Store
 from askless.workers.loans import Loan
 from askless.workers.pool import Receipt, perform
 from askless.workers.shares import Share
@@ -28,6 +29,7 @@ PIPE_ERRORS = (EOFError, OSError)
 """What a pipe raises when the process at its other end has died."""
 
 _EXIT_TIMEOUT_SECONDS = 5
+_STOP_TIMEOUT_SECONDS = 0.5
 
 
 class Messages(JobObserver):
@@ -88,6 +90,9 @@ class WorkerProcess:
             if self._last_request.done():  # An idle worker gets to flush its files.
                 self._pipe.close()
                 self._process.join(_EXIT_TIMEOUT_SECONDS)
+            else:  # And a busy one to write down the calls that it cuts off.
+                self._process.terminate()
+                self._process.join(_STOP_TIMEOUT_SECONDS)
         finally:
             self._process.kill()
             self._process.join()
@@ -119,6 +124,7 @@ def _ignoring_interrupts() -> Iterator[None]:
 
 def _serve(pipe: Connection) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     sys.stdout = sys.stderr
     show_warnings_plainly()
     with suppress(EOFError, ConnectionError):
@@ -130,8 +136,10 @@ def _serve(pipe: Connection) -> None:
             pipe.send(InputError(f"In a worker: {error}"))
             return
         messages = Messages()
-        journal = Journal(path) if (path := assignment.setup.journal) else None
-        with open_runner(rule, assignment.setup, journal, messages) as runner:
+        setup = assignment.setup
+        journal = Journal(setup.journal) if setup.journal else None
+        unsaved = Store(setup.unsaved) if setup.unsaved else None
+        with open_runner(rule, setup, journal, unsaved, messages) as runner:
             while True:
                 chunk, allowance = pipe.recv()
                 work = partial(assignment.work, runner, messages, chunk)

@@ -22,7 +22,8 @@ from askless.jobs.outputs.writer import OutputWriter
 from askless.jobs.outputs.written import Written
 from askless.jobs.resuming.recording import Recorder
 from askless.jobs.resuming.shard_history import ShardHistory
-from askless.store.journal import Finished, Journal, PlainDecision
+from askless.store.journal import Finished, Journal
+from askless.store.results import Store
 
 
 class Setup(NamedTuple):
@@ -32,7 +33,9 @@ class Setup(NamedTuple):
     decider: RecordDecider
     journal: Path | None
     start: int
-    """The journal's number for this start. With 0 it cannot be resumed, and keeps only spending."""
+    """The journal's number for this start."""
+    unsaved: Path | None
+    """The store of the spending that the state file may lack."""
     is_single: bool
     strict: bool
     refuses_changes: bool
@@ -61,7 +64,7 @@ class ShardRunner:
         self.recorder = Recorder(journal, setup.start, rule)
         self.open: Callable[[Shard], Source] = Shard.open
         self.has_failures = False
-        self._journal = journal if setup.start else None
+        self._journal = journal
         self.writer = OutputWriter(
             rule,
             setup.destinations,
@@ -103,7 +106,9 @@ class ShardRunner:
                             # The next start may have a higher cap, or find the service mended.
                             if decision.answer is None and (decision.reason or decision.errors):
                                 is_whole = False
-                                self._pass_over(decision)
+                                if not decision.reason:
+                                    self.has_failures = True
+                                    self.recorder.set_aside(decision.cost)
                             else:
                                 note(entry)
                         sort(entry.record, decision)
@@ -113,12 +118,6 @@ class ShardRunner:
                     task, stamp, _ = start.shard
                     outputs = self.setup.destinations.stamps_for(task.shard)
                     self._journal.finish(task.number, Finished(stamp, outputs, asdict(counts)))
-
-    def _pass_over(self, decision: PlainDecision) -> None:
-        if not decision.reason:
-            self.has_failures = True
-            self.recorder.flush()
-            self.recorder.on_written(1, decision.cost)
 
     def _recall(self, task: Task) -> ShardHistory | None:
         journal, number = self._journal, task.number
@@ -142,11 +141,12 @@ def open_runner(
     rule: Inner,
     setup: Setup,
     journal: Journal | None,
+    unsaved: Store | None,
     observer: JobObserver,
     stdout: BinaryIO | None = None,
 ) -> Iterator[ShardRunner]:
     rule.program.alerts.strict = setup.strict
-    with rule.keeping_books(journal, results=bool(setup.start), every_call=setup.keeps_every_call):
+    with rule.keeping_books(journal, unsaved, every_call=setup.keeps_every_call):
         runner = ShardRunner(rule, setup, journal, observer, stdout)
         try:
             yield runner

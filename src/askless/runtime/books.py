@@ -11,7 +11,7 @@ from askless.runtime.evaluation import Evaluation
 from askless.runtime.program import Program
 from askless.store import values
 from askless.store.journal import Journal, Place
-from askless.store.results import Row, Spending
+from askless.store.results import SET_ASIDE, Row, Spending, Store
 
 Bought = tuple[Evaluation, Any, float]
 """An item, the value that a call gave for it, and its share of the cost."""
@@ -24,6 +24,8 @@ _RESOURCE_SECONDS = 1e-2  # Its value may be large.
 class Books:
     """A job's results go to the rule's cache if that keeps them, and otherwise to its journal.
 
+    A state file is saved only now and then, so the spending also goes to its `unsaved` store.
+
     Attributes:
         place: Gives that of the record which is being decided, since compiled code has no tags.
     """
@@ -33,14 +35,14 @@ class Books:
         program: Program,
         accounts: Accounts,
         cache: ResultCache | None,
-        journal: Journal,
-        keeps_results: bool,
+        journal: Journal | None,
+        unsaved: Store | None,
     ) -> None:
         self._program, self._accounts = program, accounts
-        self._cache, self._journal = cache, journal
-        self._keeps_results = keeps_results
-        self._account = journal.account
-        self._functions = [journal.function(unit_label(unit)) for unit in program.units]
+        self._cache, self._journal, self._unsaved = cache, journal, unsaved
+        self._account = journal.account if journal else ""
+        self._functions = [journal.function(unit_label(each)) for each in program.units if journal]
+        self._set_aside = 0.0
         self._failed: defaultdict[int, float] = defaultdict(float)
         self.writes_every_call = accounts.max_spend is not None
         self.writes = 0
@@ -48,7 +50,7 @@ class Books:
 
     def recall(self, unit: int, place: Place | None) -> tuple[Any] | None:
         """The value that the journal has for a record, if it has one."""
-        found = place and self._journal.get(place.key(self._functions[unit]))
+        found = place and self._journal and self._journal.get(place.key(self._functions[unit]))
         return (values.load(found[0]),) if found else None
 
     def recall_all(self, place: Place) -> dict[str, Any]:
@@ -73,19 +75,31 @@ class Books:
         """Keep what a call gave, if anything. `failed` is the price that is assumed of it."""
         self._failed[unit] += failed
         function = self._program.units[unit]
-        if self._cache and function.is_cached:
-            self._cache.put(unit, bought, self.spending([unit]))
-            self.writes += 1
-        elif self.is_worth_a_write(unit):
-            rows = (
-                self._rows(unit, bought)
-                if self._keeps_results and function.cache is not False
-                else ()
-            )
-            self._journal.put(rows, self.spending([unit]))
-            self.writes += 1
+        cache = self._cache if function.is_cached else None
+        if not (cache or self.is_worth_a_write(unit)):
+            return
+        self.writes += 1
+        spending = self._spending([unit])
+        if self._unsaved:
+            self._unsaved.put(spending=spending)
+        if cache:
+            cache.put(unit, bought, spending if self._journal else ())
+        elif self._journal:
+            self._journal.put(() if function.cache is False else self._rows(unit, bought), spending)
 
-    def spending(self, units: Iterable[int]) -> list[Spending]:
+    def write_spending(self, set_aside: float) -> None:
+        self._set_aside += set_aside
+        spending = self._spending(range(len(self._program.units)))
+        if self._unsaved:
+            self._unsaved.put(spending=spending)
+        if self._journal:
+            if self._set_aside:
+                spending.append(
+                    Spending(SET_ASIDE, self._accounts.counters.name, "", self._set_aside, 0.0)
+                )
+            self._journal.put(spending=spending)
+
+    def _spending(self, units: Iterable[int]) -> list[Spending]:
         """This copy's totals so far."""
         costs = ((unit, *self._accounts.counters.own_cost(unit)) for unit in units)
         return [

@@ -3,7 +3,7 @@
 import os
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from time import perf_counter
 from typing import Any, NamedTuple, Protocol
 
@@ -86,7 +86,6 @@ class Engine:
         """Whether it uses none of the extras, so that the fast paths can run it."""
         self.books: Books | None = None
         self._lock = self.accounts.shared.lock
-        self._is_forked_with_cap = False
         self._compiled: list[CompiledCounts] = []
         _ENGINES.add(self)
 
@@ -165,7 +164,7 @@ class Engine:
 
     def reserve(self, unit: int, items: int, prices: Sequence[float] | None) -> tuple[int, float]:
         """Set aside a call's cost for as many items as the cap allows: how many, and how much."""
-        if self._is_forked_with_cap:
+        if self.accounts.shared.is_forked:
             raise cap_copy_error()
         with self._lock:
             return self.accounts.reserve(unit, items, prices)
@@ -210,6 +209,15 @@ class Engine:
         with self._lock:
             self.accounts.max_spend = self.accounts.spent_by_all + amount
             self.accounts.top_up = top_up
+
+    def hold(self, amount: float) -> float:
+        """Set aside as much of an amount as the cap allows, or free a negative one."""
+        accounts = self.accounts
+        if accounts.shared.is_forked:
+            raise cap_copy_error()
+        with self._lock:
+            accounts.shared.reserved += (held := min(amount, accounts.available))
+            return held
 
     def coins_for_table(self) -> tuple["np.random.Generator", "np.random.Generator"]:
         """Coins to shuffle a table with, and coins for its audits.
@@ -271,7 +279,7 @@ class Engine:
             if ledgers and self.policy.auditor:
                 self.policy.auditor.jobs.append(list(ledgers))
 
-    def forget(self, copies: Iterable[str]) -> None:
+    def forget(self, copies: Collection[str]) -> None:
         """Take some other copies' totals out of the accounts. What they learned stays."""
         with self._lock:
             self.accounts.forget(copies)
@@ -284,7 +292,7 @@ class Engine:
     def _become_copy(self) -> None:
         """A forked process counts under a name of its own, and needs a ledger of its own."""
         self._lock = self.accounts.shared.lock = threading.RLock()
-        self._is_forked_with_cap = self.accounts.max_spend is not None
+        self.accounts.shared.is_forked |= self.accounts.max_spend is not None
         self.collect()
         self.accounts.counters.branch()
         if self.policy.auditor:

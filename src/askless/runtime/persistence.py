@@ -35,7 +35,9 @@ def absorb(program: Program, accounts: Accounts, policy: Policy, state: State) -
     """Add what is new in a state, for the checks and resources that it has in common."""
     valid = _unchanged(program, state.versions)
     new_items = accounts.absorb(state.tallies, valid)
-    accounts.estimator.priced |= accounts.counters.inherited_cost()[0] > 0
+    accounts.estimator.priced |= any(
+        money for money, _ in accounts.counters.inherited_costs().values()
+    )
     if not new_items:
         return
     combined, estimator = total(state.tallies.values()), accounts.estimator

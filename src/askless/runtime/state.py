@@ -91,5 +91,3 @@ class State(Struct, tag_field="format", tag="askless-state"):
     """What an error budget chooses its shortcuts from."""
     ledger: SavedLedger | None = None
     stand_in: SavedStandIn | None = None
-    accounts: dict[str, list[str]] = {}
-    """For each job that may have spent more since, the stores where that is written."""

@@ -6,7 +6,7 @@ A number is replaced by its rank among those seen so far, so units and outliers 
 import math
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterable
-from itertools import islice, starmap
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,7 +58,7 @@ class Encoder:
             flags.append(slot(key, features.numbers[key]))
             flags += [(key * bins + int(rank * bins)) % SLOTS for bins in _BINS]
 
-        slots = [np.array(flags), *starmap(text_slots, features.texts)]
+        slots = [np.array(flags), *(text_slots(key, [text])[0] for key, text in features.texts)]
         sizes = list(map(len, slots))
         lengths = [0.5 / math.sqrt(len(flags))]
         lengths += [1 / math.sqrt(size * len(features.texts)) for size in sizes[1:]]

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 import zlib
+from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,14 +12,19 @@ from numpy.typing import NDArray
 _BITS = 18
 SLOTS = 1 << _BITS
 
-Slots = NDArray[np.intp]
+MOST_TEXTS = 1 << 32 - _BITS
+
+Slots = NDArray[np.integer]
+Hashes = NDArray[np.uint64]
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, kana and Chinese characters
 _WORD = re.compile(rf"[^\W{_UNSPACED}]+|\S")
 _MULTIPLIER = 0x9E3779B97F4A7C15
 _RUNS = np.array([[(1 << 8 * length) - 1] for length in (3, 4, 5)], np.uint64)
 _32, _SHIFT = np.array(32, np.uint64), np.array(64 - _BITS, np.uint64)
-_SPARE = np.zeros(1, np.uint64)
+_OPENING = 1000  # characters. In a longer text, runs would drown the words
+_GAP = "    "
+_FIRST = np.ones(1, bool)
 
 
 def name_hash(name: str) -> int:
@@ -29,21 +36,46 @@ def slot(name: object, value: object) -> int:
     return name_hash(f"{name}={value}") % SLOTS
 
 
-def text_slots(key: int, text: str) -> Slots:
-    """The distinct slots of a text's words, word pairs, and runs of three to five characters."""
-    text = unicodedata.normalize("NFKC", text).casefold()
-    spaced = " ".join(_WORD.findall(text)).encode(errors="surrogatepass")
-    words = np.array([key, *map(zlib.crc32, spaced.split())], np.uint64)
-    # With one byte for each character, a run of them is a masked 8-byte window.
-    low_bytes = f" {text}        ".encode("utf-16-le", "surrogatepass")[::2]
-    windows = np.ndarray(len(text), "<u8", low_bytes, 0, (1,))
-    pairs = words[:-1] << _32 | words[1:]
-    hashes = np.concatenate([_SPARE, words, pairs, (windows & _RUNS).ravel()])
-    hashes *= np.array(_MULTIPLIER + 2 * key, np.uint64)
-    hashes >>= _SHIFT
-    slots = hashes.view(np.intp)
-    slots[0] = -1  # It sorts first, so that every real slot has one before it to differ from.
-    slots.sort()
-    real = slots[1:]
-    distinct: Slots = real[real != slots[:-1]]
-    return distinct
+def text_slots(key: int, texts: Sequence[str]) -> tuple[Slots, Slots]:
+    """The distinct slots of each text in turn, and how many each has.
+
+    They are those of its words and word pairs, and of the runs of three to five characters in its
+    opening. All the texts are hashed together, and there may be `MOST_TEXTS` of them.
+    """
+    texts = [unicodedata.normalize("NFKC", text).casefold() for text in texts]
+    multiplier = np.array(_MULTIPLIER + 2 * key, np.uint64)
+    rows = np.arange(len(texts), dtype=np.uint32) << _BITS
+    parts = []
+    for hashes, counts in (_words_and_pairs(key, texts), _runs(texts)):
+        hashes *= multiplier
+        hashes >>= _SHIFT
+        parts.append((hashes.astype(np.uint32) | rows.repeat(counts)).ravel())
+    keys = np.concatenate(parts)
+    keys.sort()
+    keys = keys[np.concatenate([_FIRST, keys[1:] != keys[:-1]])]
+    starts = np.append(keys.searchsorted(rows), len(keys))
+    return (keys & SLOTS - 1).view(np.int32), starts[1:] - starts[:-1]
+
+
+def _words_and_pairs(key: int, texts: Sequence[str]) -> tuple[Hashes, list[int]]:
+    """The feature's key stands before each text as a word of its own."""
+    found = [_WORD.findall(text) for text in texts]
+    spaced = " ".join(map(" ".join, found))
+    counts = [len(words) + 1 for words in found]
+    is_key = np.zeros(sum(counts), bool)
+    is_key[[0, *accumulate(counts[:-1])]] = True
+    hashes = np.full((2, len(is_key)), key, np.uint64)
+    words, pairs = hashes
+    words[~is_key] = [*map(zlib.crc32, spaced.encode(errors="surrogatepass").split())]
+    np.copyto(pairs[1:], words[:-1] << _32 | words[1:], where=~is_key[1:])
+    return hashes, counts
+
+
+def _runs(texts: Sequence[str]) -> tuple[Hashes, list[int]]:
+    """With one byte for each character, a run of them is a masked 8-byte window."""
+    openings = [text[:_OPENING] for text in texts]
+    counts = list(map(len, openings))
+    low_bytes = f" {_GAP.join(openings)}{_GAP * 3}".encode("utf-32-le", "surrogatepass")[::4]
+    windows = np.ndarray(len(low_bytes) - 7, "<u8", low_bytes, 0, (1,))
+    gaps = np.arange(0, len(_GAP) * len(texts), len(_GAP)).repeat(counts)
+    return windows[gaps + np.arange(len(gaps))] & _RUNS, counts

@@ -131,6 +131,8 @@ class Database:
         is_query = getattr(error, "sqlite_errorname", "SQLITE_ERROR") == "SQLITE_ERROR"
         if is_query or not isinstance(error, sqlite3.OperationalError):
             return self.damaged(error)
+        if error.sqlite_errorname == "SQLITE_BUSY":
+            return StoreError(f"Another program holds {self.path}. Close it, and try again.")
         return StoreError(
             f"{self.path} cannot be used ({error}). "
             "Check that its folder exists, can be written to and has room."
@@ -152,9 +154,11 @@ def _close(connections: list[sqlite3.Connection]) -> None:
 # A child that inherited a connection would think that it held its parent's locks.
 _DATABASES: weakref.WeakSet[Database] = weakref.WeakSet()
 _FORKING: list[Database] = []
+_ONE_FORK = threading.Lock()
 
 
 def _before_fork() -> None:
+    _ONE_FORK.acquire()
     for database in list(_DATABASES):
         database._lock.acquire()
         _FORKING.append(database)
@@ -164,6 +168,7 @@ def _before_fork() -> None:
 def _after_fork() -> None:
     while _FORKING:
         _FORKING.pop()._lock.release()
+    _ONE_FORK.release()
 
 
 if hasattr(os, "register_at_fork"):

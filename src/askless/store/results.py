@@ -10,6 +10,8 @@ from askless.store.database import Database
 
 Row = tuple[bytes, int, str, float]
 """A result: its key, its function's number, its value as text, and its cost."""
+SET_ASIDE = "set aside"
+"""The account of what a job spent on the records that failed, which its own account has too."""
 
 
 class Function(NamedTuple):
@@ -61,10 +63,9 @@ class Store(Database):
                 spending,
             )
 
-    def spending(self, account: str) -> list[Spending]:
-        return [
-            *map(Spending._make, self.read("SELECT * FROM spending WHERE account = ?", account))
-        ]
+    def spending(self, account: str | None = None) -> list[Spending]:
+        find = "SELECT * FROM spending WHERE account = coalesce(?, account)"
+        return [*map(Spending._make, self.read(find, account))]
 
     def close_account(self, account: str) -> None:
         self.write("DELETE FROM spending WHERE account = ?", account)

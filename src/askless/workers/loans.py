@@ -2,53 +2,43 @@
 
 import math
 import threading
-from dataclasses import dataclass
 
-
-@dataclass(eq=False)
-class Loan:
-    """What a worker may spend on one chunk."""
-
-    lender: "Lender"
-    amount: float
-
-    def top_up(self, needed: float) -> float:
-        """Add what is `needed`, and more if there is plenty. Returns how much was added."""
-        self.amount += (more := self.lender.wait_for(needed))
-        return more
+from askless.api.inner import Inner
 
 
 class Lender:
-    def __init__(self, amount: float, workers: int) -> None:
-        self._unlent, self._workers = amount, workers
-        self._spenders = 0
-        """The workers that hold a loan, and are not waiting for more."""
-        self._changed = threading.Condition()
+    """The rule holds all that is lent against its cap, so its other users cannot spend that."""
+
+    def __init__(self, rule: Inner) -> None:
+        self._rule, self._lock = rule, threading.Lock()
+        self._held = 0.0
 
     def offer(self, idle: int) -> float:
-        """What one of some idle workers would get, with a part kept for a retry."""
-        return max(self._unlent, 0) / (idle + 1)
+        """A fair part for one of some idle workers, with a part kept for a retry."""
+        return self._rule.available / (idle + 1)
 
-    def lend(self, idle: int) -> Loan:
-        with self._changed:
-            self._spenders += 1
-            return Loan(self, self._take(self.offer(idle)))
+    def take(self, amount: float) -> float:
+        """As much of an amount as there is. A negative one comes back."""
+        if self._rule.rule.max_spend is None:
+            return math.inf
+        with self._lock:
+            self._held += (given := self._rule.hold(amount))
+        return given
 
-    def end(self, loan: Loan, spent: float) -> None:
-        with self._changed:
-            self._spenders -= 1
-            self._unlent += loan.amount - spent if loan.amount < math.inf else 0.0
-            self._changed.notify_all()
+    def close(self) -> None:
+        """Once the rule has counted what the workers spent."""
+        self.take(-self._held)
 
-    def wait_for(self, needed: float) -> float:
-        """It gives less only once no other loan could come back."""
-        with self._changed:
-            self._spenders -= 1
-            self._changed.notify_all()
-            self._changed.wait_for(lambda: self._unlent >= needed or self._spenders <= 0)
-            self._spenders += 1
-            return self._take(min(max(needed, self.offer(self._workers)), max(self._unlent, 0)))
 
-    def _take(self, amount: float) -> float:
-        self._unlent -= amount if amount < math.inf else 0.0
-        return amount
+class Loan:
+    """What a worker may spend on one chunk. If it dies it may have spent it all."""
+
+    def __init__(self, lender: Lender, amount: float) -> None:
+        self._lender, self.amount = lender, lender.take(amount)
+
+    def top_up(self, needed: float) -> float:
+        self.amount += (more := self._lender.take(needed))
+        return more
+
+    def repay(self, spent: float) -> None:
+        self._lender.take(spent - self.amount)

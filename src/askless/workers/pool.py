@@ -87,6 +87,7 @@ class WorkerPool(Generic[Chunk]):
         start: Starts a worker with a share of the rule.
         lost: The errors that mean that a worker has died.
         sizes: The fewest and the most items that are worth a chunk.
+        can_top_up: Whether a worker can ask for money as it goes, and so needs none beforehand.
     """
 
     def __init__(
@@ -96,15 +97,16 @@ class WorkerPool(Generic[Chunk]):
         start: Callable[[Share], Worker],
         lost: tuple[type[BaseException], ...],
         sizes: tuple[int, int],
+        can_top_up: bool = False,
     ) -> None:
         self._workers = whole(workers, "workers")
         self._shares = Shares(rule, workers)
-        cap = rule.rule.max_spend
-        self._lender = Lender(math.inf if cap is None else cap - rule.spent, workers)
+        self._lender = Lender(rule)
+        self._lends_ahead = rule.rule.max_spend is not None and not can_top_up
         self._start, self._lost = start, lost
         self._fewest, self._most = sizes[0], max(sizes)
         # Until costs are known, a large chunk might not fit in its allowance.
-        self._size = self._fewest if cap is None else 1
+        self._size = 1 if self._lends_ahead else self._fewest
         self._idle: list[_Start] = []
         self._running: dict[Future[Receipt], tuple[_Start, _Task[Chunk], Loan]] = {}
         self._undelivered: deque[_Task[Chunk]] = deque()
@@ -125,12 +127,10 @@ class WorkerPool(Generic[Chunk]):
                     for future in wait(self._running, return_when=FIRST_COMPLETED).done:
                         self._collect(future)
         finally:
-            for start, _, loan in self._running.values():
-                start.worker.stop()
-                self._lender.end(loan, loan.amount)
-            for start in self._idle:
+            for start in [*(start for start, *_ in self._running.values()), *self._idle]:
                 start.worker.stop()
             self._shares.join()
+            self._lender.close()
 
     def state(self) -> State:
         """What the rule and its workers have learned and counted so far."""
@@ -150,7 +150,8 @@ class WorkerPool(Generic[Chunk]):
             share = self._shares.issue()
             self._idle.append(_Start(self._start(share), share))
         task.attempts += 1
-        loan = self._lender.lend(self._workers - len(self._running))
+        idle = self._workers - len(self._running)
+        loan = Loan(self._lender, self._lender.offer(idle) if self._lends_ahead else 0.0)
         future = self._idle[-1].worker.send(task.chunk, loan)
         self._running[future] = self._idle.pop(), task, loan
 
@@ -161,7 +162,6 @@ class WorkerPool(Generic[Chunk]):
         except self._lost as error:
             del self._running[future]
             start.worker.stop()
-            self._lender.end(loan, loan.amount)  # It may have spent it all.
             if task.attempts == _ATTEMPTS:
                 raise WorkersLostError(task.chunk) from error
             self._send(task)
@@ -169,13 +169,13 @@ class WorkerPool(Generic[Chunk]):
             del self._running[future]
             self._idle.append(start)
             self._shares.accept(start.share, receipt.snapshot)
-            self._lender.end(loan, receipt.spent)
+            loan.repay(receipt.spent)
             self._resize_chunks(len(task.chunk), receipt)
 
     def _resize_chunks(self, items: int, receipt: Receipt) -> None:
         """Size chunks to take about `_CHUNK_SECONDS`, and to need half an allowance at most."""
         timely = max(items * _CHUNK_SECONDS / max(receipt.seconds, 1e-9), self._fewest)
         affordable = math.inf
-        if receipt.spent > 0:
+        if self._lends_ahead and receipt.spent > 0:
             affordable = items * self._lender.offer(self._workers) / (2 * receipt.spent)
         self._size = max(int(min(timely, affordable, _GROWTH * self._size, self._most)), 1)

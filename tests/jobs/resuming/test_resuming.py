@@ -171,6 +171,7 @@ def test_another_input_rule_or_version_is_refused_and_the_journal_survives():
 def test_forgetting_the_flag_loses_nothing():
     killed_at(50, RUN)
     killed_at(2, RUN)
+    killed_at(3, RUN)
     Path(".kept.jsonl.journal.old").replace(".kept.jsonl.journal")
     assert "Resuming after 50 records" in run(f"{RUN} --resume").stderr
 

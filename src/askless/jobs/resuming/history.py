@@ -45,7 +45,6 @@ class History:
                     f"The run to resume had {name} {before}, not {now}. "
                     "Change that back, or drop --resume to start over."
                 )
-        self.set_failures_aside = _ON_ERROR in (journal.fact("settings", dict[str, str]) or {})
         gathered_spending(journal, journal.fact("cache", str))
 
     @property
@@ -87,7 +86,7 @@ class History:
 def gathered_spending(journal: Journal, cache: Path | str | None) -> list[Spending]:
     """All of a job's. What was written with results in a cache moves here, so the cache may go."""
     if cache and Path(cache).exists():
-        with closing(Store(Path(cache))) as store:
+        with suppress(StoreError), closing(Store(Path(cache))) as store:
             journal.put(spending=store.spending(journal.account))
             store.close_account(journal.account)
     return journal.spending(journal.account)
@@ -158,10 +157,10 @@ def open_history(
 
 def _set_aside(path: Path, backup: Path, observer: JobObserver) -> list[Output]:
     """Start over, in a way that can be undone. Returns what it knew of the outputs, which stay."""
-    outputs, size = [], _worth(path)
+    outputs = []
     with suppress(StoreError), closing(Journal(path, is_alone=True)) as old:
         outputs = old.outputs()
-        old.set_aside()
+    size = _worth(path)
     if backup.exists() and _worth(backup) >= size:
         path.unlink()
     else:
@@ -174,11 +173,13 @@ def _set_aside(path: Path, backup: Path, observer: JobObserver) -> list[Output]:
 
 
 def _worth(path: Path) -> float:
-    """How many results and decisions a journal has. One that cannot be read may have any."""
+    """How much a journal holds, leaving it ready to move. One that cannot be read may hold any."""
     try:
         with closing(Journal(path, is_alone=True)) as journal:
             decided = sum(start.records for start in journal.starts())
-            return decided + sum(each.results for each in journal.holdings())
+            results = sum(each.results for each in journal.holdings())
+            journal.set_aside()
+            return decided + results
     except StoreError:
         return math.inf
 

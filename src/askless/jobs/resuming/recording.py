@@ -44,19 +44,26 @@ class Recorder:
             return
         self._writes = self._rule.writes
         if self.journal:
-            spending = self._rule.spending()
             with self.journal.writing():
-                self.journal.put(spending=spending)
-                for run in _stretches(entries) if self._start else ():
+                self._rule.write_spending()
+                for run in _stretches(entries):
                     shard = run[0].shard.task.number
                     self.journal.add_run(shard, self._start, _run(run), is_draft=self.writes_drafts)
+        else:
+            self._rule.write_spending()
         self.on_written(
             len(entries), sum([each.decision.cost for each in entries if each.decision])
         )
 
+    def set_aside(self, cost: float) -> None:
+        """Count a record that has failed. It is not journalled, so that it is asked again."""
+        self.flush()
+        self._rule.write_spending(cost)
+        self.on_written(1, cost)
+
     def confirm_drafts(self) -> None:
         self.flush()
-        if self.journal and self._start:
+        if self.journal:
             self.journal.confirm_drafts(self._start)
 
 

@@ -13,6 +13,7 @@ from askless.jobs.resuming.history import History, gathered_spending
 from askless.reports.report import Report
 from askless.runtime.state import State
 from askless.store.journal import Journal, Start
+from askless.store.results import SET_ASIDE
 
 
 class Restart:
@@ -36,7 +37,8 @@ class Restart:
         spending = journal.spending(journal.account)
         if is_table or not history.is_empty:
             # The records that failed are asked again, and their failures may have cost nothing.
-            unbilled = sum(row.failed for row in spending) if history.set_failures_aside else 0.0
+            set_aside = sum(row.money for row in journal.spending(SET_ASIDE))
+            unbilled = min(sum(row.failed for row in spending), set_aside)
             self.rule = self._with_share(seed, unbilled)
             own, counted = self.rule.state().tallies.keys(), self.rule.spent
             if learned := journal.fact("learned", State):

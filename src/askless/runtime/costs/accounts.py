@@ -9,7 +9,7 @@ from itertools import accumulate
 
 from askless.planning.costs import Costs
 from askless.runtime.calls.invoke import Result
-from askless.runtime.costs.counters import Counters
+from askless.runtime.costs.counters import Counters, unarchived
 from askless.runtime.costs.estimator import CostEstimator
 from askless.runtime.program import Program
 from askless.runtime.state import Tally
@@ -22,12 +22,25 @@ TopUp = Callable[[float], float]
 
 
 class SharedCap:
-    """What a rule and its copies in this process have spent and set aside."""
+    """What a rule and its copies in this process have spent, inherited and set aside."""
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
-        self.copies: set[str] = set()
         self.money = self.seconds = self.reserved = 0.0
+        self.is_forked = False
+        self.live: set[str] = set()
+        """The copies that add to the totals as they spend."""
+        self._others: dict[str, tuple[float, float]] = {}
+
+    def inherit(self, costs: Mapping[str, tuple[float, float]], gone: Iterable[str] = ()) -> None:
+        """Count the money and the seconds of some other copies, in place of those that are gone."""
+        before = self._others
+        known = {name: max(cost, before.get(name, cost)) for name, cost in costs.items()}
+        dropped = self.live.union(gone)
+        self._others = unarchived({k: v for k, v in (before | known).items() if k not in dropped})
+        for sign, others in ((-1, before), (1, self._others)):
+            self.money += sign * sum(money for money, _ in others.values())
+            self.seconds += sign * sum(seconds for _, seconds in others.values())
 
 
 class Accounts:
@@ -52,9 +65,7 @@ class Accounts:
         """For each batch function, how many items' worth of failed retries it can afford."""
         self._units = range(len(program.units))
         self._money = self._seconds = 0.0
-        self._outside = 0.0, 0.0
-        """The part of those that the copies in `shared` did not spend."""
-        shared.copies.add(self.counters.name)
+        shared.live.add(self.counters.name)
 
     @property
     def spent(self) -> float:
@@ -68,8 +79,7 @@ class Accounts:
         totals = [0.0, *accumulate(prices or [self.estimator.ceiling(unit)] * items)]
         needed = totals[-1] + self.shared.reserved - self.left
         if needed > 0 and self.top_up and self.max_spend is not None:
-            self.max_spend += (more := self.top_up(needed))
-            self.top_up = self.top_up if more >= needed else None
+            self.max_spend += self.top_up(needed)
         admitted = max(bisect_right(totals, self.left - self.shared.reserved) - 1, 0)
         self.shared.reserved += totals[admitted]
         return admitted, totals[admitted]
@@ -116,8 +126,8 @@ class Accounts:
         self.items_seen += new_items
         return new_items
 
-    def forget(self, copies: Iterable[str]) -> None:
-        with self._inheriting():
+    def forget(self, copies: Collection[str]) -> None:
+        with self._inheriting(copies):
             self.counters.forget(copies)
 
     @property
@@ -128,16 +138,19 @@ class Accounts:
         )
 
     @property
+    def available(self) -> float:
+        return max(self.left - self.shared.reserved, 0.0)
+
+    @property
     def spent_by_all(self) -> float:
-        (money, seconds), shared = self._outside, self.shared
-        return self.estimator.value(money + shared.money, seconds + shared.seconds)
+        return self.estimator.value(self.shared.money, self.shared.seconds)
 
     @contextmanager
-    def _inheriting(self) -> Iterator[None]:
+    def _inheriting(self, gone: Iterable[str] = ()) -> Iterator[None]:
         """Follow a change in what other copies have spent."""
-        money_before, seconds_before = self.counters.inherited_cost()
+        before = self.counters.inherited_costs()
         yield
-        money, seconds = self.counters.inherited_cost()
-        self._money += money - money_before
-        self._seconds += seconds - seconds_before
-        self._outside = self.counters.inherited_cost(apart_from=self.shared.copies)
+        self.shared.inherit(after := self.counters.inherited_costs(), gone)
+        for sign, costs in ((-1, before), (1, after)):
+            self._money += sign * sum(money for money, _ in costs.values())
+            self._seconds += sign * sum(seconds for _, seconds in costs.values())

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from copy import deepcopy
 from functools import reduce
 from operator import add, or_
+from typing import TypeVar
 
 import numpy as np
 from msgspec.structs import astuple, replace
@@ -18,6 +19,8 @@ from askless.runtime.state import Counted, Kind, Tally
 from askless.runtime.steps import Step
 from askless.stats.evidence import Evidence
 from askless.store.results import Spending
+
+Each = TypeVar("Each")
 
 KINDS: tuple[Kind, ...] = ("false", "unknown", "true", "failed")
 
@@ -90,8 +93,7 @@ class Counters:
                 gone = [counted for unit, counted in tally.units.items() if unit not in valid]
                 retired = _cost_of([tally.retired, *gone])
                 self._others[name] = replace(tally, units=units, retired=retired)
-        archive = max((name for name in self._others if name.endswith(_ARCHIVE)), default="")
-        self._others = {name: tally for name, tally in self._others.items() if name >= archive}
+        self._others = unarchived(self._others)
         return sum(tally.items for tally in self._others.values()) - before
 
     def forget(self, copies: Iterable[str]) -> None:
@@ -102,11 +104,10 @@ class Counters:
         """This copy's name, and the money and the seconds that it has spent on a unit."""
         return self.name, self._units[unit].money, self._units[unit].seconds
 
-    def inherited_cost(self, apart_from: Collection[str] = ()) -> tuple[float, float]:
-        """The money and the seconds that other copies have spent."""
-        tally = total(each for name, each in self._others.items() if name not in apart_from)
-        cost = _cost_of([tally.retired, *tally.units.values()])
-        return cost.money, cost.seconds
+    def inherited_costs(self) -> dict[str, tuple[float, float]]:
+        """The money and the seconds that each other copy has spent."""
+        costs = {name: _cost_of([t.retired, *t.units.values()]) for name, t in self._others.items()}
+        return {name: (cost.money, cost.seconds) for name, cost in costs.items()}
 
     def branch(self) -> None:
         """Go on under a new name, as a forked process must."""
@@ -210,6 +211,12 @@ def archived(tallies: Mapping[str, Tally]) -> dict[str, Tally]:
     return archive | {name: tallies[name] for name in recent}
 
 
+def unarchived(by_copy: dict[str, Each]) -> dict[str, Each]:
+    """Without the copies that the latest archive has summed."""
+    archive = max((name for name in by_copy if name.endswith(_ARCHIVE)), default="")
+    return {name: each for name, each in by_copy.items() if name >= archive}
+
+
 def _given_up(step: Step) -> bool:
     return not step.exact and step.value == MAYBE
 
@@ -228,11 +235,23 @@ def _cost_of(units: Collection[Counted]) -> Counted:
 
 def with_spending(tallies: Mapping[str, Tally], spending: Iterable[Spending]) -> dict[str, Tally]:
     """Tallies brought up to what a store says was spent, as after a kill."""
-    result = deepcopy(dict(tallies))
+    result, gone = deepcopy(dict(tallies)), defaultdict[str, list[Counted]](list)
     for row in spending:
-        tally = result.setdefault(row.copy, Tally())
+        tally, cost = (
+            result.setdefault(row.copy, Tally()),
+            Counted(money=row.money, seconds=row.seconds),
+        )
         if row.name in tally.units or not (tally.retired.money or tally.retired.seconds):
-            counted = tally.units.setdefault(row.name, Counted())
-            counted.money = max(counted.money, row.money)
-            counted.seconds = max(counted.seconds, row.seconds)
+            _raise_to(tally.units.setdefault(row.name, Counted()), cost)
+        else:
+            gone[row.copy].append(cost)
+    for copy, costs in gone.items():
+        _raise_to(result[copy].retired, _cost_of(costs))
     return result
+
+
+def _raise_to(counted: Counted, cost: Counted) -> None:
+    counted.money, counted.seconds = (
+        max(counted.money, cost.money),
+        max(counted.seconds, cost.seconds),
+    )

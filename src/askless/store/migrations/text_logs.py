@@ -10,7 +10,7 @@ from typing import Any
 
 from askless.errors import InputError, warn
 from askless.store.journal import Finished, Journal, Place, PlainDecision, Run
-from askless.store.results import Spending
+from askless.store.results import SET_ASIDE, Spending
 
 _LABEL = b'{"format":"askless-journal"'
 
@@ -36,14 +36,10 @@ def import_journal(path: Path, single_shard: ShardNumber, counted: float) -> Non
         if stale.name.startswith(draft.name):
             stale.unlink()
     with closing(Journal(draft, is_alone=True)) as journal, journal.writing():
-        spent = _copy(path, _lines(path, single_shard), journal)
-        journal.put(
-            spending=[
-                Spending(
-                    journal.account, f"{time.time_ns():016x}", "", max(spent - counted, 0.0), 0.0
-                )
-            ]
-        )
+        spent, failed = _copy(path, _lines(path, single_shard), journal)
+        total = Spending(journal.account, f"{time.time_ns():016x}", "", max(spent - counted, 0), 0)
+        set_aside = total._replace(account=SET_ASIDE, money=failed)
+        journal.put(spending=[total._replace(failed=failed), set_aside])
         with suppress(OSError, ValueError, LookupError):  # It only saves some learning.
             journal.set_fact("learned", _without_costs(json.loads(learned.read_bytes())))
     draft.replace(path)
@@ -56,8 +52,9 @@ def read_spent(path: Path) -> list[Spending]:
     return [Spending("", *line) for line in lines]
 
 
-def _copy(path: Path, lines: Iterator[Any], journal: Journal) -> float:
-    spent, start, is_draft, damaged = 0.0, 0, False, 0
+def _copy(path: Path, lines: Iterator[Any], journal: Journal) -> tuple[float, float]:
+    """Returns what was spent, and how much of that on records that failed."""
+    spent, failed, start, is_draft, damaged = 0.0, 0.0, 0, False, 0
     for line in lines:
         match line:
             case ["started", settings, before, *more]:
@@ -74,7 +71,9 @@ def _copy(path: Path, lines: Iterator[Any], journal: Journal) -> float:
                 start, spent = start or journal.begin(None), spent + cost
                 if not all(each.answer is None and each.errors for each in run.decisions):
                     journal.add_run(shard, start, run, is_draft=is_draft)
-            case ["finished", shard, stamp, outputs, counts]:
+                else:
+                    failed += sum(run.decisions[choice].cost for choice in choices)
+            case ["finished", shard, stamp, outputs, counts] if not counts.get("failed"):
                 journal.finish(shard, Finished(stamp, outputs, counts))
             case ["table", is_complete]:
                 if not (is_draft := not is_complete):
@@ -84,7 +83,7 @@ def _copy(path: Path, lines: Iterator[Any], journal: Journal) -> float:
     if damaged:
         journal.set_fact("damaged", True)
         warn(f"{path} has {damaged:,} damaged line(s). Any decisions there will be made again.")
-    return spent
+    return spent, failed
 
 
 def _lines(path: Path, single_shard: ShardNumber) -> Iterator[Any]:

@@ -1,11 +1,15 @@
-"""askless's own time and peak memory on distinct short texts, as a stream and as a whole table."""
+"""askless's own time and memory on short texts, beside a plain script that has no guarantee."""
 
 import argparse
+import json
+import multiprocessing
 import random
 import resource
 import sys
+import tempfile
 import time
 from itertools import accumulate, islice
+from pathlib import Path
 
 from common import print_table
 
@@ -13,8 +17,9 @@ import askless
 
 WORDS = [f"w{number:x}" for number in range(50_000)]
 ZIPF = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
-SHORT_STREAM = 100_000
 TELLING = frozenset(WORDS[40:400:6])
+SHARD = 1_000_000
+SCRIPT_LABELS = 20_000
 
 
 def records(size):
@@ -23,7 +28,58 @@ def records(size):
     for number in range(size):
         words = draw.choices(WORDS, cum_weights=ZIPF, k=12)
         answer = TELLING.isdisjoint(words) == (draw.random() < 0.01)
-        yield f"{' '.join(words)} {number}", answer
+        yield {"text": f"{' '.join(words)} {number}", "answer": answer}
+
+
+def new_rule():
+    judge = askless.check(lambda item: item["answer"], name="judge", cost=1)
+    return askless.Rule(judge, features="text", max_error=0.02, seed=0)
+
+
+def script(items):
+    """Hash the words and pairs, fit once to random answers, and predict the rest."""
+    from sklearn.feature_extraction.text import HashingVectorizer
+    from sklearn.svm import LinearSVC
+
+    rows = HashingVectorizer(ngram_range=(1, 2)).transform(item["text"] for item in items)
+    labels = [item["answer"] for item in items[:SCRIPT_LABELS]]
+    answers = LinearSVC().fit(rows[:SCRIPT_LABELS], labels).predict(rows)
+    return len(labels), wrong_among(answers.tolist(), items)
+
+
+def table(items, whole=True):
+    rule = new_rule()
+    wrong = wrong_among(rule.map(items, whole=whole), items)
+    return rule.report().checks["judge"].asked, wrong
+
+
+def stream(items):
+    return table(items, whole=False)
+
+
+def wrong_among(answers, items):
+    return sum(answer != item["answer"] for answer, item in zip(answers, items, strict=True))
+
+
+def files(folder):
+    result = askless.run(new_rule(), f"{folder}/*.jsonl", output=f"{folder}/kept/", whole=True)
+    kept = right = 0
+    for path in Path(folder, "kept").glob("*.jsonl"):
+        with path.open() as lines:
+            for line in lines:
+                kept, right = kept + 1, right + ('"answer": true' in line)
+    true = int(Path(folder, "true").read_text())
+    return result.report.checks["judge"].asked, kept + true - 2 * right
+
+
+def write_shards(folder, size):
+    source, true = records(size), 0
+    for number in range(-(-size // SHARD)):
+        with Path(folder, f"{number}.jsonl").open("w") as file:
+            for record in islice(source, SHARD):
+                true += record["answer"]
+                file.write(json.dumps(record) + "\n")
+    Path(folder, "true").write_text(str(true))
 
 
 def peak_megabytes():
@@ -31,55 +87,38 @@ def peak_megabytes():
     return peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
-def rule_on(exact):
-    judge = askless.check(lambda text: exact[text], name="judge", cost=1)
-    return askless.Rule(judge, features=str, max_error=0.02, seed=0)
-
-
-def timed(rule, exact, **options):
-    """The rule's mistakes on some texts, and the processor time that it took."""
-    texts, start = list(exact), time.process_time()
-    answers = list(rule.map(texts, **options))
+def measure(name, way, size, folder=None):
+    given = folder or list(records(size))
+    before, start = 0 if folder else peak_megabytes(), time.process_time()
+    calls, wrong = way(given)
     seconds = time.process_time() - start
-    return sum(answer != exact[text] for answer, text in zip(answers, texts, strict=True)), seconds
-
-
-def row(way, rule, size, wrong, seconds, before):
-    calls = rule.report().checks["judge"].asked
     times = f"{seconds:,.0f} s", f"{seconds / size * 1e6:,.0f} µs"
-    memory = f"{peak_megabytes():,.0f} MB", f"{before:,.0f} MB"
-    return [way, f"{size:,}", f"{calls:,}", f"{wrong / size:.2%}", *times, *memory]
+    memory = f"{peak_megabytes() - before:,.0f} MB"
+    return [name, f"{size:,}", f"{calls:,}", f"{wrong / size:.2%}", *times, memory]
 
 
-def stream_rows(sizes):
-    """One stream, looked at as it reaches each size. Only a thousand texts exist at a time."""
-    exact, source = {}, records(max(sizes))
-    rule, before = rule_on(exact), peak_megabytes()
-    done = wrong = seconds = 0
-    for size in sorted(sizes):
-        while done < size:
-            exact.clear()
-            exact.update(islice(source, min(size - done, 1000)))
-            mistakes, took = timed(rule, exact)
-            done, wrong, seconds = done + len(exact), wrong + mistakes, seconds + took
-        yield row("Stream", rule, size, wrong, seconds, before)
-
-
-def table_row(size):
-    exact = dict(records(size))
-    rule, before = rule_on(exact), peak_megabytes()
-    return row("Whole table", rule, size, *timed(rule, exact, whole=True), before)
+def alone(*arguments):
+    """A process's peak memory never falls, so each way gets a new one."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(measure, arguments)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--items", type=int, default=1_000_000, help="texts in the whole table")
-    parser.add_argument("--stream", type=int, default=1_000_000, help="texts in the stream")
-    arguments = parser.parse_args()
-    # A process's peak memory never falls, so the stream must go first.
-    rows = [*stream_rows({min(SHORT_STREAM, arguments.stream), arguments.stream})]
+    parser.add_argument("--items", type=int, default=1_000_000, help="texts in a list")
+    parser.add_argument("--stream", type=int, default=100_000, help="texts in the stream")
+    parser.add_argument("--records", type=int, default=10_000_000, help="texts in files")
+    sizes = parser.parse_args()
+    rows = [
+        alone("scikit-learn script", script, sizes.items),
+        alone("Whole table", table, sizes.items),
+        alone("Stream", stream, sizes.stream),
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        write_shards(folder, sizes.records)
+        rows.append(alone("Whole table, from files", files, sizes.records, folder))
     header = ["Run as", "Texts", "Calls", "Wrong", "Processor time", "For each text"]
-    print_table([*header, "Peak memory", "Before the run"], [*rows, table_row(arguments.items)])
+    print_table([*header, "Peak memory, beyond the items"], rows)
 
 
 if __name__ == "__main__":

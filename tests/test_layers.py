@@ -21,7 +21,7 @@ LAYERS = [
     {"planning"},
     {"strategies", "budget", "stand_ins"},
     {"runtime"},
-    {"reports", "files"},
+    {"tables", "reports", "files"},
     {"api"},
     {"workers"},
     {"jobs", "offline"},

@@ -53,7 +53,10 @@ def test_a_half_finished_run_is_finished_without_paying_again(folder):
     command(RESUMABLE)
     assert Path("calls.txt").read_text().split() == ["7", "8", "9", "10", "11"]
     for name in ("kept.jsonl", "rejected.jsonl"):
-        assert Path(name).read_text() == (SAMPLES / name).read_text()
+        written, then = (
+            map(json.loads, each.read_text().splitlines()) for each in (Path(name), SAMPLES / name)
+        )
+        assert all(new.items() >= old.items() for new, old in zip(written, then, strict=True))
     assert not Path(".kept.jsonl.journal").exists()
 
 

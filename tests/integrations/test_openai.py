@@ -196,3 +196,19 @@ def test_workers_load_a_judge_from_its_file_and_share_its_cache(server, tmp_path
     assert done.returncode == 0, done.stderr
     assert list(map(json.loads, Path("kept.jsonl").read_text().splitlines())) == PAPERS[:1] * 20
     assert len(server.requests) == 2
+
+
+def test_under_a_budget_the_stand_in_reads_the_prompts_fields(make):
+    relevant = make(prompt="{title} ({year}): {title}?")
+    assert Rule(relevant).features == Rule(relevant, max_error=0.1, features=[]).features == ()
+    assert Rule(relevant).replace(max_error=0.1).features == ("title", "year")
+
+
+def test_a_table_of_texts_needs_no_features(make, server):
+    def respond(prompt):
+        return completion("yes" if "cat" in prompt else "no")
+
+    server.respond, texts = respond, [f"{'cat' if n % 2 else 'dog'} {n}" for n in range(400)]
+    rule = Rule(make(prompt="Does it purr? {item}"), max_error=0.2, seed=0)
+    assert sum(rule.map(texts, whole=True, concurrency=4)) == pytest.approx(200, abs=80)
+    assert len(server.requests) < 200

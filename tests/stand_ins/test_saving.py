@@ -100,10 +100,10 @@ def test_the_file_holds_no_text_of_the_items(tmp_path):
 
 def test_the_file_stops_growing_however_many_words_there_are(tmp_path):
     draw = random.Random(0)
-    rule = judged(lambda _: base64.b64encode(draw.randbytes(3000)).decode())
+    rule = judged(lambda _: base64.b64encode(draw.randbytes(750)).decode())
     sizes = []
     for _ in range(2):
-        list(rule.map(records(130)))
+        list(rule.map(records(450)))
         sizes.append(saved(rule, tmp_path).stat().st_size)
     assert sizes[1] < min(1.05 * sizes[0], 6e6)
 

@@ -47,12 +47,6 @@ class Inner:
         rule._start(coins_from(None), state)
         return cls(rule)
 
-    @property
-    def has_stand_in(self) -> bool:
-        """Whether it has a budget and features, without which a table is only a stream."""
-        policy = self.rule._engine.policy
-        return bool(policy.auditor and policy.stand_in)
-
     def concurrency(self, given: int | None) -> int | None:
         """How many calls may run at once, or None where the rule needs no event loop."""
         if given is None:
@@ -102,11 +96,15 @@ class Inner:
         copy._continue(self.state(), self.rule._engine.accounts.shared)
         return Inner(copy)
 
-    def copy(self, seed: int | None, **options: Any) -> "Inner":
-        """The same with coins of its own: those of a seed, or else ones that nobody has seen."""
-        copy = self.rule.replace(**options, **({} if seed is None else {"seed": seed}))
-        copy._start(coins_from(seed, 0), self.state(), self.rule._engine.accounts.shared)
+    def copy(self, **options: Any) -> "Inner":
+        """The same with coins that nobody has seen."""
+        copy = self.rule.replace(**options)
+        copy._start(coins_from(None), self.state(), self.rule._engine.accounts.shared)
         return Inner(copy)
+
+    def expect_resuming(self) -> None:
+        """Its caller makes an error of the cap, so a table should count on its being raised."""
+        self.rule._engine.spends_to_cap = False
 
     def state(self) -> State:
         return self.rule._engine.state()

@@ -9,6 +9,7 @@ from askless.budget.guarantee.ledger import ShortcutCounts, Totals
 from askless.budget.guarantee.terms import Budget
 from askless.logic.formula import Formula
 from askless.logic.outcomes import members
+from askless.reports.advice import TableAdvice
 from askless.reports.budget import BudgetReport
 from askless.reports.report import CheckReport, Report, ResourceReport
 from askless.runtime.engine import Engine
@@ -93,7 +94,7 @@ def _budget_report(
         kinds.update({name: int(count) for name, count in summary.counts.by_proposer.items()})
     return BudgetReport(
         **asdict(budget),
-        streams=len(streams),
+        streams=sum(max((each.parts for each in stream), default=1) for stream in streams),
         answers=int(sum(each.answers for each in totals)),
         shortcuts=int(sum(each.shortcuts for each in totals)),
         audits=int(sum(each.audits for each in totals)),
@@ -108,6 +109,7 @@ def _budget_report(
         audit_rate=busiest.audit_rate,
         skipping=[formula.names[check] for check in members(busiest.skipping)],
         protects_rarer=budget.protects_rarer,
+        advice=TableAdvice(*advice) if (advice := summaries[-1].advice) else None,
     )
 
 

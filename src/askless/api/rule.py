@@ -38,7 +38,7 @@ from askless.runtime.costs.counters import archived, total
 from askless.runtime.decision import Decision
 from askless.runtime.engine import Engine, cap_copy_error
 from askless.runtime.executors.results import give_answer, give_decision, give_item_if_true
-from askless.runtime.features import Feature, listed_features
+from askless.runtime.features import Feature, listed_features, suggested_features
 from askless.runtime.program import Program
 from askless.runtime.state import State
 
@@ -77,6 +77,7 @@ class Rule(Generic[Item]):
         expression: Checks combined with `&`, `|`, `~` and `at_least`.
         features: What a stand-in may learn from: a field's name, a function of the item, a
             resource, or a list of those. Each gives text, a number, a vector or a mapping of them.
+            With an error budget, the default is the fields of a judge's prompt. `[]` gives none.
         strategy: How to choose what to ask. `"written"` switches all cleverness off.
         on_error: What a failure that matters does: `"raise"`, or give an `"unknown"` answer.
         price_per_second: Converts measured time when some checks have prices. 0.00001 by default.
@@ -137,7 +138,7 @@ class Rule(Generic[Item]):
             whole_number(seed, "seed", least=0)
         self._budget = Budget(max_error, min_precision, min_recall, confidence)
         self._options: dict[str, Any] = {
-            "features": listed_features(features),
+            "features": None if features is None else listed_features(features),
             "strategy": strategy,
             "on_error": on_error,
             "price_per_second": price_per_second,
@@ -147,7 +148,13 @@ class Rule(Generic[Item]):
             "seed": seed,
             "cache": None if cache is None else Path(cache).expanduser().absolute(),
         }
-        self._program = Program(expression, self._options["features"])
+        self._program = Program(expression, self._options["features"] or ())
+        if (
+            features is None
+            and self._budget.terms
+            and (own := suggested_features(self._program.units))
+        ):
+            self._program = Program(expression, own)
         self._cache = ResultCache(self._options["cache"], self._program) if cache else None
         self._start(coins_from(seed, 0))
 
@@ -373,7 +380,8 @@ class Rule(Generic[Item]):
     def __reduce__(self) -> tuple[Callable[..., "Rule"], tuple[Any, ...]]:
         if self.max_spend is not None:
             raise cap_copy_error()
-        options = self._options | {"features": ()}  # They travel with the expression.
+        # Features that were given travel with the expression.
+        options = self._options | {"features": self._options["features"] and ()}
         return _unpickle, (dump_functions(self._program), options, self._engine.state())
 
     def _continue(self, state: State, shared: SharedCap) -> None:
@@ -386,13 +394,9 @@ class Rule(Generic[Item]):
         self, coins: bytes, state: State | None = None, shared: SharedCap | None = None
     ) -> None:
         self._engine = self._new_engine(coins, state, shared)
-        self._runner = Runner(self._engine, self._copy_engine)
+        self._runner = Runner(self._engine)
         self._rows = self._runner.rows
         self._adviser = None
-
-    def _copy_engine(self) -> Engine:
-        coins = coins_from(self._options["seed"], "copy", self._engine.accounts.items_seen)
-        return self._new_engine(coins, self._engine.state(), self._engine.accounts.shared)
 
     def _new_engine(
         self, coins: bytes, state: State | None, shared: SharedCap | None = None
@@ -423,7 +427,8 @@ class Rule(Generic[Item]):
 
 def _unpickle(functions: bytes, options: dict[str, Any], state: State) -> Rule:
     expression, features = load_functions(functions)
-    options["features"] = features
+    if options.get("features") is not None:
+        options["features"] = features
     rule = Rule(expression, **options)
     rule._start(coins_from(None), state)
     return rule

@@ -1,7 +1,6 @@
 """Picks the executor for each way of calling a rule."""
 
-from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Iterator
-from contextlib import aclosing, contextmanager
+from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -24,8 +23,10 @@ from askless.runtime.executors.results import (
     give_item_if_true,
 )
 from askless.runtime.executors.rows import RowExecutor
-from askless.runtime.executors.whole import decide_whole
-from askless.runtime.items import at_hand
+from askless.runtime.items import Items as Table
+from askless.runtime.items import at_hand, gathered
+from askless.tables.driving import adrive, drive
+from askless.tables.session import Leftovers, Session
 
 if TYPE_CHECKING:
     from askless.runtime.executors.frames import Decide
@@ -35,15 +36,11 @@ Given = TypeVar("Given")
 
 
 class Runner:
-    """Runs items through an engine.
+    """Runs items through an engine."""
 
-    Args:
-        copy: Makes an engine that knows what this one does, with a new ledger.
-    """
-
-    def __init__(self, engine: Engine, copy: Callable[[], Engine]) -> None:
+    def __init__(self, engine: Engine) -> None:
         self.engine, self.rows = engine, RowExecutor(engine)
-        self._copy = copy
+        self._leftovers: list[Leftovers] = []
 
     @cached_property
     def tasks(self) -> "AsyncExecutor":
@@ -131,37 +128,24 @@ class Runner:
         concurrency = whole_number(concurrency, "concurrency")
         if not (whole and self.engine.policy.auditor):
             return self.tasks.stream(items, concurrency, gather)
-        if isinstance(items, Iterable):
-            items = at_hand(items)
-        if self.engine.policy.stand_in:
-            return self.tasks.whole(items, concurrency, gather, table_progress)
-        return self._stream_on_new_ledger(items, concurrency, gather)
+        table = at_hand(items) if isinstance(items, Iterable) else items
+        return self._awhole(table, concurrency, gather)
 
-    def _whole(self, items: Any, gather: Gather) -> Generator[Evaluation]:
-        if self.engine.policy.stand_in:
-            with table_progress() as progress:
-                finished = decide_whole(self.engine, items, progress, gather)
-            yield from finished
-        else:
-            with self._new_ledger() as runner:
-                yield from runner._closed(items, gather, whole=False, concurrency=None)
+    def _whole(self, items: Table, gather: Gather) -> Generator[Evaluation]:
+        with table_progress() as progress:
+            session = Session(self.engine, items, self._leftovers, progress)
+            drive(self.engine, session.rounds(), gather)
+        yield from session.finished()
 
-    async def _stream_on_new_ledger(
-        self, items: "Items", concurrency: int, gather: Gather
+    async def _awhole(
+        self, items: Table | AsyncIterable[Any], concurrency: int, gather: Gather
     ) -> AsyncGenerator[Evaluation]:
-        with self._new_ledger() as runner:
-            async with aclosing(runner.tasks.stream(items, concurrency, gather)) as closed:
-                async for evaluation in closed:
-                    yield evaluation
-
-    @contextmanager
-    def _new_ledger(self) -> Iterator["Runner"]:
-        """Without features a table runs as a stream, which must earn its own budget."""
-        engine = self._copy()
-        try:
-            yield Runner(engine, self._copy)
-        finally:
-            self.engine.absorb(engine.state(), ledgers=engine.summary().ledgers[0])
+        items = items if isinstance(items, Table) else await gathered(items)
+        with table_progress() as progress:
+            session = Session(self.engine, items, self._leftovers, progress, concurrency)
+            await adrive(self.tasks, session.rounds(), gather, concurrency)
+        for evaluation in session.finished():
+            yield evaluation
 
     def _results(
         self,

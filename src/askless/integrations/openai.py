@@ -146,6 +146,7 @@ class _Asker:
     ) -> None:
         self._model, self._prompt, self._system = model, Prompt(prompt), system or ""
         self._read, self._wanted = reader
+        self.askless_features = self._prompt.features
         self._api_key = getattr(client, "api_key", None)
         pair = _pair(prices, "prices must be for a million input and output tokens, as in (1, 4)")
         self._prices = [amount(price, "A price") / 1e6 for price in pair]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from string import Formatter
 from typing import Any
 
@@ -35,10 +36,20 @@ class Prompt:
         if not any(field for _, field in self._parts):
             raise InputError(f"The prompt would be the same for every item. {_SYNTAX}")
 
+    @property
+    def features(self) -> list[str | Callable[[Any], str]]:
+        """What a stand-in should read to see what the model sees."""
+        fields = dict.fromkeys(field for _, field in self._parts if field)
+        return [whole_item if field == "item" else field for field in fields]
+
     def __call__(self, item: object) -> str:
         return "".join(
             text + (_as_text(_read(item, field)) if field else "") for text, field in self._parts
         )
+
+
+def whole_item(item: object) -> str:
+    return _as_text(_read(item, "item"))
 
 
 def _read(item: Any, field: str) -> object:

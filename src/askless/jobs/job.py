@@ -124,10 +124,13 @@ class Job:
                 history.journal if history else None,
                 state.unsaved if state else None,
             )
-            start = Restart(rule, history, is_table=self._is_table(rule))
+            start = Restart(rule, history)
+            if stops_at_cap:
+                start.rule.expect_resuming()
             if history and not history.is_empty:
                 spent = money(start.rule.spent)
-                observer.notice(f"Resuming after {history.records:,} records, with {spent} spent.")
+                after = f" after {history.records:,} records" if history.records else ""
+                observer.notice(f"Resuming{after}, with {spent} spent.")
             if state:
                 state.rule = start.rule
             setup = self._setup(start, journal, unsaved, inputs.is_single)
@@ -198,7 +201,7 @@ class Job:
         observer: JobObserver,
     ) -> None:
         rule, workers = runner.rule, None
-        is_table = self._is_table(rule)
+        is_table = runner.setup.is_table
         if self.workers > 1:
             source = self.rule
             functions = source if isinstance(source, str) else dump_functions(rule.program)
@@ -216,10 +219,10 @@ class Job:
             if workers:
                 workers.run(tasks, progress)
             else:
-                runner.write(runner.decide(tasks, whole=is_table), progress)
+                runner.write(runner.decide(tasks), progress)
 
     def _is_table(self, rule: Inner) -> bool:
-        return self.whole and rule.has_stand_in
+        return self.whole and bool(rule.budget.terms)
 
     def _make_rule(self) -> tuple[Inner, bool]:
         """A rule for this run alone, which goes on past the cap, and whether that is an error."""
@@ -243,10 +246,13 @@ class Job:
             start.number,
             unsaved.path if unsaved else None,
             is_single,
+            self._is_table(rule),
             self.strict,
             refuses_changes=is_single and not (journal and journal.fact("damaged", bool)),
-            # After an edit, shards are decided again from their results.
-            keeps_every_call=rule.is_priced and bool(start.number) and not is_single,
+            # A table is decided again from its results, as shards are after an edit.
+            keeps_every_call=rule.is_priced
+            and bool(start.number)
+            and (self._is_table(rule) or not is_single),
         )
 
     def _refuse_overwrites(self, inputs: Inputs, cache: Path | str | None) -> None:

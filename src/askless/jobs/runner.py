@@ -37,6 +37,7 @@ class Setup(NamedTuple):
     unsaved: Path | None
     """The store of the spending that the state file may lack."""
     is_single: bool
+    is_table: bool
     strict: bool
     refuses_changes: bool
     """Whether a record that differs from the one that was decided before is an error."""
@@ -80,11 +81,11 @@ class ShardRunner:
         skips, known = self.rule.rule.on_error == "unknown", self.rule.bought_for
         return EntryReader(self.open, self._recall, known, self._note_change, skips).read(tasks)
 
-    def decide(self, tasks: Sequence[Task], *, whole: bool = False) -> Generator[Entry]:
+    def decide(self, tasks: Sequence[Task]) -> Generator[Entry]:
         """The entries of some shards, decided in this process."""
         rule, decider, recorder = self.rule, self.setup.decider, self.recorder
-        if whole:
-            return as_whole_table(rule.rule, decider, recorder, partial(self.read, tasks))
+        if self.setup.is_table:
+            return as_whole_table(rule.rule, decider, partial(self.read, tasks))
         if decider.concurrency is None and not rule.program.largest_batch:
             shows_calls = decider.checks_to_show is not None
             return one_by_one(rule, decider, self.read(tasks), may_compile=not shows_calls)
@@ -94,10 +95,11 @@ class ShardRunner:
 
     def write(self, entries: Generator[Entry], progress: Progress) -> None:
         """Journal and write decided entries. Each shard's own outputs appear as it ends."""
-        note = self.recorder.note
+        # A table's answers have their guarantee only all together, and it remembers them itself.
+        note = self.recorder.count if self.setup.is_table else self.recorder.note
         with closing(entries):
             for start in entries:
-                counts, is_whole = progress.current, True
+                counts, is_whole = progress.current, not self.setup.is_table
                 with self.writer.shard(start.shard, counts) as sort:
                     for entry in entries:
                         if (decision := entry.decision) is BOUNDARY or decision is None:

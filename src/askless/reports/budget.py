@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from askless.reports.advice import TableAdvice
 from askless.reports.pictures import chart
 from askless.reports.views import Block, abridged
 from askless.reports.wording import counted
@@ -49,6 +50,8 @@ class BudgetReport:
     """Counts of answers, each with the share since the count before that took no shortcut."""
     protects_rarer: bool
     """Whether the mistakes are also held to half the count of the rarer answer."""
+    advice: TableAdvice | None = None
+    """On the latest whole table."""
 
     @property
     def wrong_share(self) -> str:
@@ -80,11 +83,15 @@ class BudgetReport:
 
     def blocks(self) -> Iterator[Block]:
         """How the budget was used."""
-        each = f", in each of {self.streams} streams (runs, or tables)" * (self.streams > 1)
+        each = f", in each of {self.streams} streams (runs, tables, or parts of one)" * (
+            self.streams > 1
+        )
         yield f"Error budget: {self._terms}{each}."
         if self.shortcuts:
             yield from self._shortcuts()
-        if self.audit_rate is None:
+        if self.advice:
+            yield from self.advice.blocks()
+        elif self.audit_rate is None:
             yield "For now every item is asked in full, until a shortcut is safe and saves enough."
         elif "stand-in" not in self.shortcuts_by_kind and self.skipping:
             yield f"Shortcuts now skip {abridged(self.skipping)}."

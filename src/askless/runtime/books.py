@@ -48,6 +48,10 @@ class Books:
         self.writes = 0
         self.place: Callable[[], Place] | None = None
 
+    @property
+    def journal(self) -> Journal | None:
+        return self._journal
+
     def recall(self, unit: int, place: Place | None) -> tuple[Any] | None:
         """The value that the journal has for a record, if it has one."""
         found = place and self._journal and self._journal.get(place.key(self._functions[unit]))

@@ -58,6 +58,11 @@ class ResultCache:
             self._unchecked_until = start + seconds / _SHARE_OF_TIME_FOR_CHECKS
 
     @property
+    def edits(self) -> Edits:
+        """The functions as they were when last checked."""
+        return self._edits or Edits(self._program)
+
+    @property
     def _is_checked(self) -> bool:
         return self._edits is not None and not self._edits.is_outdated()
 

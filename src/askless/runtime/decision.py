@@ -24,6 +24,8 @@ class Decision:
     cost: float
     exact: bool = True
     """False for a shortcut, or where there is a `reason`. `because` is then what was seen."""
+    chance: float | None = None
+    """For a shortcut, the estimated chance that it is right. Review the lowest first."""
     reason: str | None = None
     """Why the rule stopped short with an unknown answer: a deadline, `max_spend`, or `next`."""
     cached: tuple[str, ...] = ()

@@ -4,14 +4,9 @@ import os
 import threading
 import weakref
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from time import perf_counter
 from typing import Any, NamedTuple, Protocol
 
-import numpy as np
-
 from askless.budget.guarantee.auditor import Auditor, LedgerSummary
-from askless.budget.guarantee.ledger import ShortcutCounts, Totals
-from askless.budget.guarantee.table_ledger import Flags
 from askless.errors import InputError, SpendingCapError
 from askless.logic.formula import Formula
 from askless.planning.costs import Costs
@@ -28,8 +23,8 @@ from askless.runtime.policy import Policy
 from askless.runtime.program import Program
 from askless.runtime.state import State, Tally
 from askless.runtime.steps import Step
+from askless.stand_ins.saved import SavedStandIn
 from askless.stats.evidence import Evidence
-from askless.stats.sample import Floats
 from askless.strategies.strategy import Strategy
 
 StrategyMaker = Callable[[Formula, Costs], Strategy]
@@ -76,7 +71,7 @@ class Engine:
         shared: SharedCap | None = None,
     ) -> None:
         self.program, self.cache = program, cache
-        self._raises = raises
+        self.raises = raises
         self.stops_at_cap = raises_at_cap and max_spend is not None
         self.accounts = Accounts(program, price_per_second, max_spend, shared or SharedCap())
         strategy = make_strategy(program.formula, self.accounts.costs())
@@ -84,6 +79,8 @@ class Engine:
         extras = (auditor, self.policy.stand_in, max_spend, cache, program.priced_by_item or None)
         self.plain = all(extra is None for extra in extras)
         """Whether it uses none of the extras, so that the fast paths can run it."""
+        self.spends_to_cap = not raises_at_cap
+        """Whether a table that the cap cannot pay for makes the most of it, or waits for more."""
         self.books: Books | None = None
         self._lock = self.accounts.shared.lock
         self._compiled: list[CompiledCounts] = []
@@ -106,11 +103,6 @@ class Engine:
                 self.policy.start(evaluation)
         return evaluation
 
-    def reopen(self, evaluation: Evaluation) -> None:
-        """Put an item of a whole table, which has waited, on the present plan."""
-        with self._lock:
-            evaluation.follow(self.policy.tree)
-
     def next_unit(self, evaluation: Evaluation) -> int | None:
         """The check or resource to call now, or None if there is nothing to call."""
         if self.plain:  # The policy then changes nothing but the evaluation.
@@ -121,7 +113,7 @@ class Engine:
     def close(self, evaluation: Evaluation) -> None:
         """Count an item whose answer is going out, and learn from it."""
         with self._lock:
-            if evaluation.step.check is not None:  # Only its features were fetched: count it later.
+            if evaluation.errand:  # Its table counts it, once it has an answer.
                 self.accounts.items_seen += 1
                 return
             if not self.plain:
@@ -129,7 +121,26 @@ class Engine:
                 self.accounts.counters.count_extras(evaluation.hits, evaluation.capped)
             self._count(evaluation.step, 1, typical=not evaluation.has_own_order)
             self.policy.review()
-        if evaluation.capped and not self.stops_at_cap:
+        if evaluation.capped:
+            self._warn_of_cap()
+
+    def count_rows(self, step: Step, rows: int, items: int, *, capped: bool = False) -> None:
+        """Count some rows of a table that ended at a step, and the items that they stand for."""
+        with self._lock:
+            self._count(step, items)
+            if items > rows:
+                self.accounts.counters.discount(step, items - rows)
+            self.accounts.counters.count_extras({}, capped * items)
+            self.policy.review()
+        if capped:
+            self._warn_of_cap()
+
+    def count_hits(self, hits: Mapping[int, float]) -> None:
+        with self._lock:
+            self.accounts.counters.count_extras(hits, 0)
+
+    def _warn_of_cap(self) -> None:
+        if not self.stops_at_cap:
             self.program.alerts.once(
                 "cap",
                 "The rule has reached its max_spend. Items that need more calls are left "
@@ -139,7 +150,7 @@ class Engine:
 
     def checked(self, evaluation: Evaluation) -> Evaluation:
         """The item as it is, unless its answer depends on a failure that should be raised."""
-        if evaluation.step.failures and self._raises:
+        if evaluation.step.failures and self.raises:
             raise evaluation.failure()
         return evaluation
 
@@ -219,34 +230,27 @@ class Engine:
             accounts.shared.reserved += (held := min(amount, accounts.available))
             return held
 
-    def coins_for_table(self) -> tuple["np.random.Generator", "np.random.Generator"]:
-        """Coins to shuffle a table with, and coins for its audits.
-
-        A cache gives away how an earlier run's coins fell. So once it has grown, the same seed
-        gives the same shuffle but other audits.
-        """
+    def seed_for_table(self, *known: object) -> int:
+        """What is `known` may give away how an earlier run's coins fell, so it changes the seed."""
         assert self.policy.auditor is not None
-        coins = self.policy.auditor.coins_for_table
-        cached = self.cache.store.holdings() if self.cache else []
         with self._lock:
             self.accounts.items_seen += 1  # so that no two tables have the same
-            return coins(self.accounts.items_seen), coins(self.accounts.items_seen, cached)
+            return self.policy.auditor.seed_for_table(self.accounts.items_seen, *known)
 
-    def propose_all(self, evaluations: Sequence[Evaluation]) -> tuple[Flags, Floats, Floats]:
-        """The stand-in's answers, risks and savings for items of a whole table."""
+    def stand_in(self) -> SavedStandIn | None:
+        with self._lock:
+            return self.policy.stand_in.predictor.save() if self.policy.stand_in else None
+
+    def replace_stand_in(self, saved: SavedStandIn) -> None:
         assert self.policy.stand_in is not None
         with self._lock:
-            start = perf_counter()
-            self.policy.update_plan()
-            proposals = self.policy.stand_in.propose_all(evaluations)
-            self.policy.add_model_time(perf_counter() - start)
-            return proposals
+            self.policy.stand_in.replace(saved)
 
-    def add_table(self, totals: Totals, counts: ShortcutCounts) -> None:
-        auditor, stand_in = self.policy.auditor, self.policy.stand_in
-        assert auditor is not None and stand_in is not None
+    def add_table(self, summary: LedgerSummary) -> None:
+        """Report on a whole table, which had a ledger of its own."""
+        assert self.policy.auditor is not None
         with self._lock:
-            auditor.add_table(totals, counts, stand_in.name, stand_in.predictor.modelled)
+            self.policy.auditor.jobs.append([summary])
 
     def summary(self) -> Summary:
         with self._lock:

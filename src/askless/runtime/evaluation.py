@@ -1,7 +1,6 @@
 """One item on its way to an answer."""
 
-import enum
-from collections.abc import Mapping, Sized
+from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -18,14 +17,12 @@ from askless.runtime.steps import Step, StepTree
 from askless.stand_ins.features import Features
 from askless.stand_ins.stand_in import ItemPrediction
 
+_GOING_ON = (
+    'Call again to pay only for what is missing, or give on_error="unknown" to pass over such rows.'
+)
 
-class Purpose(enum.Enum):
-    """How far to take an item. Those of a whole table go in two parts, and get no ticket."""
-
-    ANSWER = enum.auto()
-    FEATURES = enum.auto()
-    """Only as far as the stand-in needs to propose its answer."""
-    EXACT = enum.auto()
+Errand = Callable[["Evaluation"], int | None]
+"""Says what to call next for a row of a whole table, which follows no policy and gets no ticket."""
 
 
 class Tagged(NamedTuple):
@@ -47,6 +44,11 @@ class Evaluation:
     keys: Mapping[int, bytes | Exception] = MappingProxyType({})
     prices: Mapping[int, float | Exception] = MappingProxyType({})
     tag: Any = None  # Only jobs fill it in.
+    errand: Errand | None = None
+    place: int | None = None
+    """In a whole table, if it has failed."""
+    chance: float | None = None
+    """That its shortcut is right."""
 
     def __init__(self, program: Program, item: Any, step: Step) -> None:
         self.program = program
@@ -62,7 +64,6 @@ class Evaluation:
         """The same without the features."""
         self.is_next = False
         """Whether its answer is the next to go out. Until then a shortcut must wait."""
-        self.purpose = Purpose.ANSWER
         self.has_own_order = False
         self.visit: ItemPrediction | None = None
         self.lacks_features = False
@@ -122,13 +123,9 @@ class Evaluation:
         return None if unit in self.errors or unit in self.values else unit
 
     def take_features(self) -> Features | None:
-        """Hand over the features, and let go of the vectors that they were made from."""
+        """Hand over the features, unless they have failed."""
         features: Features | None = self.values.pop(self.program.reader_unit, None)
         self.lacks_features = features is None
-        if self.purpose is Purpose.FEATURES:  # A million embeddings would not fit in memory.
-            for unit in [unit for unit in self.values if unit >= self.program.rule_units]:
-                if isinstance(self.values[unit], Sized):
-                    del self.values[unit]
         return features
 
     def first_missing(self, unit: int) -> int:
@@ -212,6 +209,11 @@ class Evaluation:
         # Unlike add_note, this works on frozen exceptions too.
         if note not in (notes := vars(error).setdefault("__notes__", [])):
             notes.append(note)
+        if self.place is not None:  # A batch's rows share its error.
+            notes[:] = [each for each in notes if not each.endswith(_GOING_ON)]
+            notes.append(
+                f"It failed on row {self.place} of the table, counting from 0. {_GOING_ON}"
+            )
         return error
 
     def decision(self) -> Decision:
@@ -225,6 +227,7 @@ class Evaluation:
             errors={names[unit]: error for unit, error in self.errors.items()},
             cost=self.cost,
             exact=self.step.exact,
+            chance=self.chance,
             reason=self.reason,
             cached=tuple(names[unit] for unit in self.hits) if self.hits else (),
         )

@@ -3,12 +3,13 @@
 import difflib
 import string
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from askless.errors import InputError, suggest
-from askless.runtime.checks import Check, Resource
+from askless.runtime.checks import Check, Resource, Unit
 from askless.runtime.edits.bytecode import bytecode_digest
-from askless.stand_ins.features import Features, extract
+from askless.stand_ins.features import Features, extract, extract_all
 
 Feature = str | Callable[[Any], Any] | Resource
 """A field's name, a function of the item, or a resource."""
@@ -40,6 +41,14 @@ def listed_features(given: Any) -> tuple[Feature, ...]:
     return features
 
 
+def suggested_features(units: Iterable[Unit]) -> tuple[Feature, ...]:
+    """Those that some functions say they read, as a judge does of its prompt's fields."""
+    suggested = (getattr(unit.function, "askless_features", ()) for unit in units)
+    return tuple(
+        dict.fromkeys(chain.from_iterable(each for each in suggested if type(each) is list))
+    )
+
+
 class FeatureReader(Resource):
     """Reads the named fields, and joins them with what the functions and resources gave."""
 
@@ -57,7 +66,7 @@ class FeatureReader(Resource):
         version = ascii((sorted(self.fields), sorted(self._names)))
         super().__init__(self._read, name=NAME, needs=needs, version=version)
 
-    def check_fields(self, item: object) -> None:
+    def check_fields(self, item: Any) -> None:
         """Refuse a misspelt field. One that only some items lack is a missing value."""
         if not self._unseen:
             return
@@ -67,8 +76,8 @@ class FeatureReader(Resource):
                 f'The feature "{self.fields[0]}" is not a field of the items. '
                 f"A {type(item).__name__} has no fields. Give a function of the item."
             )
-        if isinstance(item, Mapping):
-            present = [key for key in item if isinstance(key, str)]
+        if _has_keys(item):
+            present = [key for key in dict(item) if isinstance(key, str)]
         else:
             present = [name for name in dir(item) if not name.startswith("_")]
             present += [name for name in self._unseen - {*present} if hasattr(item, name)]
@@ -80,13 +89,27 @@ class FeatureReader(Resource):
                 fix = suggest(others[near] if near else field, others.values())
                 raise UnknownFieldError(f'The feature "{field}" is not a field of the items. {fix}')
 
+    def read_all(
+        self, items: Sequence[Any], computed: Sequence[Sequence[object]]
+    ) -> list[Features]:
+        """Many items' features, given a column from each function."""
+        columns = {field: [_field(item, field) for item in items] for field in self.fields}
+        return extract_all(columns | dict(zip(self._names, computed, strict=True)))
+
     def _read(self, item: Any, *computed: object) -> Features:
-        values = {}
-        for field in self.fields:
-            is_mapping = isinstance(item, Mapping)
-            values[field] = item.get(field) if is_mapping else getattr(item, field, None)
-        values.update(zip(self._names, computed, strict=True))
-        return extract(values)
+        values = {field: _field(item, field) for field in self.fields}
+        return extract(values | dict(zip(self._names, computed, strict=True)))
+
+
+def _field(item: Any, name: str) -> object:
+    if isinstance(item, dict | Mapping):
+        return item.get(name)
+    return dict(item).get(name) if _has_keys(item) else getattr(item, name, None)
+
+
+def _has_keys(item: object) -> bool:
+    """As a row of pandas or SQLite has."""
+    return callable(getattr(item, "keys", None))
 
 
 def _misspelling_of(field: str, names: Iterable[str]) -> str | None:

@@ -1,24 +1,68 @@
 """The items of a whole table, which must all be at hand."""
 
-from collections.abc import Iterable, Sequence, Sized
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterable, Iterable, Iterator, Sequence, Sized
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
+from askless.budget.guarantee.table_limits import Integers
 from askless.errors import InputError
 
-MAX_ITEMS = 5_000_000
+MAX_ITEMS = 20_000_000
+CHUNK = 1024
 
 
-def at_hand(items: Iterable[Any]) -> Sequence[Any]:
+class Items(ABC):
+    """Gives any of the items on request, so that they may stay on disk or in a dataframe."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def take(self, places: Integers) -> list[Any]: ...
+
+    def chunks(self) -> Iterator[Integers]:
+        return (np.arange(at, min(at + CHUNK, len(self))) for at in range(0, len(self), CHUNK))
+
+    def __iter__(self) -> Iterator[Any]:
+        return (item for places in self.chunks() for item in self.take(places))
+
+
+class _Listed(Items):
+    def __init__(self, items: Sequence[Any]) -> None:
+        self._items = items
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def take(self, places: Integers) -> list[Any]:
+        return [*map(self._items.__getitem__, places.tolist())]
+
+
+def at_hand(items: Iterable[Any]) -> Items:
     """The items with random access, unless there are too many."""
-    if not (isinstance(items, Sized) and len(items) > MAX_ITEMS):
-        items = items if isinstance(items, Sequence) else list(islice(items, MAX_ITEMS + 1))
-        if len(items) <= MAX_ITEMS:
-            return items
-    raise too_many_items()
+    if isinstance(items, Sized):
+        check_size(len(items))
+    if isinstance(items, Items):
+        return items
+    # Not any sequence will do: one that makes its items afresh may reuse their addresses.
+    listed = items if isinstance(items, range) else list(islice(items, MAX_ITEMS + 1))
+    check_size(len(listed))
+    return _Listed(listed)
 
 
-def too_many_items() -> InputError:
-    return InputError(
-        f"A whole table may have at most {MAX_ITEMS:,} items. Split it, or run it as a stream."
-    )
+async def gathered(items: AsyncIterable[Any]) -> Items:
+    listed = []
+    async for item in items:
+        listed.append(item)
+        check_size(len(listed))
+    return _Listed(listed)
+
+
+def check_size(items: int) -> None:
+    if items > MAX_ITEMS:
+        raise InputError(
+            f"A whole table may have at most {MAX_ITEMS:,} items. Split it, or run it as a stream."
+        )

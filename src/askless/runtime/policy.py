@@ -12,7 +12,7 @@ from askless.logic.status import Status
 from askless.planning.plans import Plan
 from askless.runtime.calls.invoke import Result
 from askless.runtime.costs.accounts import Accounts
-from askless.runtime.evaluation import Evaluation, Purpose
+from askless.runtime.evaluation import Evaluation
 from askless.runtime.program import Program
 from askless.runtime.steps import StepTree
 from askless.stand_ins.stand_in import ItemPrediction, StandIn
@@ -69,7 +69,9 @@ class Policy:
 
     def next_unit(self, evaluation: Evaluation) -> int | None:
         """The check or resource to call. None if the item has its answer, or must wait."""
-        auditor = self.auditor if evaluation.purpose is Purpose.ANSWER else None
+        if evaluation.errand:
+            return evaluation.errand(evaluation)
+        auditor = self.auditor
         if (
             self.stand_in
             and evaluation.hits
@@ -79,13 +81,12 @@ class Policy:
         while evaluation.step.check is not None:
             if self.stand_in and (unit := self._consult(self.stand_in, evaluation)) is not None:
                 return unit
-            if evaluation.purpose is Purpose.FEATURES and evaluation.visit:
-                return None
             if auditor and not evaluation.lacks_features and auditor.has_shortcut(evaluation):
                 if not evaluation.is_next:
                     return None
-                if (answer := auditor.release(evaluation)) is not None:
-                    evaluation.step = evaluation.step.cut(answer)
+                if shortcut := auditor.release(evaluation):
+                    evaluation.step = evaluation.step.cut(shortcut.answer)
+                    evaluation.chance = shortcut.chance
                     return None
             check = evaluation.step.check  # The item may have changed to its own order.
             if check is not None and (unit := evaluation.unit_for(check)) is not None:
@@ -101,7 +102,7 @@ class Policy:
             self._rates.add(step.outcomes)
         if evaluation.reason:
             self.abandon(evaluation)
-        elif self.auditor and evaluation.purpose is Purpose.ANSWER:
+        elif self.auditor:
             failed = bool(step.failures)
             self.auditor.close(evaluation, evaluation.answer, exact=step.exact, failed=failed)
         elif self.stand_in:
@@ -152,15 +153,13 @@ class Policy:
 
     def _consult(self, stand_in: StandIn, evaluation: Evaluation) -> int | None:
         """Let the stand-in look at an item. Returns what to call first for its features, if any."""
-        if evaluation.purpose is Purpose.EXACT:
-            return None
         if (
             evaluation.visit is None
             and evaluation.step.check is not None
             and self._is_time_to_look(stand_in, evaluation)
         ):
             leads = self.auditor is not None and self.auditor.controller.leader is stand_in
-            in_use = leads or evaluation.has_own_order or evaluation.purpose is Purpose.FEATURES
+            in_use = leads or evaluation.has_own_order
             evaluation.visit = stand_in.visit(evaluation.outcomes, in_use=in_use)
         if (visit := evaluation.visit) is None:
             return None
@@ -169,11 +168,7 @@ class Policy:
             if (unit := evaluation.unit_for_features()) is not None:
                 return unit
             self._show_features(stand_in, evaluation)
-        if (
-            self.auditor
-            and evaluation.purpose is Purpose.ANSWER
-            and evaluation.step.check is not None
-        ):
+        if self.auditor and evaluation.step.check is not None:
             stand_in.consider(visit, evaluation.outcomes)
         self._model_seconds += (perf_counter() - start) * (visit.prediction is not None)
         return None
@@ -193,8 +188,7 @@ class Policy:
         if features is None:
             visit.weight = 0.0
             return
-        is_stream = evaluation.purpose is Purpose.ANSWER
-        stand_in.see(visit, features, evaluation.outcomes, is_stream=is_stream)
+        stand_in.see(visit, features, evaluation.outcomes)
         if evaluation.has_own_order and visit.prediction and evaluation.step.check is not None:
             self._give_own_order(evaluation, partial(stand_in.predictor.chance, visit.prediction))
 

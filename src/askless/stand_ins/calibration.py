@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from askless.stats.sample import Floats
 
@@ -11,6 +13,11 @@ _MEMORY = 4096  # rows
 _REFIT_GROWTH = 1 / 24
 _RIDGE = 8.0
 _NEWTON_STEPS = 3
+_TABLE_MEMORY = 4096
+_USUAL_SLOPE, _USUAL_NOISE = 1.15, -5.5  # on real judges. The second is the log odds of twice it
+_INTERCEPT_RIDGE, _NOISE_RIDGE = 0.5, 3.0
+_STEEPER_RIDGE = 40.0  # A few easy examples must not make it sure of itself.
+_RECENCY = 1.5  # the power of its place by which an example counts
 
 
 class Calibrator:
@@ -71,3 +78,53 @@ def _chances(scores: Floats, coefficients: Floats) -> Floats:
 
 def sigmoid(score: float) -> float:
     return 0.5 + 0.5 * math.tanh(score / 2)
+
+
+class Calibration:
+    """The same for a table, in batches. It allows for answers that no score can foretell.
+
+    Attributes:
+        examples: Oldest first, each with its score, its leading numbers and its label.
+        noise: The share of the labels that seem to be flipped at random.
+    """
+
+    def __init__(self, examples: Floats) -> None:
+        self.examples, self.noise = examples, 0.0
+        self._prior = np.append(np.eye(examples.shape[1])[1] * _USUAL_SLOPE, _USUAL_NOISE)
+        self._coefficients = self._prior
+        self._refit()
+
+    def chances(self, scores: Floats, numbers: NDArray[Any]) -> Floats:
+        chances = _chances(_inputs(scores, numbers), self._coefficients[:-1])
+        return self.noise + (1 - 2 * self.noise) * chances
+
+    def add(self, scores: Floats, numbers: NDArray[Any], labels: NDArray[Any]) -> None:
+        new = np.column_stack([scores, numbers, labels])
+        self.examples = np.vstack([self.examples, new])[-_TABLE_MEMORY:]
+        self._refit()
+
+    def _refit(self) -> None:
+        from scipy.optimize import minimize
+
+        inputs = _inputs(self.examples[:, 0], self.examples[:, 1:-1])
+        signs = 2 * self.examples[:, -1] - 1
+        weights = np.linspace(0, 1, len(signs) + 1)[1:] ** _RECENCY * (1 + _RECENCY)
+        ridge = np.array([_INTERCEPT_RIDGE, *[_RIDGE] * (len(self._prior) - 2), _NOISE_RIDGE])
+
+        def loss(coefficients: Floats) -> tuple[float, Floats]:
+            noise, away = sigmoid(coefficients[-1]) / 2, coefficients - self._prior
+            ridge[1] = _STEEPER_RIDGE if away[1] > 0 else _RIDGE
+            clean = _chances(inputs * signs[:, None], coefficients[:-1])
+            chances = noise + (1 - 2 * noise) * clean + 1e-12
+            pull = weights / chances
+            slopes = (pull * signs * (1 - 2 * noise) * clean * (1 - clean)) @ inputs
+            by_noise = pull @ (1 - 2 * clean) * noise * (1 - 2 * noise)
+            value = ridge @ away**2 / 2 - weights @ np.log(chances)
+            return value, ridge * away - np.append(slopes, by_noise)
+
+        self._coefficients = minimize(loss, self._prior, jac=True, method="L-BFGS-B").x
+        self.noise = sigmoid(self._coefficients[-1]) / 2
+
+
+def _inputs(scores: Floats, numbers: Floats) -> Floats:
+    return np.column_stack([np.ones(len(scores)), scores, numbers])

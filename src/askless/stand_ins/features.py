@@ -5,11 +5,11 @@ Nothing here has state, so it can run in any thread, and gives the same result i
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from enum import Enum
-from itertools import islice
+from itertools import islice, repeat
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -20,7 +20,8 @@ from askless.stand_ins.hashing import name_hash, slot
 
 Values = NDArray[np.float32]
 
-_MAX_CHARACTERS = 4000
+_MAX_CHARACTERS = 100_000
+_EXCERPTS = 50
 _MAX_VALUES = 1024
 _SHORTEST_VECTOR = 17  # a shorter one is so many numbers, each with a scale of its own
 _FEW_VALUES = 3
@@ -33,7 +34,7 @@ _NUMERAL = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]\d\d?)?", re.ASCII) 
 class Features(NamedTuple):
     """Texts, numbers and vectors are keyed by a hash of their names."""
 
-    texts: list[tuple[int, str]]
+    texts: Sequence[tuple[int, str]]
     categories: list[int]
     numbers: dict[int, float]
     vectors: dict[int, Values]
@@ -48,7 +49,8 @@ def extract(values: Mapping[str, object]) -> Features:
     >>> list(extract({"price": "-1.5", "code": "007"}).numbers.values())
     [-1.5]
     """
-    features = Features([], [], {}, {})
+    texts: list[tuple[int, str]] = []
+    features = Features(texts, [], {}, {})
     flat = list(islice(_flatten_mapping("", values), _MAX_VALUES + 1))
     if len(flat) > _MAX_VALUES:
         raise ValueError(f"There are over {_MAX_VALUES:,} features. Give numbers as a vector.")
@@ -64,8 +66,36 @@ def extract(values: Mapping[str, object]) -> Features:
             # In a wide table, the n-grams of each short label would take more time than they help.
             features.categories.append(slot(name, value.casefold()))
         else:
-            features.texts.append((key, value[:_MAX_CHARACTERS]))
+            texts.append((key, _abridged(value)))
     return features
+
+
+def extract_all(columns: Mapping[str, Sequence[object]]) -> list[Features]:
+    """`extract` for each row of some columns. Plain texts, which are usual, need little of it."""
+    if len(columns) <= _FEW_VALUES and all(map(_is_plain_text, columns.values())):
+        keys = [name_hash(f"/{name}") for name in columns]
+        rows: Any = zip(
+            *(zip(repeat(key), each) for key, each in zip(keys, columns.values(), strict=True)),
+            strict=True,
+        )
+        return [Features(texts, [], {}, {}) for texts in rows]
+    return [
+        extract(dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)
+    ]
+
+
+def _is_plain_text(values: Sequence[Any]) -> bool:
+    is_text = {*map(type, values)} == {str} and max(map(len, values)) <= _MAX_CHARACTERS
+    return is_text and not any(map(_NUMERAL.fullmatch, values))
+
+
+def _abridged(text: str) -> str:
+    """A text that is too long to read whole is sampled from its start to its end."""
+    if len(text) <= _MAX_CHARACTERS:
+        return text
+    length = _MAX_CHARACTERS // _EXCERPTS
+    starts = np.linspace(0, len(text) - length, _EXCERPTS).astype(int)
+    return " ".join(text[start : start + length] for start in starts)
 
 
 def _flatten(name: str, value: Any) -> Iterator[tuple[str, object]]:

@@ -36,11 +36,12 @@ def slot(name: object, value: object) -> int:
     return name_hash(f"{name}={value}") % SLOTS
 
 
-def text_slots(key: int, texts: Sequence[str]) -> tuple[Slots, Slots]:
+def text_slots(key: int, texts: Sequence[str], words: Slots | None = None) -> tuple[Slots, Slots]:
     """The distinct slots of each text in turn, and how many each has.
 
     They are those of its words and word pairs, and of the runs of three to five characters in its
-    opening. All the texts are hashed together, and there may be `MOST_TEXTS` of them.
+    opening. All the texts are hashed together, and there may be `MOST_TEXTS` of them. The
+    slots of words and pairs are also counted in `words`.
     """
     texts = [unicodedata.normalize("NFKC", text).casefold() for text in texts]
     multiplier = np.array(_MULTIPLIER + 2 * key, np.uint64)
@@ -50,6 +51,8 @@ def text_slots(key: int, texts: Sequence[str]) -> tuple[Slots, Slots]:
         hashes *= multiplier
         hashes >>= _SHIFT
         parts.append((hashes.astype(np.uint32) | rows.repeat(counts)).ravel())
+    if words is not None:
+        np.add.at(words, parts[0] & SLOTS - 1, 1)
     keys = np.concatenate(parts)
     keys.sort()
     keys = keys[np.concatenate([_FIRST, keys[1:] != keys[:-1]])]

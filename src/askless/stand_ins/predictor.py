@@ -1,10 +1,8 @@
 """Predicts each check's outcome on an item: by a model if it is expensive, or else by its rate."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import islice
-
-import numpy as np
 
 from askless.logic.formula import Formula
 from askless.logic.outcomes import TRUE, Outcomes, members
@@ -20,17 +18,20 @@ from askless.stats.sample import Floats
 _MAX_MODELS = 12
 _MAX_OUTCOMES = 32  # that a model is told of
 _WORTH_A_MODEL = 0.02  # of the cost of the most expensive check
-_CHUNK = 128  # items encoded or scored together, which fit in the processor's cache
+
+
+def worth_modelling(costs: Costs, checks: int) -> list[int]:
+    """The most expensive checks."""
+    prices = [costs.alone(check) for check in range(checks)]
+    dearest = sorted(range(checks), key=prices.__getitem__, reverse=True)[:_MAX_MODELS]
+    return [check for check in dearest if prices[check] > _WORTH_A_MODEL * max(prices)]
 
 
 @dataclass(eq=False, slots=True)
 class Prediction:
     """One item, and what the models made of it before any of its answers were bought."""
 
-    is_stream: bool
-    """Whether it comes in a stream's own order, and not from anywhere in a table."""
-    item: EncodedItem = field(init=False)
-    """A table's item has this only after `Predictor.encode_waiting`."""
+    item: EncodedItem
     scores: dict[int, Floats] = field(default_factory=dict)
 
 
@@ -40,32 +41,19 @@ class Predictor:
         """A mask of the checks that have models."""
         self._formula = formula
         self._encoder = Encoder()
-        self._waiting: list[tuple[Prediction, Features, list[int]]] = []
         self._models: dict[int, CheckModel] = {}
         self.rate = OutcomeRates(len(formula.checks))
 
     def choose_checks(self, costs: Costs) -> None:
         """Model the most expensive checks. A model is kept once it has been made."""
-        prices = [costs.alone(check) for check in range(len(self._formula.checks))]
-        for check in sorted(range(len(prices)), key=prices.__getitem__, reverse=True):
-            if prices[check] > _WORTH_A_MODEL * max(prices):
-                self._model(check)
+        for check in worth_modelling(costs, len(self._formula.checks)):
+            self._model(check)
 
-    def start(self, features: Features, outcomes: Outcomes, *, is_stream: bool) -> Prediction:
+    def start(self, features: Features, outcomes: Outcomes) -> Prediction:
         """Take an item in, together with what the checks without models have shown."""
         shown = islice(members(outcomes.asked & ~self.modelled), _MAX_OUTCOMES)
         slots = [slot(self._formula.names[check], outcomes.of(check)) for check in shown]
-        prediction = Prediction(is_stream)
-        self._waiting.append((prediction, features, slots))
-        if is_stream or len(self._waiting) == _CHUNK:
-            self.encode_waiting()
-        return prediction
-
-    def encode_waiting(self) -> None:
-        """Many items in a row take half the time each, since the code stays in the cache."""
-        waiting, self._waiting = self._waiting, []
-        for prediction, features, slots in waiting:
-            prediction.item = self._encoder.encode(features, slots)
+        return Prediction(self._encoder.encode(features, slots))
 
     def chance(self, prediction: Prediction, check: int) -> float:
         """The chance that a check is true."""
@@ -73,39 +61,28 @@ class Predictor:
             return self.rate(check)
         return float(model.chances(self._scores(prediction, check)))
 
-    def chances(self, predictions: Sequence[Prediction], check: int) -> Floats | float:
-        """The same for many items of a table, as the models stand now."""
-        if (model := self._models.get(check)) is None:
-            return self.rate(check)
-        items = [prediction.item for prediction in predictions]
-        chunks = (items[start : start + _CHUNK] for start in range(0, len(items), _CHUNK))
-        return np.concatenate(
-            [model.chances(model.scores(each, is_stream=False)) for each in chunks]
-        )
-
     def learn(self, prediction: Prediction | None, outcomes: Outcomes, weight: float) -> None:
         """Learn from the outcomes that were really seen. A guess is never among them."""
         self.rate.add(outcomes)
         for check in members((outcomes.true | outcomes.false) & self.modelled):
             if prediction:
                 model, outcome = self._models[check], outcomes.of(check) == TRUE
-                scores = self._scores(prediction, check)
-                model.learn(
-                    prediction.item, scores, outcome, weight, is_stream=prediction.is_stream
-                )
+                model.learn(prediction.item, self._scores(prediction, check), outcome, weight)
 
     def save(self) -> SavedStandIn:
-        self.encode_waiting()
         models = {self._formula.names[check]: each.save() for check, each in self._models.items()}
         return SavedStandIn(self._encoder.save(), models)
 
     def absorb(self, saved: SavedStandIn, valid: Collection[str], share: float) -> None:
         """Take in a copy's models of the `valid` checks, of whose labels a `share` are new."""
-        self.encode_waiting()
         self._encoder.absorb(saved.scales)
         for name, check in self._formula.index.items():
             if name in valid and name in saved.models and (model := self._model(check)):
                 model.absorb(saved.models[name], share)
+
+    def forget(self) -> None:
+        self._encoder = Encoder()
+        self._models = {check: CheckModel() for check in self._models}
 
     def _model(self, check: int) -> CheckModel | None:
         if check not in self._models and len(self._models) < _MAX_MODELS:
@@ -115,9 +92,5 @@ class Predictor:
 
     def _scores(self, prediction: Prediction, check: int) -> Floats:
         if check not in prediction.scores:
-            self.encode_waiting()
-            model = self._models[check]
-            [prediction.scores[check]] = model.scores(
-                [prediction.item], is_stream=prediction.is_stream
-            )
+            prediction.scores[check] = self._models[check].scores(prediction.item)
         return prediction.scores[check]

@@ -32,6 +32,10 @@ class SavedStandIn(Struct):
     scales: SavedScales
     models: dict[str, SavedModel]
 
+    @property
+    def labels(self) -> float:
+        return max((sum(model.labels) for model in self.models.values()), default=0)
+
 
 def pack(array: NDArray[np.floating]) -> bytes:
     return array.astype("<f4").tobytes()

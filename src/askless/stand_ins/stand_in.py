@@ -7,7 +7,6 @@ from functools import lru_cache, partial
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from askless.budget.stream.proposals import Option, Proposal
 from askless.logic.formula import Formula
@@ -18,7 +17,6 @@ from askless.planning.plans import Order, Plan, arrange
 from askless.stand_ins.features import Features
 from askless.stand_ins.predictor import Prediction, Predictor
 from askless.stand_ins.saved import SavedStandIn
-from askless.stats.sample import Floats
 from askless.strategies.strategy import Strategy
 
 _SECONDS = 1.5e-4  # its usual time for an item. A fixed figure keeps seeded runs identical
@@ -44,10 +42,6 @@ class ItemPrediction:
     @property
     def wants_features(self) -> bool:
         return self.weight > 0 and self.prediction is None
-
-    @property
-    def size(self) -> int:
-        return len(self.prediction.item.slots) if self.prediction else 0
 
 
 class Visited(Protocol):
@@ -114,14 +108,8 @@ class StandIn:
         self._allowance -= wanted
         return ItemPrediction(1 / share if wanted else 0.0)
 
-    def has_real_price(self, savings: Floats) -> bool:
-        """Whether its own cost is worth minding, beside what it might save on some items."""
-        return not len(savings) or self.own_cost > _IDLE_SPENDING * float(savings.mean())
-
-    def see(
-        self, visit: ItemPrediction, features: Features, outcomes: Outcomes, *, is_stream: bool
-    ) -> None:
-        visit.prediction = self.predictor.start(features, outcomes, is_stream=is_stream)
+    def see(self, visit: ItemPrediction, features: Features, outcomes: Outcomes) -> None:
+        visit.prediction = self.predictor.start(features, outcomes)
 
     def consider(self, visit: ItemPrediction, outcomes: Outcomes) -> None:
         """Work out the proposal for an item where it now stands."""
@@ -137,20 +125,6 @@ class StandIn:
             visit.proposal = proposal if branches.next_is_expensive else None
             if visit.best is None or risk * visit.best.saving < visit.best.risk * saving:
                 visit.best = proposal
-
-    def propose_all(self, items: Sequence[Visited]) -> tuple[NDArray[np.bool_], Floats, Floats]:
-        """The answers, risks and savings of many items that have features."""
-        self.predictor.encode_waiting()
-        groups: dict[Outcomes, dict[int, Prediction]] = {}
-        for at, item in enumerate(items):
-            assert item.visit and item.visit.prediction
-            groups.setdefault(item.outcomes, {})[at] = item.visit.prediction
-        false, true, savings = found = np.zeros((3, len(items)))
-        for outcomes, group in groups.items():
-            chances = partial(self.predictor.chances, [*group.values()])
-            for row, values in zip(found, self.branches(outcomes).follow(chances), strict=True):
-                row[[*group]] = values
-        return true > false, 1 - np.maximum(false, true) + self._least_risk, savings
 
     def learn(self, item: Visited, weight: float) -> None:
         """Learn from a finished item, whose exact answer stands for `weight` items."""
@@ -183,6 +157,12 @@ class StandIn:
         self.predictor.absorb(saved, valid, share)
         labels = (sum(model.labels) for name, model in saved.models.items() if name in valid)
         self._labels += int(share * max(labels, default=0))
+
+    def replace(self, saved: SavedStandIn) -> None:
+        """Take the models of a table, which began from these."""
+        self.predictor.forget()
+        self._labels = 0
+        self.absorb(saved, saved.models, 1.0)
 
     @property
     def _least_risk(self) -> float:

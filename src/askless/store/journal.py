@@ -40,6 +40,7 @@ class PlainDecision(NamedTuple):
     errors: dict[str, str]
     values: dict[str, Any]
     cost: float
+    chance: float | None = None
 
 
 class Run(msgspec.Struct, array_like=True):
@@ -78,8 +79,6 @@ class Start(NamedTuple):
     """One start of a job, with the counts of its decisions that still stand."""
 
     number: int
-    seed: int | None
-    """That of a whole table."""
     has_released: bool
     """Whether it gave answers, and so has used its share of the risk."""
     ledgers: bytes | None
@@ -110,22 +109,21 @@ class Journal(Store):
         """The number of a check or resource, which goes by its name and version together."""
         return self.register(label, None, label.encode()).number
 
-    def begin(self, seed: int | None) -> int:
-        return self.write("INSERT INTO starts VALUES (NULL, ?, 0, NULL)", seed).lastrowid or 0
+    def begin(self) -> int:
+        return self.write("INSERT INTO starts VALUES (NULL, 0, NULL)").lastrowid or 0
 
     def end(self, start: int, ledgers: object) -> None:
         self.write("UPDATE starts SET ledgers = ? WHERE id = ?", _encode(ledgers), start)
 
     def starts(self) -> list[Start]:
         rows = self.read(
-            "SELECT starts.id, seed, released, ledgers, total(records), total(true_answers), "
+            "SELECT starts.id, released, ledgers, total(records), total(true_answers), "
             "total(false_shortcuts), total(true_shortcuts) FROM starts "
-            "LEFT JOIN decisions ON start = starts.id AND NOT draft GROUP BY starts.id ORDER BY 1"
+            "LEFT JOIN decisions ON start = starts.id GROUP BY starts.id ORDER BY 1"
         )
-        return [Start(*row[:4], *map(int, row[4:])) for row in rows]
+        return [Start(*row[:3], *map(int, row[3:])) for row in rows]
 
-    def add_run(self, shard: int, start: int, run: Run, *, is_draft: bool = False) -> None:
-        """A draft counts only once it is confirmed: part of a table's answers has no guarantee."""
+    def add_run(self, shard: int, start: int, run: Run) -> None:
         true, shortcuts = 0, [0, 0]
         for choice, records in Counter(run.choices).items():
             decision = run.decisions[choice]
@@ -133,21 +131,15 @@ class Journal(Store):
             shortcuts[bool(decision.answer)] += 0 if decision.exact else records
         counts = len(run.choices), true, *shortcuts
         with self.writing() as database:
-            add = "INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"
-            database.execute(add, (shard, start, is_draft, *counts, _encode(run)))
-            if not is_draft:
-                database.execute(
-                    "UPDATE starts SET released = 1 WHERE id = ? AND NOT released", [start]
-                )
-
-    def confirm_drafts(self, start: int) -> None:
-        with self.writing():
-            self.write("UPDATE decisions SET draft = 0 WHERE start = ?", start)
-            self.write("UPDATE starts SET released = 1 WHERE id = ?", start)
+            add = "INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
+            database.execute(add, (shard, start, *counts, _encode(run)))
+            database.execute(
+                "UPDATE starts SET released = 1 WHERE id = ? AND NOT released", [start]
+            )
 
     def runs(self, shard: int) -> Iterator[tuple[int, Run]]:
         """Each of a shard's runs after its number, oldest first."""
-        find = "SELECT id FROM decisions WHERE shard = ? AND NOT draft ORDER BY id"
+        find = "SELECT id FROM decisions WHERE shard = ? ORDER BY id"
         return ((number, self.run(number)) for (number,) in self.read(find, shard))
 
     def run(self, number: int) -> Run:

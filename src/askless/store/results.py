@@ -1,7 +1,7 @@
 """Results and what was spent on them. The two are written together, or not at all."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, MutableMapping
 from functools import cache
 from typing import NamedTuple
 
@@ -44,9 +44,36 @@ class Spending(NamedTuple):
     """The part of the money that is only assumed, for calls that raised."""
 
 
+class _Tables(MutableMapping[str, bytes]):
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def __getitem__(self, name: str) -> bytes:
+        for (data,) in self._database.read("SELECT data FROM tables WHERE name = ?", name):
+            return bytes(data)
+        raise KeyError(name)
+
+    def __setitem__(self, name: str, data: bytes) -> None:
+        self._database.write("REPLACE INTO tables VALUES (?, ?)", name, data)
+
+    def __delitem__(self, name: str) -> None:
+        self._database.write("DELETE FROM tables WHERE name = ?", name)
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for (name,) in self._database.read("SELECT name FROM tables ORDER BY rowid"))
+
+    def __len__(self) -> int:
+        return int(self._database.read("SELECT count(*) FROM tables")[0][0])
+
+
 class Store(Database):
     _claims: Claims
     _claimant = 0
+
+    @property
+    def tables(self) -> MutableMapping[str, bytes]:
+        """What is remembered of whole tables, oldest first."""
+        return _Tables(self)
 
     def get(self, key: bytes) -> tuple[str, float] | None:
         """A result, and what it cost to buy."""
@@ -91,9 +118,14 @@ class Store(Database):
         self.write("DELETE FROM results WHERE function = ?", function)
 
     def drop(self, name: str) -> int:
-        """Delete the results of every version of a check or resource. Returns how many."""
+        """Delete the results of every version of a check or resource. Returns how many.
+
+        Tables are forgotten too, since their shortcuts rest on those results.
+        """
         delete = "DELETE FROM results WHERE function IN (SELECT id FROM functions WHERE name = ?)"
-        return self.write(delete, name).rowcount
+        with self.writing():
+            self.write("DELETE FROM tables")
+            return self.write(delete, name).rowcount
 
     def holdings(self) -> list[Holding]:
         rows = self.read(

@@ -18,7 +18,7 @@ import numpy as np
 
 from askless.logic.outcomes import UNKNOWN
 
-_SCALARS = {str, int, float, bool, type(None)}
+SCALARS = {str, int, float, bool, type(None)}
 _FROM_TEXT: dict[type, Callable[[str], Any]] = {
     datetime: datetime.fromisoformat,
     date: date.fromisoformat,
@@ -63,7 +63,7 @@ def digest(item: object) -> bytes:
 def _tagged(value: Any) -> Any:
     """JSON's own values stay as they are, and any other becomes an object named for its type."""
     kind = type(value)
-    if kind in _SCALARS:
+    if kind in SCALARS:
         return value
     if kind is list:
         return list(map(_tagged, value))
@@ -93,7 +93,7 @@ _DECODE = json.JSONDecoder(object_hook=_untagged).decode
 def _content(value: Any) -> Any:
     """Like `_tagged`, for more types, since an item need not be read back."""
     kind = type(value)
-    if kind in _SCALARS:
+    if kind in SCALARS:
         return value
     if kind is dict or isinstance(value, Mapping):
         if {*map(type, value)} <= {str}:

@@ -47,7 +47,7 @@ class Shares:
         risk = for_start(1 - self._rule.budget.confidence, self._starts, self._workers)
         # Only the caller can tell that the whole cap is reached.
         options = {**self._rule.options, "confidence": 1 - risk, "on_cap": "unknown"}
-        if not all(isinstance(feature, str) for feature in options["features"]):
+        if not all(isinstance(feature, str) for feature in options["features"] or ()):
             del options["features"]
         self._starts += 1
         return Share(self._starts, options, self._rule.state())

@@ -10,19 +10,16 @@ RISK = 0.05
 
 
 @pytest.mark.parametrize(("workers", "terms"), list(product([1, 2, 50], [1, 2, 3])))
-def test_starts_of_a_job_with_workers_that_crash_and_tables_that_try_again(workers, terms):
+def test_starts_of_a_job_with_workers_that_crash(workers, terms):
     """A job's first start has the whole risk, since it cannot know that others will follow."""
 
     def ledger(risk):
         return terms * for_term(risk, terms)
 
-    def table(risk):
-        return sum(for_start(ledger(risk), attempt) for attempt in range(40))
-
     def pool(risk):
         return sum(ledger(for_start(risk, start, workers)) for start in range(workers + 40))
 
-    for first, later in product([ledger, table, pool], repeat=2):
+    for first, later in product([ledger, pool], repeat=2):
         used = first(RISK) + sum(later(for_start(RISK, start)) for start in range(1, 300))
         assert 0.8 * RISK < used <= RISK
 

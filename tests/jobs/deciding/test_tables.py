@@ -43,20 +43,53 @@ def test_a_kill_costs_one_call(good):
     killed_at(fortieth, WHOLE)
     assert "Resuming" in run(f"{WHOLE} --resume").stderr
     assert repeated_calls() == 1
-    assert len(calls()) <= 1.1 * uninterrupted
+    assert len(calls()) == uninterrupted + 1
     check_result(good)
 
 
-def test_part_of_a_tables_answers_is_never_taken_up_again(good):
+def test_a_failed_call_costs_one_more(good):
     run(WHOLE)
     late = max(calls(), key=lambda call: int(call.removeprefix("judge")))
     Path("calls").write_text("")
     Path(f"fail-{late}").touch()
-    assert "0 decided so far" in run(WHOLE).stderr
+    assert f"line {int(late[5:]) + 1}: PermissionError" in run(WHOLE).stderr
+    before = len(calls())
     Path(f"fail-{late}").unlink()
     run(f"{WHOLE} --resume")
-    assert repeated_calls() <= 1
+    assert len(calls()) == before + 1
     check_result(good)
+
+
+def test_a_capped_table_that_is_killed_decides_as_much_as_if_it_were_not():
+    capped = f"{WHOLE} --max-spend 140 --on-cap unknown"
+    run(capped)
+    kept, late = set(numbers("kept.jsonl")), calls()[126]
+    for path in Path().glob("*kept*"):
+        path.unlink()
+    Path("calls").write_text("")
+    killed_at(late, capped)
+    run(f"{capped} --resume")
+    assert len(kept ^ set(numbers("kept.jsonl"))) <= 2  # The cap also counts the time.
+    assert len(kept) > 140
+
+
+def test_kept_records_say_whether_they_were_asked():
+    run(f"{WHOLE} --values")
+    kept = [*map(json.loads, Path("kept.jsonl").read_text().splitlines())]
+    assert all(each["askless_exact"] == (f"judge{each['n']}" in calls()) for each in kept)
+    assert all(each["askless_exact"] or 0.5 < each["askless_chance"] <= 1 for each in kept)
+
+
+def test_a_new_shard_leaves_the_old_outputs_as_they_were():
+    lines = Path("in.jsonl").read_text().splitlines(keepends=True)
+    command = WHOLE.replace("in.jsonl", "day*.jsonl").replace("kept.jsonl", "kept/ --resume")
+    Path("day1.jsonl").write_text("".join(lines[:900]))
+    run(command)
+    kept, paid = Path("kept/day1.jsonl").read_text(), len(calls())
+    Path("day2.jsonl").write_text("".join(lines[900:]))
+    assert "At most" in run(command).stderr
+    assert Path("kept/day1.jsonl").read_text() == kept
+    assert min(int(call[5:]) for call in calls()[paid:]) >= 900
 
 
 def test_workers_and_pipes_are_refused_at_once():

@@ -10,8 +10,6 @@ from copy import deepcopy
 from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
-
 from askless.budget.guarantee.ledger import (
     Ledger,
     SavedLedger,
@@ -21,7 +19,7 @@ from askless.budget.guarantee.ledger import (
     coins_from,
 )
 from askless.budget.guarantee.terms import Budget
-from askless.budget.stream.controller import BudgetController
+from askless.budget.stream.controller import BudgetController, Shortcut
 from askless.budget.stream.history import ShortcutHistory
 from askless.budget.stream.proposals import Item
 from askless.logic.formula import Formula
@@ -31,6 +29,17 @@ from askless.strategies.strategy import Strategy
 _DECLINED_TOGETHER = 128
 
 
+class Advice(NamedTuple):
+    """Why a table saved no more, and what other limits would have cost."""
+
+    limited_by: str
+    asked: int
+    """How many rows needed an expensive call."""
+    noise: float = 0.0
+    looser: str | None = None
+    asked_if_looser: int | None = None
+
+
 class LedgerSummary(NamedTuple):
     """What a report needs to know of one ledger."""
 
@@ -38,11 +47,14 @@ class LedgerSummary(NamedTuple):
     counts: ShortcutCounts
     audit_rate: float | None
     skipping: int
+    parts: int = 1
+    """Of a table that has grown. The confidence is for each alone."""
+    advice: "Advice | None" = None
 
 
 class _Held(NamedTuple):
     ticket: Ticket
-    proposer: str
+    shortcut: Shortcut
     checks_asked: int
 
 
@@ -67,19 +79,20 @@ class Auditor:
         """Whether an item has an unaudited shortcut to `release`. Each gets one toss at most."""
         shortcut = None if item in self._held else self.controller.shortcut(item)
         if shortcut and (ticket := self._ledger.offer(shortcut.answer, shortcut.audit_rate)):
-            self._held[item] = _Held(ticket, shortcut.proposer, item.outcomes.asked.bit_count())
+            self._held[item] = _Held(ticket, shortcut, item.outcomes.asked.bit_count())
             (self._audits if ticket.audited else self._waiting)[item] = ticket
             self._history.toss(ticket)
             recent = self._recent_rate or ticket.rate
             self._recent_rate = recent + (ticket.rate - recent) / 128
         return item in self._waiting
 
-    def release(self, item: Item) -> bool | None:
-        """The shortcut's answer, or None if the budget has no room for it after all."""
+    def release(self, item: Item) -> Shortcut | None:
+        """The shortcut, or None if the budget has no room for it after all."""
         ticket = self._waiting.pop(item)
         if self._ledger.release(ticket):
-            self._history.release(self._held[item].proposer, ticket.answer)
-            return ticket.answer
+            shortcut = self._held[item].shortcut
+            self._history.release(shortcut.proposer, ticket.answer)
+            return shortcut
         # Those behind it would be refused too. Declined now, they can share batches and overlap.
         for other in list(islice(self._waiting, _DECLINED_TOGETHER)):
             del self._waiting[other]
@@ -113,19 +126,9 @@ class Auditor:
     def review(self, strategy: Strategy, costs: Costs) -> None:
         self.controller.review(strategy, costs, self._ledger)
 
-    def coins_for_table(self, *context: object) -> "np.random.Generator":
-        """Coins that no other table and no stream has, given a context that is new each time."""
-        key = coins_from(int.from_bytes(self._table_key), "table", *context)
-        return np.random.default_rng(int.from_bytes(key))
-
-    def add_table(
-        self, totals: Totals, counts: ShortcutCounts, proposer: str, skipping: int
-    ) -> None:
-        """Report on a whole table, which had a ledger of its own."""
-        if totals.shortcuts:
-            counts.by_proposer = {proposer: totals.shortcuts}
-        rate = totals.audits / (totals.audits + totals.shortcuts) if totals.shortcuts else None
-        self.jobs.append([LedgerSummary(totals, counts, rate, skipping)])
+    def seed_for_table(self, *context: object) -> int:
+        """One that no other table and no stream has, given a context that is new each time."""
+        return int.from_bytes(coins_from(int.from_bytes(self._table_key), "table", *context)[:7])
 
     def start_new_ledger(self) -> None:
         """Keep what was learned, with nothing earned and fresh coins, as a copy must."""

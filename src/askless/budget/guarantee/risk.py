@@ -4,11 +4,13 @@ Each ledger's bound holds at all times, so it holds wherever that ledger ends. E
 linear in the counts, so if it holds for each ledger, it holds for all of them together.
 """
 
+from typing import NamedTuple
+
 _KEPT_BACK = 0.1  # for what cannot be counted beforehand
 
 
 def for_start(risk: float, start: int, streams: int = 1) -> float:
-    """For a worker's start, a job's or a table's attempt, counted from 0.
+    """For a worker's start or a job's, counted from 0.
 
     Those past the `streams` that were planned follow a crash or bad luck, and there may be any
     number of them.
@@ -39,3 +41,17 @@ def for_term(risk: float, terms: int) -> float:
 def for_report(risk: float) -> float:
     """For a bound on one kind of mistake, which is only reported, and is claimed by itself."""
     return risk * _KEPT_BACK
+
+
+class TableShares(NamedTuple):
+    """How the risk for one of a table's limits is divided among its tests."""
+
+    first: float
+    retries: tuple[float, ...]
+    fallbacks: tuple[float, ...]
+    parts: float
+
+
+TABLE_TESTS = TableShares(0.72, (0.14, 0.05), (0.02, 0.01), 0.06)
+TABLE_ATTEMPTS = (0.94, 0.05, 0.01)
+"""A table whose first sample goes badly may learn more, and draw a new one."""

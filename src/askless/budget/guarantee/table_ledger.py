@@ -1,117 +1,138 @@
-"""The ledger of a whole table. Nothing goes out until the end, so it can take shortcuts back.
+"""The ledger of a whole table: a random sample bounds the mistakes in a list of proposals.
 
-The table's size is known, so one λ is fixed before the first toss. As in `bound`, exp(λM − S) is a
-martingale, and with probability 1 − δ it stays below 1/δ after every toss. So after the last toss
-the ledger may keep whichever prefix of its shortcuts fits the budget, and drop the rest.
+The list, its order and the tests are fixed first. Then each item tosses a coin. A test keeps the
+list up to its (k + 1)th catch, so the mistakes that it lets by are failures before the (k + 1)th
+success in tosses at its rate. Their number is negative binomial, whatever the list holds.
 """
 
-import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from askless.budget.guarantee.bound import penalty
-from askless.budget.guarantee.ledger import ShortcutCounts, Totals
-from askless.budget.guarantee.risk import for_report, for_start, for_term
-from askless.budget.guarantee.terms import Budget, Counts
-from askless.budget.table_plan import LAMBDAS, Indices, Proposals
+from askless.budget.guarantee.risk import TABLE_TESTS
+from askless.budget.guarantee.table_limits import (
+    ANY,
+    NO_ANSWER,
+    WRONGLY_FALSE,
+    WRONGLY_TRUE,
+    Flags,
+    Integers,
+    Limits,
+    Mistake,
+)
 from askless.stats.sample import Floats
 
-Flags = NDArray[np.bool_]
+_RETRIES = (2.5, 6)  # times the catches of the first test, in larger samples after bad luck
+_FALLBACKS = (0.7, 0.3)  # of its catches, in case the allowance turns out smaller than foreseen
+_ANY_NUMBER = 1 << 40
 
 
-class _Tosses(NamedTuple):
-    items: Indices
-    answers: Flags
-    rates: Floats
-    audited: Flags
-    caught: Flags
+class Test(NamedTuple):
+    kind: Mistake
+    rate: float
+    tolerated: int
+    """How many catches."""
+    risk: float
+
+
+class Verdict(NamedTuple):
+    end: int
+    """How much of the list it keeps."""
+    mistakes: int
+    """A bound on those that have not been found there."""
+
+
+def rate_for(tolerated: Integers | int, allowance: float, risk: float) -> Floats:
+    """The least rate at which so many catches still bound the unseen mistakes by an allowance."""
+    from scipy.special import betaincinv
+
+    rate: Floats = betaincinv(tolerated + 1, int(allowance) + 1, 1 - risk * TABLE_TESTS.first)
+    return np.minimum(rate * (1 + 1e-9), 1.0)
+
+
+def most_unseen(catches: int, rate: float, risk: float) -> int:
+    from scipy.stats import nbinom
+
+    return int(nbinom.isf(risk, catches + 1, rate))
+
+
+def ladder(
+    kind: Mistake, tolerated: int, allowance: float, risk: float, parts: Sequence[Mistake] = ()
+) -> list[Test]:
+    """The tests of one allowance, which share a risk. `parts` of it get bounds of their own."""
+    shares, tests = TABLE_TESTS, []
+    for times, share in zip((1, *_RETRIES), (shares.first, *shares.retries), strict=True):
+        catches = round(times * (tolerated + 1)) - 1
+        rate = float(rate_for(catches, allowance, risk * share / shares.first))
+        tests.append(Test(kind, rate, catches, risk * share))
+    rate = tests[0].rate
+    for times, share in zip(_FALLBACKS, shares.fallbacks, strict=True):
+        tests.append(Test(kind, rate, int(times * tolerated), risk * share))
+    each = risk * shares.parts / max(len(parts), 1)
+    return tests + [Test(part, rate, _ANY_NUMBER, each) for part in parts]
 
 
 class TableLedger:
-    """One attempt. If it goes badly another can replace it, with a smaller share of δ."""
+    """Its verdicts hold at any moment, since an audit with no answer counts as a catch.
 
-    def __init__(self, budget: Budget, coins: "np.random.Generator", attempt: int = 0) -> None:
-        self.attempt = attempt
-        self.lambda_index: int | None = None
-        self._budget, self._coins = budget, coins
-        self._risk = for_start(1 - budget.confidence, attempt)
-        self._threshold = -math.log(for_term(self._risk, len(budget.terms)))
-        kinds = (np.intp, bool, float, bool, bool)
-        self._tosses = _Tosses(*(np.empty(0, kind) for kind in kinds))
-        self._ended = False
+    Args:
+        proposed: The answers, safest first.
+        copies: How many items each stands for. Every one of them has a coin.
 
-    @property
-    def shortcuts(self) -> Indices:
-        """The items that were not audited, and that still stand."""
-        return self._tosses.items[~self._tosses.audited]
+    Attributes:
+        exact: The answers that have been bought, for the caller to fill in.
+    """
 
-    @property
-    def scores(self) -> dict[str, float]:
-        """For each term, S + log(1/δ). Once shortcuts have been dropped, none may follow."""
-        ended = math.inf if self._ended else 0.0
-        terms = self._budget.terms
-        return {t.name: self._scores(t.answers)[-1] + self._threshold + ended for t in terms}
+    def __init__(
+        self, limits: Limits, proposed: Integers, copies: Integers, tests: Sequence[Test], seed: int
+    ) -> None:
+        self.exact = np.full(len(proposed), NO_ANSWER, np.int32)
+        self._limits, self._proposed, self._copies, self._tests = limits, proposed, copies, tests
+        coins = self._toss(seed, int(copies.sum()))
+        low = np.flatnonzero(coins < max((test.rate for test in tests), default=0))
+        self._places: Integers = np.cumsum(copies).searchsorted(low, "right")
+        self._coins = coins[low]
 
-    def toss(self, proposals: Proposals, rates: Floats, lambda_index: int) -> Flags:
-        """Which proposals to audit. Each audit is a catch until `resolve` finds it right."""
-        assert not self._ended and self.lambda_index in (None, lambda_index)
-        self.lambda_index = lambda_index
-        audited = self._toss_coins(rates)
-        new = _Tosses(proposals.items, proposals.answers, rates, audited, audited)
-        self._tosses = _Tosses._make(map(np.concatenate, zip(self._tosses, new, strict=True)))
-        return audited
+    def sample(self, test: Test) -> Integers:
+        """The places that a test audits, once for each of their items that it drew."""
+        places = self._places[self._coins < test.rate]
+        return np.extract(test.kind.may_befall(self._proposed[places]), places)
 
-    def resolve(self, confirmed: Indices) -> None:
-        """Take the audited items whose exact answers agree with their proposals."""
-        self._tosses.caught[np.isin(self._tosses.items, confirmed)] = False
+    def catches(self, test: Test) -> Integers:
+        places = self.sample(test)
+        is_caught = self._is_wrong(test.kind, places) | (self.exact[places] == NO_ANSWER)
+        return np.extract(is_caught, places)
 
-    def keep_what_fits(self, answers: float, true: float, *, final: bool, unknown: int = 0) -> None:
-        """Keep the longest prefix that the budget allows, given the table's totals with them all.
+    def verdict(self, test: Test) -> Verdict:
+        catches = self.catches(test)
+        end = int(catches[test.tolerated]) if len(catches) > test.tolerated else len(self.exact)
+        unseen = most_unseen(min(len(catches), test.tolerated), test.rate, test.risk)
+        # Any other mistake that has since been found is no longer among the unseen.
+        bought = np.flatnonzero(self.exact[:end] != NO_ANSWER)
+        found = self._copies[bought[self._is_wrong(test.kind, bought)]].sum()
+        sampled = (self.exact[catches[catches < end]] != NO_ANSWER).sum()
+        return Verdict(end, max(unseen - int(found - sampled), 0))
 
-        In the `final` count, a shortcut that is dropped no longer counts as an answer.
-        """
-        tosses = self._tosses
-        standing, standing_true = ~tosses.audited, ~tosses.audited & tosses.answers
-        dropped = [final * (each.sum() - _running(each)) for each in (standing, standing_true)]
-        bounds = {t.name: self._bounds(t.answers, self._threshold) for t in self._budget.terms}
-        shortcuts = _running(standing & ~standing_true), _running(standing_true)
-        counts = Counts(answers - dropped[0], true - dropped[1], shortcuts, unknown=unknown)
-        fits = self._budget.allows(bounds, counts)
-        kept = int(np.flatnonzero(fits)[-1])
-        self._ended |= kept < len(standing)
-        self._tosses = _Tosses._make(column[:kept] for column in tosses)
+    def bounds(self, shortcuts: Integers) -> dict[Mistake, float]:
+        """On each kind of mistake, if the proposals at some places go out unasked."""
+        verdicts, bounds = [(test.kind, self.verdict(test)) for test in self._tests], {}
+        for kind in self._limits.kinds:
+            places = shortcuts[kind.may_befall(self._proposed[shortcuts])]
+            last = places.max(initial=-1)
+            valid = [v.mistakes for tested, v in verdicts if tested in (kind, ANY) and last < v.end]
+            bounds[kind] = float(min([self._copies[places].sum(), *valid]))
+        sides = bounds.get(WRONGLY_FALSE, np.inf) + bounds.get(WRONGLY_TRUE, np.inf)
+        return bounds | {ANY: min(bounds[ANY], sides)}
 
-    def totals(self, answers: int, true: int) -> tuple[Totals, ShortcutCounts]:
-        tosses, terms = self._tosses, self._budget.terms
-        mistakes = {t.name: float(self._bounds(t.answers, self._threshold)[-1]) for t in terms}
-        by_answer = np.bincount(tosses.answers[~tosses.audited], minlength=2).tolist()
-        threshold = -math.log(for_report(self._risk))
-        wrong = [float(self._bounds((answer,), threshold)[-1]) for answer in (False, True)]
-        audits, catches = int(tosses.audited.sum()), int(tosses.caught.sum())
-        totals = Totals(answers, true, sum(by_answer), audits, catches, mistakes)
-        return totals, ShortcutCounts(by_answer=by_answer, wrong=wrong)
+    def _is_wrong(self, kind: Mistake, places: Integers) -> Flags:
+        proposed, exact = self._proposed[places], self.exact[places]
+        wrong = (
+            self._limits.differ(proposed, exact) if kind.missed is None else exact == kind.missed
+        )
+        flags: Flags = wrong & kind.may_befall(proposed)
+        return flags
 
-    def _toss_coins(self, rates: Floats) -> Flags:
-        return self._coins.random(len(rates)) < rates
-
-    @property
-    def _lambda(self) -> float:
-        return float(LAMBDAS[self.lambda_index or 0])
-
-    def _scores(self, answers: tuple[bool, ...]) -> Floats:
-        """S after each prefix, for the proposals of some answers."""
-        tosses = self._tosses
-        counted = tosses.caught & np.isin(tosses.answers, answers)
-        return _running(np.where(counted, penalty(tosses.rates, self._lambda), 0))
-
-    def _bounds(self, answers: tuple[bool, ...], threshold: float) -> Floats:
-        """After each prefix, a bound on the wrong shortcuts that gave some answers."""
-        shortcuts = _running(~self._tosses.audited & np.isin(self._tosses.answers, answers))
-        return np.minimum(np.floor((self._scores(answers) + threshold) / self._lambda), shortcuts)
-
-
-def _running(values: Floats | Flags) -> Floats:
-    """The sum of each prefix, from the empty one."""
-    return np.concatenate([[0.0], np.cumsum(values)])
+    @staticmethod
+    def _toss(seed: int, coins: int) -> Floats:
+        return np.random.default_rng(seed).random(coins)

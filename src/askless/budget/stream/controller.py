@@ -25,6 +25,8 @@ class Shortcut(NamedTuple):
     proposer: str
     answer: bool
     audit_rate: float
+    chance: float
+    """That it is right, as estimated."""
 
 
 @dataclass(eq=False)
@@ -80,7 +82,9 @@ class BudgetController:
             if item not in candidate.proposed and (rate < 1 or choice.audit_rate(proposal) < 1):
                 candidate.proposed[item] = proposal, bursts.group
             if rate < 1 and candidate is self._leader:
-                found = Shortcut(proposer.name, proposal.answer, rate)
+                found = Shortcut(
+                    proposer.name, proposal.answer, rate, max(1 - float(proposal.risk), 0.0)
+                )
         return found
 
     def observe(self, item: Item, answer: bool | None, exact: bool, weight: float) -> None:

@@ -71,6 +71,7 @@ class RecordDecider(NamedTuple):
             {name: describe(error) for name, error in decision.errors.items()},
             values,
             decision.cost,
+            decision.chance,
         )
 
     def failure(self, error: Exception) -> CheckFailure:

@@ -3,22 +3,23 @@
 import pickle
 import tempfile
 from array import array
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from itertools import chain
-from typing import IO, Any
+from typing import IO
 
 from askless.api.rule import Rule
+from askless.budget.guarantee.table_limits import Integers
 from askless.errors import InputError
 from askless.jobs.deciding.decisions import CheckFailure, RecordDecider
 from askless.jobs.deciding.streams import explained
 from askless.jobs.inputs.entries import Entry
-from askless.jobs.resuming.recording import Recorder
 from askless.runtime.evaluation import Tagged
-from askless.runtime.items import MAX_ITEMS, too_many_items
+from askless.runtime.items import Items, check_size
+from askless.store.journal import Place
 
 
-class _Spool(Sequence[Tagged]):
+class _Spool(Items):
     """Items in any order, from a temporary file that has no name and that only this one writes."""
 
     def __init__(self, file: IO[bytes]) -> None:
@@ -26,25 +27,26 @@ class _Spool(Sequence[Tagged]):
         self.checksums = array("q")
 
     def append(self, entry: Entry) -> None:
-        if len(self) == MAX_ITEMS:
-            raise too_many_items()
-        # With the same seed, a restart then retraces the rounds that were paid for. Were the
-        # results known at once, it would need new audits, which earlier ones cannot stand in for.
-        item = entry.portable()._replace(known=None)
-        self._ends.append(self._ends[-1] + self._file.write(pickle.dumps(item)))
+        item, place, known = entry.portable()
+        data = pickle.dumps((item, tuple(place), known))  # Classes would double the time.
+        self._ends.append(self._ends[-1] + self._file.write(data))
         self.checksums.append(entry.checksum)
+        check_size(len(self.checksums))
 
     def __len__(self) -> int:
         return len(self.checksums)
 
-    def __getitem__(self, index: Any) -> Any:
-        start, end = self._ends[index], self._ends[index + 1]
-        self._file.seek(start)
-        return pickle.loads(self._file.read(end - start))
+    def take(self, places: Integers) -> list[Tagged]:
+        ends, file, items = self._ends, self._file, []
+        for at in places.tolist():
+            file.seek(ends[at])
+            item, place, known = pickle.loads(file.read(ends[at + 1] - ends[at]))
+            items.append(Tagged(item, Place(*place), known))
+        return items
 
 
 def as_whole_table(
-    rule: Rule, decider: RecordDecider, recorder: Recorder, read: Callable[[], Iterator[Entry]]
+    rule: Rule, decider: RecordDecider, read: Callable[[], Iterator[Entry]]
 ) -> Generator[Entry]:
     """Read the entries to decide them, and then again to give each its decision."""
     with tempfile.TemporaryFile() as file:
@@ -55,7 +57,6 @@ def as_whole_table(
         with closing(decider.decide(rule, spool, whole=True)) as decisions:
             first = [next(decisions)] if spool else []  # All the calls are made before it comes.
             decided = zip(spool.checksums, chain(first, decisions), strict=False)
-            recorder.writes_drafts = True
             for entry in read():
                 if entry.decision is None:
                     checksum, decision = next(decided, (None, None))
@@ -67,7 +68,6 @@ def as_whole_table(
                 yield entry
             if next(decided, None):
                 raise _changed("The input")
-    recorder.confirm_drafts()
 
 
 def _changed(place: str) -> InputError:

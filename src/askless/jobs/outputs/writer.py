@@ -58,10 +58,10 @@ class OutputWriter:
         self.written = written
         self.has_kept_earlier = False
         extra = ["values"] if values else []
-        reasons = ["exact"] * bool(rule.budget.terms)
-        reasons += ["reason"] * (rule.rule.max_spend is not None)
+        guess = ["exact", *["chance"] * values] if rule.budget.terms else []
+        reasons = guess + ["reason"] * (rule.rule.max_spend is not None)
         self._added = {
-            "kept": extra,
+            "kept": [*guess, *extra],
             "rejected": ["answer", "because", *reasons, *extra],
             "failures": ["position", "errors", *extra],
         }

@@ -143,9 +143,12 @@ def open_history(
             yield history
         except BaseException:
             if not history.is_empty:
-                observer.notice(
-                    f"{history.records:,} decided so far. To go on from there, add --resume."
+                so_far = (
+                    f"{history.records:,} decided so far"
+                    if history.records
+                    else "Nothing paid for is lost"
                 )
+                observer.notice(f"{so_far}. To go on from there, add --resume.")
             elif not journal.outputs():
                 _remove(journal)
             raise

@@ -17,13 +17,11 @@ class Recorder:
     """With them goes the spending so far, which covers the calls that were too quick to write.
 
     Attributes:
-        writes_drafts: Whether the decisions are a whole table's, which count only all together.
         on_written: Is told how many more decisions there are, and what they cost.
     """
 
     def __init__(self, journal: Journal | None, start: int, rule: Inner) -> None:
         self.journal, self._start, self._rule = journal, start, rule
-        self.writes_drafts = False
         self.on_written: Callable[[int, float], None] = lambda records, cost: None
         self._waiting: list[Entry] = []
         self._last_time, self._writes = 0.0, 0
@@ -38,6 +36,10 @@ class Recorder:
             now = perf_counter()
         self._last_time = now
 
+    def count(self, entry: Entry) -> None:
+        """For a decision that is not to be journalled."""
+        self.on_written(1, entry.decision.cost if entry.decision else 0.0)
+
     def flush(self) -> None:
         entries, self._waiting = self._waiting, []
         if not entries:
@@ -48,7 +50,7 @@ class Recorder:
                 self._rule.write_spending()
                 for run in _stretches(entries):
                     shard = run[0].shard.task.number
-                    self.journal.add_run(shard, self._start, _run(run), is_draft=self.writes_drafts)
+                    self.journal.add_run(shard, self._start, _run(run))
         else:
             self._rule.write_spending()
         self.on_written(
@@ -60,11 +62,6 @@ class Recorder:
         self.flush()
         self._rule.write_spending(cost)
         self.on_written(1, cost)
-
-    def confirm_drafts(self) -> None:
-        self.flush()
-        if self.journal:
-            self.journal.confirm_drafts(self._start)
 
 
 def _stretches(entries: list[Entry]) -> Iterator[list[Entry]]:

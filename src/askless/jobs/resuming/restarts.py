@@ -1,6 +1,5 @@
 """The rule for one start of a job, which takes over what earlier starts spent and learned."""
 
-import secrets
 from dataclasses import replace
 
 import msgspec
@@ -24,7 +23,7 @@ class Restart:
         number: What the journal calls this start, or 0 with no journal.
     """
 
-    def __init__(self, rule: Inner, history: History | None, *, is_table: bool) -> None:
+    def __init__(self, rule: Inner, history: History | None) -> None:
         self.rule, self.number, self.spent_before = rule, 0, 0.0
         self._given = rule
         self._borrowed: set[str] = set()
@@ -33,20 +32,19 @@ class Restart:
             return
         journal = history.journal
         self._earlier = journal.starts()
-        seed = _table_seed(rule, self._earlier) if is_table else None
         spending = journal.spending(journal.account)
-        if is_table or not history.is_empty:
+        if not history.is_empty:
             # The records that failed are asked again, and their failures may have cost nothing.
             set_aside = sum(row.money for row in journal.spending(SET_ASIDE))
             unbilled = min(sum(row.failed for row in spending), set_aside)
-            self.rule = self._with_share(seed, unbilled)
+            self.rule = self._with_share(unbilled)
             own, counted = self.rule.state().tallies.keys(), self.rule.spent
             if learned := journal.fact("learned", State):
                 self.rule.absorb(learned)
             self.rule.count(spending)
             self._borrowed = self.rule.state().tallies.keys() - own
             self.spent_before = self.rule.spent - counted
-        self.number = journal.begin(seed)
+        self.number = journal.begin()
 
     def finish(self, journal: Journal | None) -> Report:
         """The report: this start's calls, and the shortcuts of all the starts."""
@@ -63,25 +61,15 @@ class Restart:
         before = self.spent_before if self.spent_before > 1e-12 else 0.0
         return replace(report, max_spend=self._given.rule.max_spend, spent_before_resuming=before)
 
-    def _with_share(self, seed: int | None, unbilled: float) -> Inner:
-        """A start that released no answer has used none of the risk. A stream gets new coins."""
+    def _with_share(self, unbilled: float) -> Inner:
+        """A start that released no answer has used none of the risk. Each gets new coins."""
         given, used = self._given, sum(each.has_released for each in self._earlier)
         options: dict[str, object] = {}
         if used:
             options["confidence"] = 1 - for_start(1 - given.budget.confidence, used)
         if given.rule.max_spend is not None:
             options["max_spend"] = given.rule.max_spend + unbilled
-        return given.copy(seed, **options)
-
-
-def _table_seed(rule: Inner, earlier: list[Start]) -> int:
-    """An unfinished table keeps its coins, and every other gets its own."""
-    if earlier and earlier[-1].seed is not None and not earlier[-1].has_released:
-        return earlier[-1].seed
-    own: int | None = rule.options["seed"]
-    return (
-        secrets.randbits(62) if own is None or any(each.has_released for each in earlier) else own
-    )
+        return given.copy(**options)
 
 
 def _ledgers(start: Start, budget: Budget) -> list[SavedLedger]:

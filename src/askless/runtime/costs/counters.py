@@ -48,6 +48,10 @@ class Counters:
         if len(self._exits) > _MAX_EXITS:
             self._flush()
 
+    def discount(self, step: Step, copies: int) -> None:
+        """Some of the items that ended at a step were copies of another, and made no call."""
+        self._add_outcomes(step, -copies)
+
     def spend(self, unit: int, calls: int, money: float, seconds: float, failed: bool) -> None:
         """Add calls of one unit, and what they cost in all."""
         counted = self._units[unit]
@@ -65,7 +69,7 @@ class Counters:
         """Note that some of what was spent is only what a failed call is taken to have cost."""
         self._units[unit].assumed += money
 
-    def count_extras(self, hits: Mapping[int, float], capped: bool) -> None:
+    def count_extras(self, hits: Mapping[int, float], capped: int) -> None:
         """Add an item's cache hits, and whether the spending cap left it undecided."""
         self._capped += capped
         for unit, cost in hits.items():
@@ -135,15 +139,18 @@ class Counters:
                     self._units[check].written_calls += items
             unsettled = FAILED if step.failures else KINDS.index("unknown")
             self._answers[KINDS[unsettled if step.value is None else step.value]] += items
-            for kind, mask in zip(KINDS, step.outcomes, strict=True):
-                for check in members(mask & ~step.known):
-                    unit = self._units[check]
-                    setattr(unit, kind, getattr(unit, kind) + items)
+            self._add_outcomes(step, items)
             for check in members(step.certificate):
                 self._units[check].decided += items
         self._exits.clear()
         if len(self._recent) > _MAX_KNOWN_SETS:
             self._estimate_written_calls()
+
+    def _add_outcomes(self, step: Step, items: int) -> None:
+        for kind, mask in zip(KINDS, step.outcomes, strict=True):
+            for check in members(mask & ~step.known):
+                unit = self._units[check]
+                setattr(unit, kind, getattr(unit, kind) + items)
 
     def _bound_written_calls(self) -> None:
         program = self._program

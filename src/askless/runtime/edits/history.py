@@ -39,6 +39,14 @@ class Edits:
                 edits[at] = parts
         return edits
 
+    def rule_code(self) -> Code:
+        """That of all the units on which the rule's answers depend."""
+        units = range(self._program.rule_units)
+        return {label: each for unit in units for label, each in self.code(unit).items()}
+
+    def is_rule_edited(self, earlier: Code) -> bool:
+        return any(self.edited_since(earlier, unit) for unit in range(self._program.rule_units))
+
     def is_outdated(self) -> bool:
         """A quick test of whether a global has been given another value since."""
         return any(each.is_rebound() for each in self._dependencies.values())

@@ -31,6 +31,7 @@ from askless.runtime.executors.row_groups import (
     joined_rows,
     masks_by_outcome,
 )
+from askless.runtime.items import Items
 from askless.runtime.steps import Step
 
 _LARGEST_CHUNK = 1 << 21
@@ -41,6 +42,25 @@ class Row(dict[str, Any]):
     """A row as a mapping, which knows its place in the frame."""
 
     position: int
+
+
+class _Rows(Items):
+    """A whole table needs the cells in any case, to tell which rows are identical."""
+
+    def __init__(self, frame: Frame, with_cells: bool) -> None:
+        self._frame, self._with_cells = frame, with_cells
+
+    def __len__(self) -> int:
+        return len(self._frame)
+
+    def __iter__(self) -> Iterator[Row]:
+        if self._with_cells:
+            return map(_row, range(len(self)), cells(self._frame))
+        return (_row(position, {}) for position in range(len(self)))
+
+    def take(self, places: Any) -> list[Row]:
+        rows = narwhals.from_native(take(self._frame.to_native(), places), eager_only=True)
+        return [*map(_row, places.tolist(), cells(rows))]
 
 
 Decide = Callable[[Iterable[Row], Gather], Generator[Evaluation]]
@@ -206,13 +226,12 @@ class _Pass:
                 self._undecided += evaluation.capped
         return RowGroup(cut(self._native, start, stop), start, (Mask(flags),))
 
-    def _rows(self, with_cells: bool = False) -> Iterator[Row]:
-        positions = range(len(self._frame))
+    def _rows(self, with_cells: bool = False) -> "_Rows":
         engine = self._engine
         with_cells |= bool(engine.cache or engine.program.priced_by_item)
-        if not with_cells and all(unit.batch for unit in engine.program.units):
-            return (_row(position, {}) for position in positions)
-        return map(_row, positions, cells(self._frame))
+        return _Rows(
+            self._frame, with_cells or not all(unit.batch for unit in engine.program.units)
+        )
 
     def _gather(self, rows: list[Row]) -> Any:
         return take(self._native, np.array([row.position for row in rows]))

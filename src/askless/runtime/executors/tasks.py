@@ -3,7 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable
-from contextlib import AbstractContextManager, aclosing
+from contextlib import aclosing
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -13,8 +13,6 @@ from askless.runtime.evaluation import Evaluation
 from askless.runtime.executors.batches import window
 from askless.runtime.executors.deadline import race
 from askless.runtime.executors.dispatch import Dispatcher
-from askless.runtime.executors.whole import Progress, WholeTable
-from askless.runtime.items import MAX_ITEMS, at_hand, too_many_items
 
 Items = Iterable[Any] | AsyncIterable[Any]
 
@@ -52,24 +50,12 @@ class AsyncExecutor:
         """Each item once it is closed, in order. Raising its failure is left to the caller."""
         return _Stream(self._engine, items, concurrency, gather, self._engine.open).run()
 
-    async def whole(
-        self,
-        items: Items,
-        concurrency: int,
-        gather: Gather,
-        show_progress: Callable[[], AbstractContextManager[Progress]],
-    ) -> AsyncGenerator[Evaluation]:
-        """The same for a whole table."""
-        listed = await _listed(items) if isinstance(items, AsyncIterable) else at_hand(items)
-        with show_progress() as progress:
-            table = WholeTable(self._engine, listed, progress, concurrency)
-            rounds = table.rounds()
-            # Choosing a round takes a while, in which the loop must stay free.
-            while (batch := await asyncio.to_thread(next, rounds, None)) is not None:
-                async for _ in _Stream(self._engine, batch, concurrency, gather, lambda x: x).run():
-                    pass
-        for evaluation in table.finished():
-            yield evaluation
+    async def advance(
+        self, evaluations: Iterable[Evaluation], concurrency: int, gather: Gather
+    ) -> None:
+        """Carry out a round of a whole table."""
+        async for _ in _Stream(self._engine, evaluations, concurrency, gather, lambda x: x).run():
+            pass
 
 
 class _Stream:
@@ -161,15 +147,6 @@ class _Stream:
 
 def _succeeded(task: asyncio.Task[None]) -> bool:
     return task.done() and not task.cancelled() and task.exception() is None
-
-
-async def _listed(items: AsyncIterable[Any]) -> list[Any]:
-    listed = []
-    async for item in items:
-        listed.append(item)
-        if len(listed) > MAX_ITEMS:
-            raise too_many_items()
-    return listed
 
 
 async def _each(items: Items) -> AsyncGenerator[Any]:

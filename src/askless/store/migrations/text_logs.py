@@ -54,12 +54,13 @@ def read_spent(path: Path) -> list[Spending]:
 
 def _copy(path: Path, lines: Iterator[Any], journal: Journal) -> tuple[float, float]:
     """Returns what was spent, and how much of that on records that failed."""
-    spent, failed, start, is_draft, damaged = 0.0, 0.0, 0, False, 0
+    spent, failed, start, damaged = 0.0, 0.0, 0, 0
+    drafts: list[tuple[int, int, Run]] | None = None  # Part of a table has no guarantee.
     for line in lines:
         match line:
-            case ["started", settings, before, *more]:
+            case ["started", settings, before, *_]:
                 journal.set_fact("settings", settings)
-                spent, start = max(spent, before), journal.begin(more[0] if more else None)
+                spent, start, drafts = max(spent, before), journal.begin(), None
             case ["bought", shard, label, cost, results]:
                 function, spent = journal.function(label), spent + cost
                 journal.put(
@@ -67,17 +68,22 @@ def _copy(path: Path, lines: Iterator[Any], journal: Journal) -> tuple[float, fl
                     for each in results
                 )
             case ["decided", shard, first, cost, checksums, choices, decisions]:
-                run = Run(first, checksums, choices, [*map(PlainDecision._make, decisions)])
-                start, spent = start or journal.begin(None), spent + cost
-                if not all(each.answer is None and each.errors for each in run.decisions):
-                    journal.add_run(shard, start, run, is_draft=is_draft)
-                else:
+                run = Run(first, checksums, choices, [PlainDecision(*each) for each in decisions])
+                start, spent = start or journal.begin(), spent + cost
+                if all(each.answer is None and each.errors for each in run.decisions):
                     failed += sum(run.decisions[choice].cost for choice in choices)
-            case ["finished", shard, stamp, outputs, counts] if not counts.get("failed"):
+                elif drafts is None:
+                    journal.add_run(shard, start, run)
+                else:
+                    drafts.append((shard, start, run))
+            case ["finished", shard, stamp, outputs, counts] if drafts is None and not counts.get(
+                "failed"
+            ):
                 journal.finish(shard, Finished(stamp, outputs, counts))
             case ["table", is_complete]:
-                if not (is_draft := not is_complete):
-                    journal.confirm_drafts(start)
+                for draft in drafts if drafts and is_complete else ():
+                    journal.add_run(*draft)
+                drafts = None if is_complete else []
             case None:  # It may have been a start, with its share of the risk.
                 start, damaged = 0, damaged + 1
     if damaged:

@@ -1,13 +1,13 @@
-"""whole=True: every way to call it, and what it does with caps, failures and a cache."""
+"""whole=True: every way to call it, and what it does with caps, failures and copies."""
 
 import asyncio
 import itertools
+from contextlib import nullcontext
 
 import pandas as pd
 import pytest
 
 import askless
-from askless.runtime.executors import whole
 from tests.stand_ins.judged import calls, judge, judged, label, mistakes, records
 
 SIZE = 600
@@ -100,9 +100,11 @@ def test_too_many_items_are_refused_before_any_call(items, monkeypatch):
         judged(float, judge(pytest.fail)).map(items, whole=True)
 
 
-def test_progress_counts_each_call_and_ends_at_its_total():
+def test_progress_counts_each_call_and_ends_at_its_total(monkeypatch):
     rule, shown = judged(), []
-    whole.decide_whole(rule._engine, ITEMS, lambda *counts: shown.append(counts))
+    bar = nullcontext(lambda *counts: shown.append(counts))
+    monkeypatch.setattr("askless.api.running.table_progress", lambda: bar)
+    mapped(rule)
     assert [asked for asked, _ in shown] == list(range(calls(rule) + 1))
     assert all(asked <= expected <= 1.1 * SIZE for asked, expected in shown)
     assert shown[-1][1] < 1.2 * calls(rule)
@@ -169,45 +171,94 @@ def test_guards_and_exact_checks_hold():
     assert calls(rule) < 0.4 * SIZE
 
 
-class Meter:
-    """A judge that lists what it was paid for, and is interrupted once after so many calls."""
-
-    def __init__(self, path, killed_at=None):
-        self.path, self.killed_at, self.paid = path, killed_at, []
-
-    def ask(self, record):
-        if len(self.paid) == self.killed_at:
-            self.killed_at = None
-            raise KeyboardInterrupt
-        self.paid.append(record["id"])
-        return record["label"]
-
-    def rule(self, **options):
-        return judged(check=judge(self.ask), cache=self.path, **options)
+def test_a_rule_of_several_judges_asks_each_only_where_it_is_in_doubt():
+    wordy = judge(lambda record: "search" in record["title"], name="wordy")
+    rule = judged(["title", "score"], judge() & ~wordy, max_error=0.05)
+    items = records(2000)
+    wrong = mistakes(mapped(rule, items), items, lambda r: r["label"] and not wordy(r))
+    assert sum(wrong) <= 100
+    assert rule.report().spent < 600
 
 
-@pytest.mark.parametrize("share", [0.4, 0.9])
-def test_a_killed_table_goes_on_from_what_it_bought(share, tmp_path):
-    mapped(unbroken := judged())
-    meter = Meter(tmp_path / "paid.db", killed_at=int(share * calls(unbroken)))
-    with pytest.raises(KeyboardInterrupt):
-        mapped(meter.rule())
-    before = set(meter.paid)
-    decisions = decided(meter.rule())
-    assert len(set(meter.paid)) == len(meter.paid)
-    assert len(meter.paid) - len(before) < 0.8 * calls(unbroken)
-    assert {each.item["id"] for each in decisions if each.cached and each.exact} == before
-    assert sum(each.value != label(each.item) for each in decisions) <= 0.1 * SIZE
+def test_without_features_it_stops_where_further_checks_seldom_matter():
+    rare = [judge(lambda r, n=n: r["id"] % 997 != n, name=f"rare {n}") for n in range(4)]
+    items = records(3000)
+    exact = askless.Rule(askless.all_of(judge(), *rare))
+    answers = list(exact.map(items))
+    rule = exact.replace(max_error=0.05, seed=0)
+    assert sum(a != b for a, b in zip(mapped(rule, items), answers, strict=True)) <= 150
+    assert rule.report().spent < 0.7 * exact.report().spent
 
 
-def test_a_cache_that_has_grown_gives_the_same_shuffle_and_other_audits(tmp_path):
-    meter = Meter(tmp_path / "paid.db")
+def test_a_resource_that_a_cheap_check_shares_is_fetched_once():
+    fetched = []
+    page = askless.resource(lambda r: fetched.append(r["id"]) or [r], name="page", cost=0.001)
+    cheap = askless.check(
+        lambda r, page: page[0]["noise"] < 0.9, name="cheap", needs=[page], cost=0
+    )
+    mapped(rule := judged(check=cheap & judge(lambda r, page: page[0]["label"], needs=[page])))
+    assert sorted(fetched) == list(range(SIZE))
+    assert calls(rule) < 0.4 * SIZE
 
-    def first_coins():
-        return [coins.random() for coins in meter.rule()._engine.coins_for_table()]
 
-    shuffle, audit = first_coins()
-    assert first_coins() == [shuffle, audit]
-    meter.rule()(ITEMS[0])
-    assert first_coins()[0] == shuffle
-    assert first_coins()[1] != audit
+def test_identical_items_get_one_answer_for_one_call():
+    asked, items = [], [dict(each) for each in ITEMS * 3]
+    fickle = judge(lambda r: asked.append(r["id"]) or r["label"] ^ (len(asked) % 40 == 0))
+    decisions = decided(rule := judged(check=fickle), items)
+    answers = [each.value for each in decisions]
+    assert answers == answers[:SIZE] * 3
+    assert (
+        len(set(asked)) == len(asked) == calls(rule) == round(sum(each.cost for each in decisions))
+    )
+    assert rule.report().items == rule.report().budget.answers == 3 * SIZE
+
+
+def test_items_with_the_same_key_are_identical():
+    check = judge(key=lambda record: record["title"])
+    mapped(rule := judged("title", check, max_error=0.001))
+    assert calls(rule) == len({each["title"] for each in ITEMS}) < SIZE
+
+
+def test_items_that_only_look_alike_are_not():
+    items = [1, 1.0, True, "1", (1,), [1], {"a": 1}, {"a": True}, object(), object()]
+    mapped(rule := judged(None, judge(bool)), items)
+    assert calls(rule) == len(items)
+
+
+def test_a_failure_names_its_row_and_the_way_past_it():
+    rule = judged(check=judge(lambda record: 1 / (record["id"] - 7) > 0), max_error=0.001)
+    with pytest.raises(ZeroDivisionError) as raised:
+        rule.filter(pd.DataFrame(ITEMS), whole=True)
+    assert "row 7 of the table" in raised.value.__notes__[-1]
+    assert 'on_error="unknown"' in raised.value.__notes__[-1]
+
+
+@pytest.mark.parametrize("whole", [True, False])
+def test_the_least_likely_shortcuts_hold_most_of_the_mistakes(whole):
+    items = [each | {"score": each["score"] + 8 * each["noise"]} for each in records(3000)]
+    decisions = list(judged().decisions(items, whole=whole))
+    assert all((each.chance is None) == each.exact for each in decisions)
+    shortcuts = sorted((each for each in decisions if not each.exact), key=lambda each: each.chance)
+    wrong = [each.value != label(each.item) for each in shortcuts]
+    assert sum(wrong[: len(wrong) // 4]) > sum(wrong) / 2 > 0
+    assert 0.3 < sum(1 - each.chance for each in shortcuts) / sum(wrong) < 3
+
+
+def test_a_long_text_is_read_to_its_end():
+    items = [each | {"page": "so on " * 1000 + each["title"]} for each in ITEMS]
+    mapped(rule := judged("page"), items)
+    assert calls(rule) < 0.5 * SIZE
+
+
+def test_a_table_in_many_blocks_saves_as_one_does(monkeypatch):
+    monkeypatch.setattr("askless.tables.study._BLOCK_ROWS", 500)
+    items = records(3000)
+    assert sum(mistakes(mapped(rule := judged(max_error=0.03), items), items)) <= 90
+    assert calls(rule) < 600
+
+
+def test_features_that_cost_more_than_they_save_are_given_up():
+    noise = askless.resource(lambda record: record["noise"], name="noise", cost=0.3)
+    mapped(rule := judged(noise, max_error=0.02), records(4000))
+    assert rule.report().resources["noise"].fetched == 1500
+    assert rule.report().budget.advice.limited_by == "feature prices"

@@ -1,18 +1,20 @@
 """A whole table's guarantee, by simulation: on the auditor alone, and then through a rule."""
 
-import math
-
 import numpy as np
 import pytest
 
 import askless
 from askless.budget.guarantee.table_ledger import TableLedger
+from askless.budget.guarantee.table_limits import RuleLimits
 from askless.budget.guarantee.terms import Budget
-from askless.budget.table_auditor import TableAuditor
-from askless.budget.table_plan import LAMBDAS, Proposals, _tables
+from askless.tables.auditing import Frozen, TableAuditor
+from askless.tables.planning import plan_table
+from askless.tables.table import Status, Table
 from tests.stand_ins.judged import judged, label, records
 
 LIMITS = [{"max_error": 0.05}, {"min_recall": 0.9}, {"min_precision": 0.9}]
+BOTH = {"min_recall": 0.9, "min_precision": 0.9}
+RISK = 0.2
 
 
 def breaks(limit, answers, exact):
@@ -25,72 +27,47 @@ def breaks(limit, answers, exact):
     )
 
 
-class Overconfident:
-    """A table whose proposals are wrong far more often than their risks say."""
+class Misled:
+    """Buys from a table whose mistakes lie among the rows that look safest."""
 
-    labels = unknown = 0
+    def __init__(self, seed, limit, size=1000):
+        draw, self.limits = np.random.default_rng(seed), RuleLimits(Budget(**limit, confidence=0.8))
+        self.row_of_item = np.arange(size).repeat(1 + (draw.random(size) < 0.1) * 2)
+        self.table = table = Table(self.row_of_item.astype(np.uint64), self.limits.watched)
+        table.answers[:], table.savings[:] = draw.random(size) < 0.5, 1
+        table.risks[:] = np.linspace(0, 0.04, size)
+        table.chances[:, 0] = abs(table.answers - table.risks)
+        wrong = 0.13 if "max_error" in limit else 0.3
+        self.exact = table.answers ^ (draw.random(size) < wrong * (table.risks < 0.02))
+        self._seed = seed
 
-    def __init__(self, draw, wrong, size=1000):
-        self.exact, self.bought = draw.random(size) < 0.5, np.zeros(size, bool)
-        self.answers = self.exact ^ (draw.random(size) < wrong)
-        self._draw = draw
+    def buy(self, rows):
+        self.table.status[rows], self.table.answers[rows] = Status.EXACT, self.exact[rows]
+        yield []
 
-    def proposals(self, items=None):
-        items = np.flatnonzero(~self.bought) if items is None else items
-        return Proposals(items, self.answers[items], np.full(len(items), 0.01), np.ones(len(items)))
-
-    def agrees(self, proposals):
-        return proposals.answers == self.exact[proposals.items]
-
-    def position(self):
-        return self.bought.sum(), self.exact[self.bought].sum(), math.inf
-
-    def decide(self, budget):
-        auditor = TableAuditor(budget, self, self._draw, 48)
-        for items, _ in auditor.audit_rounds(lambda items: None):
-            self.bought[items] = True
-        self.bought[np.setdiff1d(np.arange(len(self.exact)), auditor.ledger.shortcuts)] = True
-        auditor.settle()
-        answers, shortcuts = self.exact.copy(), auditor.ledger.shortcuts
-        answers[shortcuts] = self.answers[shortcuts]
-        return answers
+    def decide(self):
+        table, rows = self.table, np.arange(len(self.table))
+        plan = plan_table(table.proposals(rows), self.limits, table.tally(rows[:0]), 0)
+        proposals = table.proposals(rows[~np.isin(table.answers, plan.withheld)])
+        frozen = Frozen(proposals, plan.ladders(self.limits), self._seed + 10**6)
+        list(TableAuditor(self, self.limits, frozen).run())
+        return table.answers[self.row_of_item] == 1, self.exact[self.row_of_item] == 1
 
 
-def overconfident_breaks(limit, seed):
-    table = Overconfident(np.random.default_rng(seed), wrong=0.07 if "max_error" in limit else 0.14)
-    return breaks(limit, table.decide(Budget(**limit)), table.exact)
+def share_broken(limit, runs):
+    return np.mean([breaks(limit, *Misled(seed, limit).decide()) for seed in range(runs)])
 
 
-def turn_audits_off(monkeypatch):
-    monkeypatch.setattr(TableLedger, "_toss_coins", lambda _, rates: np.zeros(len(rates), bool))
+@pytest.mark.parametrize("limit", [*LIMITS, BOTH], ids=str)
+@pytest.mark.parametrize("runs", [40, pytest.param(400, marks=pytest.mark.slow)])
+def test_hidden_mistakes_seldom_break_a_limit(limit, runs):
+    assert share_broken(limit, runs) <= RISK
 
 
-@pytest.mark.parametrize("limit", LIMITS, ids=str)
-@pytest.mark.parametrize("runs", [3, pytest.param(20, marks=pytest.mark.slow)])
-def test_overconfident_proposals_seldom_break_a_limit(limit, runs):
-    assert sum(overconfident_breaks(limit, seed) for seed in range(runs)) <= 0.05 * runs
-
-
-@pytest.mark.parametrize("limit", LIMITS, ids=str)
+@pytest.mark.parametrize("limit", [*LIMITS, BOTH], ids=str)
 def test_without_audits_they_break_it(limit, monkeypatch):
-    turn_audits_off(monkeypatch)
-    assert sum(overconfident_breaks(limit, seed) for seed in range(3)) >= 2
-
-
-def test_the_ledger_fails_within_its_risk_where_every_proposal_is_wrong():
-    """It keeps the prefix that flatters it most, so this is as near to the bound as it gets."""
-    coins, size, failures = np.random.default_rng(0), 400, 0
-    wrong = Proposals(np.arange(size), np.ones(size, bool), np.ones(size), np.ones(size))
-    for _ in range(500):
-        ledger = TableLedger(Budget(max_error=0.05, confidence=0.8), coins)
-        ledger.toss(wrong, np.full(size, 0.3), lambda_index=6)
-        ledger.keep_what_fits(1000, 500, final=False)
-        failures += len(ledger.shortcuts) > 50
-    assert 0 < failures <= 100
-
-
-def test_no_planned_rate_is_too_low_for_its_lambda():
-    assert ((1 - _tables().rates) * np.exp(LAMBDAS)[:, None, None] < 1).all()
+    monkeypatch.setattr(TableLedger, "_toss", lambda _, seed, coins: np.ones(coins))
+    assert share_broken(limit, 10) > 3 * RISK
 
 
 def misleading(seed):

@@ -2,17 +2,19 @@
 
 import re
 import statistics
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from BARGAIN import BARGAIN_A, Oracle, Proxy
+from BARGAIN import BARGAIN_A, BARGAIN_PR, BARGAIN_R, Oracle, Proxy
 from judged import Outcome
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 
 TRAINING_SIZES = (500, 1000, 2000, 4000)
+RECALL_SAMPLES = (500, 1000, 2000, 4000)
 
 
 class Scores(Proxy):
@@ -51,14 +53,17 @@ def encode(judged):
     return scale(pd.get_dummies(table).to_numpy(float))
 
 
-def outcomes_at_best(judged, max_errors, seeds):
-    """For each `max_error`, the outcomes with the training size that proves best in hindsight."""
+def at_best(judged, limits, seeds):
+    """For each of some limits, the outcomes with the settings that prove best in hindsight."""
     rows, exact = encode(judged), np.array([bool(item[judged.column]) for item in judged.items])
-    by_size = []
-    for size in TRAINING_SIZES:
-        proxies = {seed: train(rows, exact, size, seed) for seed in seeds}
-        by_size.append({e: [run(exact, *proxies[s], e, s) for s in seeds] for e in max_errors})
-    return {e: max((each[e] for each in by_size), key=mean_saving) for e in max_errors}
+    proxies = [[train(rows, exact, size, seed) for seed in seeds] for size in TRAINING_SIZES]
+    for limit in limits:
+        tries = (
+            [run(exact, *proxy, way, seed) for proxy, seed in zip(by_seed, seeds, strict=True)]
+            for by_seed in proxies
+            for way in ways(**limit)
+        )
+        yield max(tries, key=mean_saving)
 
 
 def mean_saving(outcomes):
@@ -72,11 +77,37 @@ def train(rows, exact, size, seed):
     return rest, model.fit(rows[training], exact[training]).predict_proba(rows[rest])[:, 1]
 
 
-def run(exact, rest, chances, max_error, seed):
-    """The items that are left get the whole table's allowance."""
-    judge, target = Judge(exact[rest]), 1 - max_error * len(exact) / len(rest)
-    cascade = BARGAIN_A(Scores(chances), judge, target, 0.05, M=50, verbose=False, seed=seed)
-    answers = exact.copy()
-    answers[rest] = cascade.process(np.arange(len(rest)))
+def ways(max_error=None, min_recall=None, min_precision=None):
+    if max_error:
+        return [partial(accurately, max_error)]
+    if min_precision:
+        return [partial(with_both, min_recall)]
+    return [partial(with_recall, min_recall, sample) for sample in RECALL_SAMPLES]
+
+
+def accurately(max_error, exact, rest, scores, judge, seed):
+    """The items that are left get the whole table's allowance, here and below."""
+    target = 1 - max_error * len(exact) / len(rest)
+    cascade = BARGAIN_A(scores, judge, target, 0.05, M=50, verbose=False, seed=seed)
+    return cascade.process(np.arange(len(rest)))
+
+
+def with_both(share, exact, rest, scores, judge, seed):
+    target = 1 - (1 - share) * exact.sum() / exact[rest].sum()
+    cascade = BARGAIN_PR(scores, judge, 0.05, target, verbose=False, seed=seed)
+    return np.isin(np.arange(len(rest)), cascade.process(np.arange(len(rest))))
+
+
+def with_recall(share, sample, exact, rest, scores, judge, seed):
+    """Keeping every item has full recall, so what it keeps is then confirmed, as askless's is."""
+    target = 1 - (1 - share) * exact.sum() / exact[rest].sum()
+    kept = BARGAIN_R(scores, judge, 0.05, target, sample, seed=seed).process(np.arange(len(rest)))
+    judge.asked.update(kept)
+    return np.isin(np.arange(len(rest)), kept) & exact[rest]
+
+
+def run(exact, rest, chances, way, seed):
+    judge, answers = Judge(exact[rest]), exact.copy()
+    answers[rest] = way(exact, rest, Scores(chances), judge, seed)
     calls = len(exact) - len(rest) + len(judge.asked)
     return Outcome(len(exact) / calls, np.mean(answers != exact), answers[exact].mean())

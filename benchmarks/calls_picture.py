@@ -3,7 +3,7 @@
 import statistics
 from pathlib import Path
 
-from bargain_peer import outcomes_at_best
+from bargain_peer import at_best
 from common import data_folder, print_table
 from judged import COLUMNS, read_features_once, read_judged, run
 from matplotlib.figure import Figure
@@ -21,7 +21,7 @@ def shares_asked(judged):
         return [[run(judged, s, max_error=e, **options) for s in SEEDS] for e in MAX_ERRORS]
 
     outcomes = {
-        "BARGAIN, whole table": outcomes_at_best(judged, MAX_ERRORS, SEEDS).values(),
+        "BARGAIN, whole table": at_best(judged, [{"max_error": e} for e in MAX_ERRORS], SEEDS),
         "askless, stream": ours(whole=False),
         "askless, whole table": ours(whole=True),
     }

@@ -26,6 +26,7 @@ _INVESTMENT = 0.9  # of what is still to be spent, up to which learning goes on 
 _TRIAL_ROWS = 1500
 _FEATURES_SHARE = 0.5  # of a cap, at most
 _LEARNING_SHARE = 1 / 3  # of a cap that cannot pay for all the audits
+_AUDIT_RESERVE = 1.7  # times their hopeful forecast
 _SMALL_SHORTFALL = 0.2  # of a cap
 
 
@@ -140,9 +141,9 @@ class Learner:
         """What a cap leaves for learning. Audits come first, since each answers several rows."""
         left = self._accounts.left
         whole = left + price * self._bought
-        if plan.cost <= left or not makes_do(self._buyer, plan.cost, whole):
+        if plan.declined + _AUDIT_RESERVE * plan.audits <= left or not makes_do(self._buyer, plan.cost, whole):
             return math.inf
-        return left - min(1.1 * plan.audits, (1 - _LEARNING_SHARE) * whole)
+        return left - min(_AUDIT_RESERVE * plan.audits, (1 - _LEARNING_SHARE) * whole)
 
     def _buy(self, block: Block, purchase: Purchase) -> Rounds[None]:
         table, (proposals, drawn) = self._table, purchase

@@ -123,7 +123,7 @@ def plan_within(
     while high - low > 1:
         middle = (low + high) // 2
         cost = plan(proposals.part(slice(middle))).cost
-        is_affordable = cost + 2 * math.sqrt(cost * proposals.savings.mean()) <= money
+        is_affordable = cost + math.sqrt(cost * proposals.savings.mean()) <= money
         low, high = (middle, high) if is_affordable else (low, middle)
     return proposals.part(slice(low)), plan(proposals.part(slice(low)))
 

@@ -61,16 +61,16 @@ def test_a_failed_call_costs_one_more(good):
 
 
 def test_a_capped_table_that_is_killed_decides_as_much_as_if_it_were_not():
-    capped = f"{WHOLE} --max-spend 140 --on-cap unknown"
+    capped = f"{WHOLE} --max-spend 160 --on-cap unknown"
     run(capped)
-    kept, late = set(numbers("kept.jsonl")), calls()[126]
+    kept, late = set(numbers("kept.jsonl")), calls()[144]
     for path in Path().glob("*kept*"):
         path.unlink()
     Path("calls").write_text("")
     killed_at(late, capped)
     run(f"{capped} --resume")
     assert len(kept ^ set(numbers("kept.jsonl"))) <= 2  # The cap also counts the time.
-    assert len(kept) > 140
+    assert len(kept) > 160
 
 
 def test_kept_records_say_whether_they_were_asked():

@@ -43,7 +43,9 @@ def read_judged(data, name, column):
     features = {
         "imdb_scores": ["proxy_score"],
         "bank_calls": [each for each in table if each not in ("text", "subscribed")],
+        "onet_tasks": ["text", "occupation"],
     }
+    table["row"] = range(len(table))  # Or rows with the same answers would pass for identical.
     return Judged(name, table.to_dict("records"), features.get(name, ["text"]), column)
 
 

@@ -41,7 +41,11 @@ def calls_as_it_grows(judged, seed):
 
 def growth_rows(data):
     judged = read_judged(data, *COLUMNS[0])
-    runs = f"The first {len(judged.items) - NEW_ROWS:,}", "The same again", f"With {NEW_ROWS:,} more"
+    runs = (
+        f"The first {len(judged.items) - NEW_ROWS:,}",
+        "The same again",
+        f"With {NEW_ROWS:,} more",
+    )
     calls = zip(*(calls_as_it_grows(judged, seed) for seed in SEEDS), strict=True)
     for name, each in zip(runs, calls, strict=True):
         yield [name, f"{statistics.mean(each):,.0f} ({max(each):,})"]
@@ -51,4 +55,6 @@ if __name__ == "__main__":
     folder = data_folder(__doc__)
     header = ["Judge", "Limits", "askless", "BARGAIN", "Most wrong", "Lowest recall"]
     print_table(header, list(rows(folder)))
-    print_table(["Rows of `arxiv_llm`, with a cache and `max_error=0.05`", "Calls"], growth_rows(folder))
+    print_table(
+        ["Rows of `arxiv_llm`, with a cache and `max_error=0.05`", "Calls"], growth_rows(folder)
+    )

@@ -17,11 +17,28 @@ OTHER_NAMES = [
     "askless.integrations.ray.filter_dataset",
     "askless.integrations.datatrove.Reorder",
 ]
-RETURNED = ["askless.jobs.job.JobResult", "askless.reports.budget.BudgetReport"]
-FIRST = ["check", "resource", "Rule", "Decision", "Report", "run", "Limit", "plan", "Plan"]
+RETURNED = [
+    "askless.jobs.job.JobResult",
+    "askless.reports.budget.BudgetReport",
+    "askless.reports.forecast.Forecast",
+    "askless.reports.counts.Count",
+]
+FIRST = [
+    "check",
+    "resource",
+    "Rule",
+    "Labeller",
+    "Decision",
+    "Report",
+    "run",
+    "Limit",
+    "plan",
+    "Plan",
+]
 RESULTS = {"Decision", "Report", "Plan", "Prediction", "Choice", "JobResult", "BudgetReport"}
+RESULTS |= {"Forecast", "Count"}
 """Users are given these, so only their fields matter."""
-NOT_CALLED = {*RESULTS, "Check", "Resource", "Expression", "Unknown"}
+NOT_CALLED = {*RESULTS, "Check", "Resource", "Expression", "Unknown", "Model"}
 INTERNAL_METHODS = {"start", "blocks", "headlines", "pictures", "verdict"}
 API_HEAD = """\
 # Python API

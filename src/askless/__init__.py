@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from askless.api.labeller import Labeller
 from askless.api.learning import GreedyLearning, NaiveLearning
 from askless.api.rule import Rule
 from askless.errors import InputError, InputWarning, SpendingCapError
@@ -18,6 +19,7 @@ from askless.runtime.limit import Limit
 
 if TYPE_CHECKING:
     from askless.api.learned import load_rule
+    from askless.api.model import Model, load_model
     from askless.jobs.run import run
     from askless.offline.adversary import adversary
     from askless.offline.plan import plan
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
 
 # These bring the planners and the file readers, which running a rule does not need.
 _ON_FIRST_USE = {
+    "Model": "api.model",
+    "load_model": "api.model",
     "Plan": "offline.planned",
     "adversary": "offline.adversary",
     "load_rule": "api.learned",
@@ -41,7 +45,9 @@ __all__ = [
     "GreedyLearning",
     "InputError",
     "InputWarning",
+    "Labeller",
     "Limit",
+    "Model",
     "NaiveLearning",
     "Plan",
     "Report",
@@ -56,6 +62,7 @@ __all__ = [
     "at_least",
     "charge",
     "check",
+    "load_model",
     "load_rule",
     "parse",
     "plan",

@@ -7,8 +7,8 @@ import askless
 from askless.budget.guarantee.table_ledger import TableLedger
 from askless.budget.guarantee.table_limits import RuleLimits
 from askless.budget.guarantee.terms import Budget
-from askless.tables.auditing import Frozen, TableAuditor
-from askless.tables.planning import plan_table
+from askless.tables.goals.auditing import Frozen, TableAuditor
+from askless.tables.learning.planning import plan_table
 from askless.tables.table import Status, Table
 from tests.stand_ins.judged import judged, label, records
 

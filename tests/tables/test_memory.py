@@ -1,6 +1,7 @@
 """Reruns, stops and added rows, against a count of calls from outside."""
 
 from contextlib import suppress
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -174,3 +175,25 @@ def test_results_in_memory_do_not_outlive_an_edit(monkeypatch):
         list(rule.map(items, whole=True))
     monkeypatch.setitem(globals(), "LEAST_NOISE", 1000)
     assert list(rule.map(items, whole=True)) == [*map(loud, items)]
+
+
+def test_an_old_part_brings_in_no_kind_of_mistake_that_has_no_limit(meter):
+    meter.run()
+    answers, _ = meter.run(max_error=None, min_recall=0.5)
+    assert all(item["label"] for item, answer in zip(OLD, answers, strict=True) if answer)
+    assert meter.run([]) == ([], 0)
+
+
+def test_a_cheap_check_that_is_not_cached_does_not_cost_a_rerun_its_answers(meter):
+    loud = askless.check(lambda r: r["noise"] > 0.3, name="loud", cost=0.001, cache=False)
+    answers, _ = meter.run(first=loud)
+    assert meter.run(first=loud) == (answers, 0)
+
+
+def test_objects_that_were_changed_in_place_are_asked_again():
+    items = [SimpleNamespace(id=n, label=False) for n in range(40)]
+    rule = judged(None, judge(lambda item: 1 / item.id and item.label), on_error="unknown")
+    list(rule.map(items, whole=True))
+    for item in items:
+        item.label = True
+    assert list(rule.map(items, whole=True)) == [None] + [True] * 39

@@ -251,7 +251,7 @@ def test_a_long_text_is_read_to_its_end():
 
 
 def test_a_table_in_many_blocks_saves_as_one_does(monkeypatch):
-    monkeypatch.setattr("askless.tables.study._BLOCK_ROWS", 500)
+    monkeypatch.setattr("askless.tables.learning.study._BLOCK_ROWS", 500)
     items = records(3000)
     assert sum(mistakes(mapped(rule := judged(max_error=0.03), items), items)) <= 90
     assert calls(rule) < 600
@@ -262,3 +262,14 @@ def test_features_that_cost_more_than_they_save_are_given_up():
     mapped(rule := judged(noise, max_error=0.02), records(4000))
     assert rule.report().resources["noise"].fetched == 1500
     assert rule.report().budget.advice.limited_by == "feature prices"
+
+
+def test_rows_with_a_cell_that_cannot_be_compared_stay_apart():
+    frame = pd.DataFrame(records(2500)).assign(month=pd.Period("2024-01"))
+    assert (judged(max_error=0.02).mask(frame, whole=True) != frame["label"]).sum() <= 50
+
+
+def test_rows_that_a_batch_can_tell_apart_by_their_index_stay_apart():
+    frame = pd.DataFrame({"lang": ["en"] * 40}, index=[f"page {n}" for n in range(40)])
+    odd = judge(lambda rows: [int(name[5:]) % 2 for name in rows.index], batch=8)
+    assert judged("lang", odd).mask(frame, whole=True).tolist() == [False, True] * 20

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager
 from typing import Any
 
+from askless.api.decider import Decider
 from askless.api.reporting import report_on
 from askless.api.rule import Rule
 from askless.budget.guarantee.auditor import LedgerSummary
@@ -12,7 +13,6 @@ from askless.budget.guarantee.terms import Budget
 from askless.errors import SpendingCapError
 from askless.logic.expression import Expression
 from askless.logic.outcomes import ANSWERS, FALSE
-from askless.options import whole
 from askless.reports.report import Report
 from askless.runtime.books import Books
 from askless.runtime.costs.accounts import TopUp
@@ -25,16 +25,13 @@ from askless.runtime.state import Counted, State
 from askless.store.journal import Journal, Place, PlainDecision
 from askless.store.results import Spending, Store
 
-CONCURRENCY = 16
-"""How many calls an async rule has running at once, unless it is told."""
-
 _MOST_EXITS = 4096
 
 
 class Inner:
     """Nothing above this layer touches a rule's engine."""
 
-    def __init__(self, rule: Rule[Any]) -> None:
+    def __init__(self, rule: Decider) -> None:
         self.rule = rule
         self.program: Program = rule._program
         self.budget: Budget = rule._budget
@@ -49,9 +46,7 @@ class Inner:
 
     def concurrency(self, given: int | None) -> int | None:
         """How many calls may run at once, or None where the rule needs no event loop."""
-        if given is None:
-            return CONCURRENCY if self.rule.is_async else None
-        return whole(given, "concurrency")
+        return self.rule._runner.concurrency(given)
 
     def fewest_items(self, concurrency: int | None) -> int:
         """How many items it takes to fill its largest batch, and to keep its calls busy."""
@@ -89,6 +84,13 @@ class Inner:
             checks.append(step.check)
             step = step.after(FALSE)
         return checks
+
+    @property
+    def has_limits(self) -> bool:
+        return self.rule._has_limits
+
+    def decide(self, item: Any, known: Mapping[str, Any] | None) -> Decision:
+        return self.rule._rows.finish(self.rule._engine.open(item, known)).decision()
 
     def for_new_run(self, **options: Any) -> "Inner":
         """A copy that draws on the same cap, and knows what this does but has earned no budget."""
@@ -149,8 +151,9 @@ class Inner:
 
     def report(self, earlier: Sequence[SavedLedger] = ()) -> Report:
         """With `earlier` ledgers, whose shares of the risk and its own make one guarantee."""
-        ledgers = [*map(_summary, earlier), *self.summaries()] if earlier else None
-        return report_on(self.rule._engine, ledgers)
+        if not earlier:
+            return self.rule.report()
+        return report_on(self.rule._engine, [*map(_summary, earlier), *self.summaries()])
 
     def cap_error(self, decided: int, partial: object) -> SpendingCapError:
         return self.rule._engine.cap_error(decided, partial)

@@ -11,6 +11,7 @@ from askless.logic.formula import Formula
 from askless.logic.outcomes import members
 from askless.reports.advice import TableAdvice
 from askless.reports.budget import BudgetReport
+from askless.reports.labels import summarise
 from askless.reports.report import CheckReport, Report, ResourceReport
 from askless.runtime.engine import Engine
 from askless.runtime.state import Counted
@@ -33,9 +34,10 @@ def report_on(engine: Engine, job: list[LedgerSummary] | None = None) -> Report:
         fewest_calls, most_calls = counted.written_surely, tally.items - counted.written_surely_not
         if not program.is_check(unit):  # The written order would have used the cache too.
             fewest_calls = max(fewest_calls - counted.hits, 0)
-        written += min(max(counted.written_calls, fewest_calls), most_calls) * each
-        least += fewest_calls * each
-        most += most_calls * each
+        ahead = counted.ahead if program.is_check(unit) else min(counted.ahead, counted.hits)
+        written += (min(max(counted.written_calls, fewest_calls), most_calls) + ahead) * each
+        least += (fewest_calls + ahead) * each
+        most += (most_calls + ahead) * each
         if program.is_check(unit):
             checks[name] = CheckReport(
                 asked=counted.asked,
@@ -43,7 +45,7 @@ def report_on(engine: Engine, job: list[LedgerSummary] | None = None) -> Report:
                 false=counted.false,
                 unknown=counted.unknown,
                 failed=counted.failed,
-                skipped=tally.items - counted.asked,
+                skipped=max(tally.items - counted.asked, 0),
                 decided=counted.decided,
                 cost=cost,
                 seconds=seconds,
@@ -53,6 +55,11 @@ def report_on(engine: Engine, job: list[LedgerSummary] | None = None) -> Report:
                 fetched=counted.asked, failed=counted.failed, cost=cost, seconds=seconds
             )
 
+    totals = [each.labels for stream in ledgers for each in stream if each.labels]
+    labels, confusions = summarise(
+        sum((each.given for each in totals), Counter()),
+        sum((each.confusions for each in totals), Counter()),
+    )
     retired = estimator.value(tally.retired.money, tally.retired.seconds)
     units = tally.units.values()
     return Report(
@@ -75,6 +82,8 @@ def report_on(engine: Engine, job: list[LedgerSummary] | None = None) -> Report:
         checks=checks,
         resources=resources,
         budget=_budget_report(auditor.budget, ledgers, program.formula) if auditor else None,
+        labels=labels if program.gives_labels else None,
+        confusions=confusions,
         feature_failures=sum(
             resources[name].failed for name in program.names[program.rule_units :]
         ),

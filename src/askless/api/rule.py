@@ -11,36 +11,28 @@ from collections.abc import (
     Mapping,
 )
 from dataclasses import asdict
-from pathlib import Path
+from functools import partial
 from typing import Any, Generic, Literal, Protocol, Self, TypeVar, overload
 
-from msgspec import structs
-
+from askless.api.decider import Decider
 from askless.api.pickling import dump_functions, load_functions
-from askless.api.reporting import report_on
-from askless.api.running import Runner
-from askless.api.strategies import Recipe, resolve
-from askless.budget.guarantee.auditor import Auditor
+from askless.api.running import is_frame, table_of
+from askless.api.strategies import Recipe
 from askless.budget.guarantee.ledger import coins_from
 from askless.budget.guarantee.terms import Budget
-from askless.errors import InputError
-from askless.files.saved import read_saved, write_saved
 from askless.logic.expression import Expression
 from askless.logic.generics import Item
 from askless.options import amount
 from askless.options import whole as whole_number
-from askless.reports.report import Report
+from askless.reports.counts import Count
 from askless.runtime.advice import Adviser
-from askless.runtime.cache import ResultCache
 from askless.runtime.checks import Check
-from askless.runtime.costs.accounts import SharedCap
-from askless.runtime.costs.counters import archived, total
 from askless.runtime.decision import Decision
-from askless.runtime.engine import Engine, cap_copy_error
+from askless.runtime.engine import cap_copy_error
 from askless.runtime.executors.results import give_answer, give_decision, give_item_if_true
-from askless.runtime.features import Feature, listed_features, suggested_features
-from askless.runtime.program import Program
+from askless.runtime.features import Feature
 from askless.runtime.state import State
+from askless.tables.goals.finding import find
 
 
 class _HasColumns(Protocol):
@@ -70,7 +62,7 @@ class _AsyncFitting(Protocol[Given, Taken]):
     def __aiter__(self) -> AsyncIterator[Taken]: ...  # type: ignore[overload-cannot-match]
 
 
-class Rule(Generic[Item]):
+class Rule(Decider, Generic[Item]):
     """Gives an expression's answers, and learns the cheapest way to get them as it runs.
 
     Args:
@@ -101,7 +93,7 @@ class Rule(Generic[Item]):
     ['short', 'istitle']
     """
 
-    _adviser: Adviser | None
+    _adviser: Adviser | None = None
 
     def __init__(
         self,
@@ -125,38 +117,18 @@ class Rule(Generic[Item]):
                 f"Rule takes checks combined with &, | and ~, not {expression!r}. "
                 "Wrap a function with askless.check, and read text with askless.parse."
             )
-        for name, choice in {"on_error": on_error, "on_cap": on_cap}.items():
-            if choice not in ("raise", "unknown"):
-                raise InputError(f'{name} must be "raise" or "unknown", not {choice!r}.')
-        if price_per_second is not None:
-            price_per_second = amount(price_per_second, "price_per_second")
-        if max_spend is not None:
-            max_spend = amount(max_spend, "max_spend")
-        if not (cache is None or (isinstance(cache, str | os.PathLike) and os.fspath(cache))):
-            raise TypeError(f'cache is the name of a file, such as "paid.db", not {cache!r}.')
-        if seed is not None:
-            whole_number(seed, "seed", least=0)
-        self._budget = Budget(max_error, min_precision, min_recall, confidence)
-        self._options: dict[str, Any] = {
-            "features": None if features is None else listed_features(features),
+        budget = Budget(max_error, min_precision, min_recall, confidence)
+        options = {
+            "features": features,
             "strategy": strategy,
             "on_error": on_error,
             "price_per_second": price_per_second,
             "max_spend": max_spend,
             "on_cap": on_cap,
-            **asdict(self._budget),
             "seed": seed,
-            "cache": None if cache is None else Path(cache).expanduser().absolute(),
+            "cache": cache,
         }
-        self._program = Program(expression, self._options["features"] or ())
-        if (
-            features is None
-            and self._budget.terms
-            and (own := suggested_features(self._program.units))
-        ):
-            self._program = Program(expression, own)
-        self._cache = ResultCache(self._options["cache"], self._program) if cache else None
-        self._start(coins_from(seed, 0))
+        self._set_up(expression, budget, options | asdict(budget))
 
     @property
     def expression(self) -> Expression[Item]:
@@ -166,33 +138,6 @@ class Rule(Generic[Item]):
     def checks(self) -> tuple[Check, ...]:
         """Every check once, guards included, in written order."""
         return tuple(self._program.checks)
-
-    @property
-    def features(self) -> tuple[Feature, ...]:
-        return self._program.features
-
-    @property
-    def on_error(self) -> str:
-        return str(self._options["on_error"])
-
-    @property
-    def on_cap(self) -> str:
-        return str(self._options["on_cap"])
-
-    @property
-    def price_per_second(self) -> float | None:
-        price: float | None = self._options["price_per_second"]
-        return price
-
-    @property
-    def max_spend(self) -> float | None:
-        cap: float | None = self._options["max_spend"]
-        return cap
-
-    @property
-    def is_async(self) -> bool:
-        """Whether some check or resource is async, so that only the async twins can run it."""
-        return self._program.async_unit is not None
 
     def __call__(self, item: Item) -> bool:
         """Whether the answer is true. An unknown answer is not, as in SQL's `WHERE`."""
@@ -231,7 +176,7 @@ class Rule(Generic[Item]):
         ('isdigit', True)
         """
         self._engine.collect()
-        if not self._adviser or self._adviser.items_seen != self._engine.accounts.items_seen:
+        if not self._adviser or not self._adviser.is_current(self._engine):
             self._adviser = Adviser(self._engine)
         return self._adviser.advise(item, known or {})
 
@@ -331,36 +276,30 @@ class Rule(Generic[Item]):
         """The async twin of `filter`."""
         return self._runner.async_results(items, give_item_if_true, whole, concurrency)
 
-    def report(self) -> Report:
-        """What has been asked, spent and saved so far."""
-        return report_on(self._engine)
+    def count(self, items: Any, within: float = 0.01, *, concurrency: int | None = None) -> Count:
+        """How many items are true, from a sample. The error budget plays no part.
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write what has been learned and counted, as JSON. The checks themselves are not saved."""
-        save_state(self._engine.state(), Path(path))
-
-    def load(self, path: str | os.PathLike[str]) -> Self:
-        """Take what a saved rule learned and spent. An error budget starts afresh.
-
-        Checks are matched by name and version.
+        Args:
+            items: A list, any other iterable, or a dataframe.
+            within: Half the width of the interval, at most, as a share of the items.
+            concurrency: Run up to this many calls at once.
         """
-        state = read_saved(Path(path), State)
-        try:
-            self._continue(state, self._engine.accounts.shared)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-        return self
+        return self._count(items, within, concurrency, lambda counts: counts[True])
 
-    def merge(self, other: "Rule") -> Self:
-        """Add what a copy has learned and counted, in place. Shared history counts once."""
-        if not isinstance(other, Rule):
-            raise TypeError(f"merge takes a Rule, not {other!r}. To read a file, use load.")
-        self._engine.absorb(other._engine.state())
-        return self
+    def find(self, items: Any, n: int, *, concurrency: int | None = None) -> Any:
+        """Any `n` items that are confirmed true, or all that there are, for few calls.
 
-    def replace(self, **options: Any) -> "Rule[Item]":
+        Returns:
+            A list of them in their order, or those rows of a dataframe.
+        """
+        places, buyer = self._pursue(partial(find, whole_number(n, "n")), items, concurrency)
+        found = buyer.items.take(places)
+        found = table_of(items)[1](found) if is_frame(items) else found
+        return self._unless_capped(found, buyer, is_short=len(places) < n)
+
+    def replace(self, **options: Any) -> Self:
         """A rule for the same expression with some options changed, and nothing learned yet."""
-        return Rule(self.expression, **self._options | options)
+        return type(self)(self.expression, **self._options | options)
 
     def __repr__(self) -> str:
         return f"<Rule {self.expression}>"
@@ -368,61 +307,12 @@ class Rule(Generic[Item]):
     def __str__(self) -> str:
         return str(self.expression)
 
-    def __copy__(self) -> "Rule":
-        """It draws on the same cap, has fresh coins, and has earned no budget."""
-        copy = self.replace()
-        copy._start(coins_from(None), self._engine.state(), self._engine.accounts.shared)
-        return copy
-
-    def __deepcopy__(self, memo: object) -> "Rule":
-        return self.__copy__()
-
     def __reduce__(self) -> tuple[Callable[..., "Rule"], tuple[Any, ...]]:
         if self.max_spend is not None:
             raise cap_copy_error()
         # Features that were given travel with the expression.
         options = self._options | {"features": self._options["features"] and ()}
         return _unpickle, (dump_functions(self._program), options, self._engine.state())
-
-    def _continue(self, state: State, shared: SharedCap) -> None:
-        """A new ledger must not replay the coins that shaped a state."""
-        self._start(
-            coins_from(self._options["seed"], total(state.tallies.values()).items), state, shared
-        )
-
-    def _start(
-        self, coins: bytes, state: State | None = None, shared: SharedCap | None = None
-    ) -> None:
-        self._engine = self._new_engine(coins, state, shared)
-        self._runner = Runner(self._engine)
-        self._rows = self._runner.rows
-        self._adviser = None
-
-    def _new_engine(
-        self, coins: bytes, state: State | None, shared: SharedCap | None = None
-    ) -> Engine:
-        """An engine that starts from a state, with a ledger that has earned nothing."""
-        auditor, seed = None, self._options["seed"]
-        if self._budget.terms:
-            cached = self._cache.store.holdings() if self._cache and seed is not None else []
-            auditor = Auditor(self._program.formula, self._budget, coins, cached)
-        name, make_strategy = resolve(self._options["strategy"], seed)
-        engine = Engine(
-            self._program,
-            make_strategy,
-            strategy_name=name,
-            raises=self.on_error == "raise",
-            raises_at_cap=self.on_cap == "raise",
-            price_per_second=self.price_per_second,
-            max_spend=self.max_spend,
-            auditor=auditor,
-            seed=seed,
-            cache=self._cache,
-            shared=shared,
-        )
-        if state:
-            engine.absorb(state)
-        return engine
 
 
 def _unpickle(functions: bytes, options: dict[str, Any], state: State) -> Rule:
@@ -432,7 +322,3 @@ def _unpickle(functions: bytes, options: dict[str, Any], state: State) -> Rule:
     rule = Rule(expression, **options)
     rule._start(coins_from(None), state)
     return rule
-
-
-def save_state(state: State, path: Path) -> None:
-    write_saved(path, structs.replace(state, tallies=archived(state.tallies)))

@@ -1,9 +1,12 @@
 """Picks the executor for each way of calling a rule."""
 
-from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Generator, Iterable, Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
+
+from askless.errors import InputError
 from askless.options import whole as whole_number
 from askless.reports.progress import table_progress
 from askless.runtime.calls.call import Gather
@@ -23,24 +26,32 @@ from askless.runtime.executors.results import (
     give_item_if_true,
 )
 from askless.runtime.executors.rows import RowExecutor
-from askless.runtime.items import Items as Table
-from askless.runtime.items import at_hand, gathered
+from askless.runtime.items import Items, at_hand, gathered
+from askless.tables.buying import Buyer, Progress, Rounds
+from askless.tables.delivery import count_shortcuts, finished, first_failure
 from askless.tables.driving import adrive, drive
-from askless.tables.session import Leftovers, Session
+from askless.tables.goals.deciding import Decided, decide_all
+from askless.tables.goals.exporting import Exported, Lesson, export, lesson_of
+from askless.tables.questions import Question
+from askless.tables.session import Goal, Keepsakes, Session
+from askless.tables.table import Status, Table
 
 if TYPE_CHECKING:
     from askless.runtime.executors.frames import Decide
-    from askless.runtime.executors.tasks import AsyncExecutor, Items
+    from askless.runtime.executors.tasks import AsyncExecutor, Stream
 
 Given = TypeVar("Given")
+
+CONCURRENCY = 16
+"""How many calls an async rule has running at once, unless it is told."""
 
 
 class Runner:
     """Runs items through an engine."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, question: Callable[[], Question]) -> None:
         self.engine, self.rows = engine, RowExecutor(engine)
-        self._leftovers: list[Leftovers] = []
+        self.keepsakes, self._question = Keepsakes(), question
 
     @cached_property
     def tasks(self) -> "AsyncExecutor":
@@ -56,7 +67,7 @@ class Runner:
             wanted = self._wanted(items, delivery, whole)
             return self._closed(wanted, gather, whole=whole, concurrency=concurrency)
 
-        if _is_frame(items):
+        if is_frame(items):
             from askless.runtime.executors import frames
 
             return Results(frames.evaluations(self.engine, items, decide), delivery)
@@ -65,12 +76,12 @@ class Runner:
     def map(
         self, items: Iterable[Any], whole: bool, concurrency: int | None
     ) -> Iterator[bool | None]:
-        if _is_frame(items):
+        if is_frame(items):
             raise TypeError("For a dataframe, use rule.mask(frame) or rule.filter(frame).")
         return self._results(items, Mode.MAP, give_answer, whole, concurrency)
 
     def filter(self, items: Any, whole: bool, concurrency: int | None) -> Any:
-        if _is_frame(items):
+        if is_frame(items):
             from askless.runtime.executors import frames
 
             self._begin()
@@ -84,9 +95,9 @@ class Runner:
         return frames.mask(self.engine, frame, self._general_path(whole, concurrency))
 
     def async_results(
-        self, items: "Items", give: Give[Given], whole: bool, concurrency: int
+        self, items: "Stream", give: Give[Given], whole: bool, concurrency: int
     ) -> AsyncGenerator[Given]:
-        if _is_frame(items):
+        if is_frame(items):
             raise TypeError(
                 "The async twins take items, not a dataframe. "
                 "Use rule.filter(frame, concurrency=16), which also works in a notebook."
@@ -95,6 +106,41 @@ class Runner:
         delivery = Delivery(self.engine, give)
         wanted = self._wanted(items, delivery, whole)
         return async_results(self._aclosed(wanted, whole=whole, concurrency=concurrency), delivery)
+
+    def pursue(self, goal: Goal[Given], items: Any, concurrency: int | None) -> tuple[Given, Buyer]:
+        """Reach a goal other than deciding every item of a table."""
+        self._begin()
+        table, gather = table_of(items)
+        if not len(table):
+            raise InputError("The table is empty. Give it some items.")
+        session = Session(self.engine, table, self._question(), goal, self.keepsakes)
+        self._drive(session.rounds, gather, self.concurrency(concurrency))
+        if session.result is None or (
+            self.engine.raises and session.buyer.table.has(Status.FAILED)
+        ):
+            raise first_failure(session.buyer)
+        if self.engine.program.reader and not self.keepsakes.lesson:
+            self.keepsakes.lesson = lesson_of(session.buyer, gather)
+        return session.result, session.buyer
+
+    def export(self, lesson: Lesson) -> Exported:
+        """Fit a model to a lesson, whose features it must get again."""
+        table, found = Table(np.arange(len(lesson.items), dtype=np.uint64), ()), []
+        table.status[:] = Status.EXACT
+
+        def rounds(progress: Progress, concurrency: int) -> Rounds[None]:
+            items, question = at_hand(lesson.items), self._question()
+            buyer = Buyer(self.engine, items, table, question, progress, concurrency)
+            found.append((yield from export(lesson, buyer)))
+
+        self._drive(rounds, lesson.gather, self.concurrency(None))
+        return found[0]
+
+    def concurrency(self, given: int | None) -> int | None:
+        """How many calls may run at once, or None where there need be no event loop."""
+        if given is None:
+            return CONCURRENCY if self.engine.program.async_unit else None
+        return whole_number(given, "concurrency")
 
     def _begin(self) -> None:
         """In a notebook, a prompt may have been edited since the rule was made."""
@@ -116,36 +162,64 @@ class Runner:
         require_sync(engine.program)
         if whole and engine.policy.auditor:
             return self._whole(at_hand(items), gather)
+        if self.keepsakes.leftovers:
+            items = self.keepsakes.recalled(items, engine.program)
         evaluations = map(engine.open, items)
         if engine.program.largest_batch:
             return BatchExecutor(engine, gather).run(evaluations)
         return (self.rows.complete(evaluation) for evaluation in evaluations)
 
     def _aclosed(
-        self, items: "Items", gather: Gather = list, *, whole: bool, concurrency: int
+        self, items: "Stream", gather: Gather = list, *, whole: bool, concurrency: int
     ) -> AsyncGenerator[Evaluation]:
         """The async twin of `_closed`."""
         concurrency = whole_number(concurrency, "concurrency")
         if not (whole and self.engine.policy.auditor):
+            if self.keepsakes.leftovers and isinstance(items, Iterable):
+                items = self.keepsakes.recalled(items, self.engine.program)
             return self.tasks.stream(items, concurrency, gather)
         table = at_hand(items) if isinstance(items, Iterable) else items
         return self._awhole(table, concurrency, gather)
 
-    def _whole(self, items: Table, gather: Gather) -> Generator[Evaluation]:
-        with table_progress() as progress:
-            session = Session(self.engine, items, self._leftovers, progress)
-            drive(self.engine, session.rounds(), gather)
-        yield from session.finished()
+    def _whole(self, items: Items, gather: Gather) -> Generator[Evaluation]:
+        session = Session(self.engine, items, self._question(), decide_all, self.keepsakes)
+        self._drive(session.rounds, gather, None)
+        yield from self._delivered(session, gather)
 
     async def _awhole(
-        self, items: Table | AsyncIterable[Any], concurrency: int, gather: Gather
+        self, items: Items | AsyncIterable[Any], concurrency: int, gather: Gather
     ) -> AsyncGenerator[Evaluation]:
-        items = items if isinstance(items, Table) else await gathered(items)
+        items = items if isinstance(items, Items) else await gathered(items)
+        session = Session(self.engine, items, self._question(), decide_all, self.keepsakes)
         with table_progress() as progress:
-            session = Session(self.engine, items, self._leftovers, progress, concurrency)
-            await adrive(self.tasks, session.rounds(), gather, concurrency)
-        for evaluation in session.finished():
+            await adrive(self.tasks, session.rounds(progress, concurrency), gather, concurrency)
+        for evaluation in self._delivered(session, gather):
             yield evaluation
+
+    def _delivered(self, session: Session[Decided], gather: Gather) -> Iterator[Evaluation]:
+        if session.result:
+            count_shortcuts(session.buyer, session.result)
+            if self.engine.program.reader:
+                self.keepsakes.lesson = lesson_of(session.buyer, gather)
+        return finished(session.buyer)
+
+    def _drive(
+        self,
+        rounds: Callable[[Progress, int], Rounds[None]],
+        gather: Gather,
+        concurrency: int | None,
+    ) -> None:
+        """Carry out some rounds before returning, on an event loop if there is a concurrency."""
+        with table_progress() as progress:
+            if concurrency is None:
+                drive(self.engine, rounds(progress, 1), gather)
+                return
+            from askless.runtime.executors.background import read_blocking
+
+            async def driven() -> AsyncGenerator[None]:
+                yield await adrive(self.tasks, rounds(progress, concurrency), gather, concurrency)  # type: ignore[func-returns-value]
+
+            list(read_blocking(driven()))
 
     def _results(
         self,
@@ -170,12 +244,22 @@ class Runner:
 
     def _general_path(self, whole: bool, concurrency: int | None) -> "Decide | None":
         """How to decide items, if the options rule out the fast paths."""
-        if concurrency is None and not (whole and self.engine.policy.auditor):
+        is_table = whole and self.engine.policy.auditor
+        if concurrency is None and not (is_table or self.keepsakes.leftovers):
             return None
         return partial(self._closed, whole=whole, concurrency=concurrency)
 
 
-def _is_frame(items: object) -> bool:
+def table_of(items: Any) -> tuple[Items, Gather]:
+    if not is_frame(items):
+        return at_hand(items), list
+    from askless.runtime.executors import frames
+
+    table, gather = frames.as_table(items)
+    return at_hand(table), gather
+
+
+def is_frame(items: object) -> bool:
     """Asked of the type, so that it needs no dataframe library and runs no lazy query."""
     if not hasattr(type(items), "columns"):
         return False

@@ -10,6 +10,7 @@ from askless.cli.cache import cache
 from askless.cli.learn import learn
 from askless.cli.next import next
 from askless.cli.plan import plan
+from askless.cli.predict import predict
 from askless.cli.record import record
 from askless.cli.replay import replay
 from askless.cli.run import run
@@ -28,6 +29,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(run)
+app.command()(predict)
 app.command()(next)
 app.command()(cache)
 app.command()(record)

@@ -5,12 +5,12 @@ import sys
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, BinaryIO
 
 from rich.console import Console
 from typer import Argument, Exit, Option
 
-from askless.api.inner import CONCURRENCY
+from askless.api.running import CONCURRENCY
 from askless.cli.drawings import Page, check_drawings, write_page
 from askless.cli.flags import (
     Cache,
@@ -28,16 +28,21 @@ from askless.cli.flags import (
     parse_strategy,
 )
 from askless.cli.terminal import INCOMPLETE, claim_stdout, say
-from askless.errors import SpendingCapError
+from askless.errors import InputError, SpendingCapError
+from askless.files.atomic import check_folder
 from askless.files.options import ReadOptions
 from askless.files.streams import input_name
 from askless.files.urls import path_of
 from askless.files.values import to_json
+from askless.jobs import surveys
 from askless.jobs.job import Job
 from askless.jobs.loading import meaning_of
 from askless.jobs.observer import JobObserver, Progress
 from askless.jobs.outputs.destinations import Destination, Destinations
+from askless.reports.forecast import Forecast
 from askless.reports.progress import live_status
+from askless.reports.views import duration
+from askless.reports.wording import money
 from askless.runtime.alerts import FailureWarning
 
 
@@ -124,6 +129,21 @@ def run(
         bool,
         Option("--whole", help="Read all the records first, so that an error budget saves more."),
     ] = False,
+    estimate: Annotated[
+        bool, Option("--estimate", help="Only forecast the bill, from a pilot that a run reuses.")
+    ] = False,
+    count: Annotated[
+        bool, Option("--count", help="Only count the true records, or those with each label.")
+    ] = False,
+    within: Annotated[
+        float, Option(metavar="SHARE", help="How near --count must be, as a share of the records.")
+    ] = 0.01,
+    find: Annotated[
+        int | None, Option(metavar="N", min=1, help="Write only any N records that are true.")
+    ] = None,
+    save_model: Annotated[
+        Path | None, Option(help="Save the stand-in to this file, for askless predict.")
+    ] = None,
     cache: Cache = None,
     strict: Annotated[
         bool, Option("--strict", help="Exit with status 3 if a record has failed.")
@@ -132,12 +152,16 @@ def run(
     quoting: Quoting = None,
     sheet: Sheet = None,
 ) -> None:
-    """Keep the records for which a rule is true.
+    """Keep the records for which a rule is true, or add a labeller's label to each.
 
     The answers are exact, unless you set an error budget with --max-error, --min-precision or
     --min-recall. A report of what was asked and spent goes to standard error.
     """
     check_drawings(report=report)
+    if estimate + count + bool(find) + bool(save_model) > 1:
+        raise InputError("Give only one of --estimate, --count, --find and --save-model.")
+    if save_model:
+        check_folder(save_model)
     outputs = Destinations(
         Destination.of(output or "-"),
         Destination.of(rejected) if rejected else None,
@@ -171,10 +195,15 @@ def run(
         strict=strict,
         options=options,
         other_writes={"--report": report},
+        save_model=save_model,
     )
 
     with claim_stdout() as stdout:
         observer = _TerminalObserver(show_progress=not (outputs.piped and stdout.isatty()))
+        if estimate or count or find:
+            surveyed = _survey(job, observer, stdout, within if count else None, find)
+            _show_survey(surveyed, stdout, as_json=as_json, page=report)
+            return
         is_capped = False
         try:
             counts, summary, timeline = job.run(observer, stdout)
@@ -190,13 +219,44 @@ def run(
             Console(stderr=True).print(summary)
             if meaning := meaning_of(reference):
                 say(meaning)
-            say(str(counts))
+            say(str(counts).replace("kept", "kept" if summary.labels is None else "labelled"))
         if report:
             more = f" and {len(inputs) - 1:,} more" if len(inputs) > 1 else ""
             subject = f"{Path(input_name(path_of(inputs[0]))).name}{more}, {counts}"
             write_page(report, "run", subject, [summary], [*summary.pictures(), timeline.figure()])
     if is_capped or (strict and (counts.undecided or counts.failed)):
         raise Exit(INCOMPLETE)
+
+
+def _survey(
+    job: Job, observer: JobObserver, stdout: BinaryIO, within: float | None, find: int | None
+) -> surveys.Surveyed:
+    if find:
+        return surveys.find(job, observer, find, stdout)
+    return (
+        surveys.estimate(job, observer) if within is None else surveys.count(job, observer, within)
+    )
+
+
+def _show_survey(
+    surveyed: surveys.Surveyed, stdout: BinaryIO, *, as_json: bool, page: Path | None
+) -> None:
+    """A forecast or a count is the result, and so goes to standard output."""
+    result, report, cap = surveyed
+    if result is not None:
+        stdout.write(
+            f"{to_json(result.to_dict()) if as_json else result}\n".encode(errors="replace")
+        )
+    say(
+        f"Spent {money(report.spent)}."
+        if report.unit == "price"
+        else f"It took {duration(report.spent)}."
+    )
+    if page:
+        figures = [result.figure()] if isinstance(result, Forecast) else []
+        write_page(page, "run", "", [report if result is None else result], figures)
+    if cap:
+        raise cap
 
 
 @dataclass

@@ -7,6 +7,7 @@ from string import Formatter
 from typing import Any
 
 from askless.errors import InputError, suggest
+from askless.runtime.features import whole_item
 
 _FIELD = re.compile(r"\w[\w -]*")
 _NO_TEXT = re.compile(r" at 0x[\dA-Fa-f]+>|[=(]b['\"]")  # an address or bytes, at any depth
@@ -37,7 +38,7 @@ class Prompt:
             raise InputError(f"The prompt would be the same for every item. {_SYNTAX}")
 
     @property
-    def features(self) -> list[str | Callable[[Any], str]]:
+    def features(self) -> list[str | Callable[[Any], object]]:
         """What a stand-in should read to see what the model sees."""
         fields = dict.fromkeys(field for _, field in self._parts if field)
         return [whole_item if field == "item" else field for field in fields]
@@ -46,10 +47,6 @@ class Prompt:
         return "".join(
             text + (_as_text(_read(item, field)) if field else "") for text, field in self._parts
         )
-
-
-def whole_item(item: object) -> str:
-    return _as_text(_read(item, "item"))
 
 
 def _read(item: Any, field: str) -> object:

@@ -176,6 +176,7 @@ class _Decider:
 
     def _mask(self, rows: BlockAccessor) -> Mask:
         if self._batch_format != "rows":
+            assert isinstance(self._rule.rule, Rule)
             return np.asarray(self._rule.rule.mask(rows.to_batch_format(self._batch_format)))
         items: Any = rows.iter_rows(public_row_format=True)
         decisions = self._rule.rule.decisions(items, concurrency=self._concurrency)

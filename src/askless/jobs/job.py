@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+from askless.api.decider import Decider
 from askless.api.inner import Inner
 from askless.api.pickling import dump_functions
-from askless.api.rule import Rule
 from askless.errors import InputError, SpendingCapError
 from askless.files.options import ReadOptions
 from askless.files.streams import STANDARD_STREAM
@@ -18,13 +18,14 @@ from askless.jobs.deciding.decisions import RecordDecider
 from askless.jobs.inputs.shards import Inputs, find_shards
 from askless.jobs.inputs.sources import Sources
 from askless.jobs.inputs.tasks import Task, remaining_tasks
-from askless.jobs.loading import load_rule, split_reference
+from askless.jobs.loading import load_decider, split_reference
 from askless.jobs.observer import JobObserver, Progress, RecordCounts
 from askless.jobs.outputs.destinations import Destinations
 from askless.jobs.outputs.overwrites import refuse_overwrites
 from askless.jobs.outputs.written import Written, shard_key
 from askless.jobs.parallel import Workers
 from askless.jobs.resuming.history import History, fixed_settings, open_history
+from askless.jobs.resuming.pilots import pilot_cache
 from askless.jobs.resuming.restarts import Restart
 from askless.jobs.resuming.states import Checkpoints, StateFile, open_state
 from askless.jobs.runner import Setup, ShardRunner, open_runner
@@ -61,9 +62,10 @@ class Job:
     Args:
         options: Arguments of `Rule` that replace the rule's own, unless they are None.
         other_writes: Files that the caller will write, by their flags.
+        save_model: Where to save the model once the table is decided.
     """
 
-    rule: Rule | str
+    rule: Decider | str
     inputs: Sequence[str]
     outputs: Destinations
     reading: ReadOptions = field(default_factory=ReadOptions)
@@ -76,6 +78,7 @@ class Job:
     strict: bool = False
     options: Mapping[str, Any] = field(default_factory=dict)
     other_writes: Mapping[str, Path | None] = field(default_factory=dict)
+    save_model: Path | None = None
 
     def __post_init__(self) -> None:
         if self.outputs.failures and self.options.get("on_error") == "raise":
@@ -100,10 +103,14 @@ class Job:
         inputs = find_shards(self.inputs, self.reading, to_folders=self.outputs.are_folders)
         if any(each.is_folder for each in self.outputs.given):
             inputs = inputs._replace(is_single=False)
-        self._refuse_overwrites(inputs, self.options.get("cache"))
-        rule, stops_at_cap = self._make_rule()
+        self.refuse_overwrites(inputs, self.options.get("cache"))
+        rule, stops_at_cap = self.make_rule(observer)
+        if rule.program.gives_labels and (self.workers > 1 or self.outputs.rejected):
+            raise InputError("A labeller takes neither --workers nor --rejected. Leave it out.")
         if (cache := rule.options["cache"]) and not self.options.get("cache"):
-            self._refuse_overwrites(inputs, cache)
+            self.refuse_overwrites(inputs, cache)
+        if self.save_model and not (self._is_table(rule) and rule.program.reader):
+            raise InputError("--save-model needs --whole, an error budget and features.")
         rule.refuse_edits()
         progress, costs = Progress(len(inputs.shards)), CostSampler()
         sources = Sources(
@@ -133,7 +140,14 @@ class Job:
                 observer.notice(f"Resuming{after}, with {spent} spent.")
             if state:
                 state.rule = start.rule
-            setup = self._setup(start, journal, unsaved, inputs.is_single)
+            setup = self.setup(
+                start.rule,
+                inputs.is_single,
+                is_table=self._is_table(rule),
+                journal=journal,
+                start=start.number,
+                unsaved=unsaved,
+            )
             try:
                 with open_runner(start.rule, setup, journal, unsaved, observer, stdout) as runner:
                     self._follow_outputs(runner.writer.written, inputs, history)
@@ -149,9 +163,11 @@ class Job:
                     with runner.writer.joined(layouts, progress.counts):
                         save = _saver(state, history)
                         self._run_tasks(runner, tasks, progress, costs, save, observer)
+                    if self.save_model:
+                        start.rule.rule.model().save(self.save_model)
             finally:
                 report = start.finish(journal)
-                if isinstance(self.rule, Rule):
+                if isinstance(self.rule, Decider):
                     Inner(self.rule).absorb(start.rule.state(), ledgers=start.rule.summaries())
             if history and progress.counts.undecided:
                 observer.notice("To finish the undecided records, raise the cap and add --resume.")
@@ -176,7 +192,9 @@ class Job:
     ) -> History | None:
         if not self.outputs.resumable:
             return None
-        settings = fixed_settings(rule, values=self.values, is_single=inputs.is_single)
+        settings = fixed_settings(
+            rule, values=self.values, is_single=inputs.is_single, is_table=self._is_table(rule)
+        )
         first, is_alone = self.outputs.stored[0].path, self.workers == 1
         return stack.enter_context(
             open_history(first, settings, rule, observer, resume=self.resume, is_alone=is_alone)
@@ -222,40 +240,47 @@ class Job:
                 runner.write(runner.decide(tasks), progress)
 
     def _is_table(self, rule: Inner) -> bool:
-        return self.whole and bool(rule.budget.terms)
+        return (self.whole or rule.program.gives_labels) and bool(rule.budget.terms)
 
-    def _make_rule(self) -> tuple[Inner, bool]:
+    def make_rule(self, observer: JobObserver, *, is_pilot: bool = False) -> tuple[Inner, bool]:
         """A rule for this run alone, which goes on past the cap, and whether that is an error."""
-        rule = load_rule(self.rule) if isinstance(self.rule, str) else self.rule
+        rule = load_decider(self.rule) if isinstance(self.rule, str) else self.rule
         options = {name: value for name, value in self.options.items() if value is not None}
         if self.outputs.failures:
             options["on_error"] = "unknown"
+        if not (options.get("cache") or Inner(rule).options["cache"]):
+            options["cache"] = pilot_cache(Inner(rule), observer, is_pilot=is_pilot)
         on_cap = one_of(options.get("on_cap", rule.on_cap), "on_cap", ("raise", "unknown"))
         return Inner(rule).for_new_run(**options | {"on_cap": "unknown"}), on_cap == "raise"
 
-    def _setup(
-        self, start: Restart, journal: Journal | None, unsaved: Store | None, is_single: bool
+    def setup(
+        self,
+        rule: Inner,
+        is_single: bool,
+        *,
+        is_table: bool,
+        journal: Journal | None = None,
+        start: int = 0,
+        unsaved: Store | None = None,
     ) -> Setup:
-        rule = start.rule
+        program = rule.program
         script = split_reference(self.rule)[0] if isinstance(self.rule, str) else None
-        checks = frozenset(check.name for check in rule.rule.checks) if self.values else None
+        checks = frozenset(check.name for check in program.checks) if self.values else None
         return Setup(
             self.outputs,
-            RecordDecider(script, rule.concurrency(self.concurrency), checks),
+            RecordDecider(script, rule.concurrency(self.concurrency), checks, program.gives_labels),
             journal.path if journal else None,
-            start.number,
+            start,
             unsaved.path if unsaved else None,
             is_single,
-            self._is_table(rule),
+            is_table,
             self.strict,
             refuses_changes=is_single and not (journal and journal.fact("damaged", bool)),
             # A table is decided again from its results, as shards are after an edit.
-            keeps_every_call=rule.is_priced
-            and bool(start.number)
-            and (self._is_table(rule) or not is_single),
+            keeps_every_call=rule.is_priced and bool(start) and (is_table or not is_single),
         )
 
-    def _refuse_overwrites(self, inputs: Inputs, cache: Path | str | None) -> None:
+    def refuse_overwrites(self, inputs: Inputs, cache: Path | str | None) -> None:
         def reads() -> Iterator[tuple[str, Path]]:
             yield from ((f"INPUT {folder}", folder) for folder in inputs.folders)
             if isinstance(self.rule, str):
@@ -269,7 +294,11 @@ class Job:
                 yield flag, output.path if output else None
                 if output and output.is_folder:
                     yield from ((f"{flag} for {s}", output.file_for(s)) for s in inputs.shards)
-            yield from [("--state", self.state), ("--cache", Path(cache) if cache else None)]
+            yield from [
+                ("--state", self.state),
+                ("--save-model", self.save_model),
+                ("--cache", Path(cache) if cache else None),
+            ]
             yield from self.other_writes.items()
 
         refuse_overwrites(reads(), writes())

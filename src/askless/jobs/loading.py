@@ -9,6 +9,7 @@ from pathlib import Path
 from types import ModuleType
 
 from askless.api import learned
+from askless.api.decider import Decider
 from askless.api.rule import Rule
 from askless.errors import InputError, describe, suggest
 from askless.logic.expression import Expression
@@ -27,16 +28,22 @@ def split_reference(reference: str) -> tuple[Path, str]:
 
 
 def load_rule(reference: str) -> Rule:
+    if not isinstance(found := load_decider(reference), Rule):
+        raise InputError(f"{reference} is a labeller, but this command takes a rule.")
+    return found
+
+
+def load_decider(reference: str) -> Decider:
     """Run FILE.py and give its RULE, which may also be a bare expression, or read FILE.json."""
     path, name = split_reference(reference)
     if _is_learned(path):
         return learned.load_rule(path, name or None)
     names = vars(_run_file(path))
     if name not in names:
-        rules = [each for each, value in names.items() if isinstance(value, Rule | Expression)]
+        rules = [each for each, value in names.items() if isinstance(value, Decider | Expression)]
         raise InputError(f'{path} has no rule named "{name}". {suggest(name, rules)}')
     found = names[name]
-    if isinstance(found, Rule):
+    if isinstance(found, Decider):
         return found
     if isinstance(found, Expression):
         return Rule(found)

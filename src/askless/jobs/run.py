@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+from askless.api.decider import Decider
 from askless.api.rule import Rule
 from askless.errors import InputError, caller_level, suggest
 from askless.files.options import Format, Quotes, ReadOptions
@@ -24,7 +25,7 @@ _LOGGER = logging.getLogger("askless")
 
 
 def run(
-    rule: Rule[Any] | Expression | str,
+    rule: Decider | Expression | str,
     inputs: Location | Iterable[Location],
     *,
     output: Location,
@@ -49,7 +50,8 @@ def run(
     Messages go to the logger named `askless`.
 
     Args:
-        rule: A rule, an expression, or `"FILE.py:RULE"`. A `Rule` learns from the job.
+        rule: A rule, a labeller, an expression, or `"FILE.py:RULE"`. The first two learn from the
+            job. A labeller writes every record, with its `label`.
         inputs: A file, a pattern, a folder or an fsspec URL, or several of those.
         output: A file for the kept records or, with a final slash, a folder for a file per shard.
         rejected: Where the records go whose answer is false or unknown.
@@ -75,7 +77,7 @@ def run(
     """
     if isinstance(rule, Expression):
         rule = Rule(rule)
-    if not isinstance(rule, Rule | str):
+    if not isinstance(rule, Decider | str):
         raise TypeError(f'run takes a Rule, checks, or text like "rules.py:keep", not {rule!r}.')
     locations = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     job = Job(

@@ -17,6 +17,7 @@ _CAUSES = {
         "Protecting the rarer answer limited the saving. To say how much of it may be lost, "
         "give min_recall."
     ),
+    "failures": "Failed calls limited the saving, since an audit that fails counts as a mistake.",
     "feature prices": "The features cost more than they saved, so it stopped buying them.",
     "audits": "Most calls were audits, whose number hardly grows with the table.",
     "doubt": "Most calls went on items that it was unsure of. Better features would save more.",
@@ -26,7 +27,7 @@ _CAUSES = {
 @dataclass(frozen=True)
 class TableAdvice:
     limited_by: str
-    """Its size, noise, a one-sided limit, a rare answer, feature prices, audits or doubt."""
+    """Its size, noise, a one-sided limit, a rare answer, failures, feature prices, audits or doubt."""
     asked: int
     """How many items needed an expensive call."""
     noise: float

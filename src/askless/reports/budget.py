@@ -50,6 +50,8 @@ class BudgetReport:
     """Counts of answers, each with the share since the count before that took no shortcut."""
     protects_rarer: bool
     """Whether the mistakes are also held to half the count of the rarer answer."""
+    recalls: dict[str, float] | None = None
+    """For a labeller, the least for each label that has one."""
     advice: TableAdvice | None = None
     """On the latest whole table."""
 
@@ -65,6 +67,10 @@ class BudgetReport:
             "at most {} wrong": self.max_error,
             "precision at least {}": self.min_precision or None,
             "recall at least {}": self.min_recall or None,
+        }
+        terms |= {
+            f"recall of {_braced(label)} at least {{}}": share
+            for label, share in (self.recalls or {}).items()
         }
         stated = ((text, share) for text, share in terms.items() if share is not None)
         allowed = ", ".join(text.format(f"{100 * share:g}%") for text, share in stated)
@@ -118,8 +124,12 @@ class BudgetReport:
                 f"Audits (random spot checks) tested {counted(self.audits, 'more prediction')}, "
                 f"and corrected {self.catches:,}."
             )
-        if self.shortcuts:
+        if self.shortcuts and self.recalls is None:
             yield (
                 f"At most {self.wrong_true_bound:,} answers are wrongly true, and "
                 f"at most {self.wrong_false_bound:,} wrongly false."
             )
+
+
+def _braced(text: str) -> str:
+    return text.replace("{", "{{").replace("}", "}}")

@@ -1,10 +1,11 @@
 """What a rule has asked, spent and saved."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from askless.reports.budget import BudgetReport
+from askless.reports.labels import Confusion, LabelReport, label_blocks
 from askless.reports.pictures import Picture, funnel, spending
 from askless.reports.views import Block, Grid, View, duration, times
 from askless.reports.wording import Lot, counted, is_even, money
@@ -73,6 +74,9 @@ class Report(View):
     """What the results that came from the cache had cost to buy."""
     feature_failures: int = 0
     """How many times a feature failed. Each cost its item the chance of a shortcut."""
+    labels: list[LabelReport] | None = None
+    """For a labeller, whose labelled items count as true in `answers`."""
+    confusions: list[Confusion] = field(default_factory=list)
 
     def blocks(self) -> Iterator[Block]:
         if self.undecided:
@@ -85,12 +89,15 @@ class Report(View):
         else:
             unknown = self.answers["unknown"] - self.undecided
             kinds = self.answers | {"unknown": unknown, "undecided": self.undecided}
-            answers = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)
+            answers = ", ".join(f"{n:,} {self._word(kind)}" for kind, n in kinds.items() if n)
             yield f"{counted(self.items, 'item')}: {answers}."
         yield from self._bill()
         yield from self._saving()
         if self.budget:
             yield self.budget.verdict(self.answers["true"] + self.answers["false"])
+        if self.labels:
+            are_exact = not (self.budget and self.budget.shortcuts)
+            yield from label_blocks(self.labels, self.confusions, are_exact=are_exact)
         yield from self._table()
         if self.budget:
             yield from self.budget.blocks()
@@ -102,7 +109,10 @@ class Report(View):
 
     def headlines(self) -> dict[str, str]:
         figures = {"Undecided at the cap": f"{self.undecided:,}"} if self.undecided else {}
-        figures |= {"Items": f"{self.items:,}", "True": f"{self.answers['true']:,}"}
+        figures |= {
+            "Items": f"{self.items:,}",
+            self._word("true").title(): f"{self.answers['true']:,}",
+        }
         if self.answers["failed"]:
             figures["Failed"] = f"{self.answers['failed']:,}"
         figures["Spent"] = self._cost(self.spent) if self._paid or self._is_timed else "0"
@@ -149,6 +159,14 @@ class Report(View):
     def _shown_saving(self) -> float | None:
         """None where it would only compare the time of free checks, beside priced ones."""
         return self.estimated_saving if self._paid or self._is_timed else None
+
+    def _word(self, word: str) -> str:
+        """As it should read for a labeller."""
+        return (
+            word
+            if self.labels is None
+            else {"true": "labelled", "check": "question"}.get(word, word)
+        )
 
     def _bill(self) -> Iterator[str]:
         if self.items or self.spent:
@@ -203,7 +221,7 @@ class Report(View):
     def _table(self) -> Iterator[Block]:
         units = self._units.values()
         rare = [kind for kind in ("unknown", "failed") if any(getattr(u, kind, 0) for u in units)]
-        counts = ["asked", "true", "false", *rare, "skipped"]
+        counts = ["asked", *["true", "false"] * (self.labels is None), *rare, "skipped"]
         dearest = sorted(self.order, key=lambda name: -self.checks[name].cost)
         shown = set(dearest[:_MAX_ROWS])
         rows = [
@@ -215,7 +233,7 @@ class Report(View):
             cells = {"asked": f"{resource.fetched:,}", "failed": f"{resource.failed:,}"}
             figures = (cells.get(count, "") for count in counts)
             rows.append([f"resource: {name}", *figures, self._cost_of(resource)])
-        title = "checks, in order" if len(self.checks) > 1 else "check"
+        title = "checks, in order" if len(self.checks) > 1 else self._word("check")
         yield Grid([title, *counts[:-1], "not asked", "time" if self._is_timed else "cost"], rows)
         if len(dearest) > len(shown):
             yield f"The {len(dearest) - len(shown):,} checks that cost least are not shown."

@@ -56,3 +56,13 @@ def counted(count: int, noun: str) -> str:
 def is_even(saving: float) -> bool:
     """Whether the two costs in a ratio are much the same."""
     return abs(saving - 1) < _NO_SAVING
+
+
+def label_text(label: object) -> str:
+    """
+    >>> label_text(frozenset("ba")), label_text(frozenset()), label_text(None)
+    ('a, b', 'no tags', 'unknown')
+    """
+    if isinstance(label, frozenset):
+        return ", ".join(sorted(map(str, label))) or "no tags"
+    return "unknown" if label is None else str(label)

@@ -28,12 +28,15 @@ class Adviser:
     def __init__(self, engine: Engine) -> None:
         self._engine, self._program = engine, engine.program
         learned, tallies, self._costs, self._plan = engine.knowledge()
-        self.items_seen = engine.accounts.items_seen
+        self._items_seen = engine.accounts.items_seen
         counted = total(tallies.values()).units
         checks = [counted.get(name) for name in self._program.formula.names]
         rates = [(each.true + 1) / (each.true + each.false + 2) if each else 0.5 for each in checks]
         self._chances = _Chances(learned, rates)
         self._outlook = lru_cache(maxsize=4096)(self._work_out)
+
+    def is_current(self, engine: Engine) -> bool:
+        return engine is self._engine and engine.accounts.items_seen == self._items_seen
 
     def advise(self, item: Any, known: Mapping[str, Any]) -> Decision:
         program = self._program

@@ -118,6 +118,6 @@ class Books:
         function, rows = self._functions[unit], []
         for evaluation, value, cost in bought:
             place = evaluation.tag or (self.place() if self.place else None)
-            if place and (text := result_text(value, self._program.is_check(unit))):
+            if place and (text := result_text(value, self._program.units[unit])):
                 rows.append((place.key(function), function, text, cost))
         return rows

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 from askless.errors import InputError
 from askless.logic.outcomes import members
-from askless.runtime.checks import Unit
+from askless.runtime.checks import Check, Unit
 from askless.runtime.edits.bytecode import bytecode_digest
 from askless.runtime.edits.fingerprints import OWN_CODE
 from askless.runtime.edits.history import Code, Edits, unit_label
+from askless.runtime.labels import plain_label
 from askless.runtime.program import Program
 from askless.store import values
 from askless.store.results import Spending, Store
@@ -96,11 +97,11 @@ class ResultCache:
         self, unit: int, bought: Iterable[tuple[Any, Any, float]], spending: Iterable[Spending] = ()
     ) -> None:
         """Keep some evaluations' values, with what each cost."""
-        is_check, warn = self._program.is_check(unit), partial(self._warn_of_value, unit)
+        function, warn = self._program.units[unit], partial(self._warn_of_value, unit)
         rows = [
             (evaluation.keys[unit], self._numbers[unit], text, cost)
             for evaluation, value, cost in bought
-            if (text := result_text(value, is_check, warn))
+            if (text := result_text(value, function, warn))
         ]
         self.store.put(rows, spending)
 
@@ -137,13 +138,13 @@ class ResultCache:
 
 
 def result_text(
-    value: Any, is_check: bool, warn: Callable[[Exception], None] = lambda error: None
+    value: Any, function: Unit, warn: Callable[[Exception], None] = lambda error: None
 ) -> str | None:
     """A result as it is kept on disk, if it can be: the value itself, or else a check's truth."""
     try:
-        return values.dump(value)
+        return values.dump(plain_label(value) if function.gives_labels else value)
     except (TypeError, ValueError, RecursionError) as error:
-        if is_check:
+        if isinstance(function, Check):
             return values.dump(bool(value))
         warn(error)
         return None

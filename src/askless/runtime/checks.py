@@ -65,6 +65,8 @@ class CheckOptions(ResourceOptions, total=False):
 class Unit(Generic[Signature]):
     """Work that is done at most once for an item: a check or a resource."""
 
+    gives_labels = False
+
     def __init__(
         self,
         function: Function,

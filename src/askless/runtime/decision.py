@@ -11,8 +11,8 @@ class Decision:
     """An answer, why it holds, and what it cost. It is truthy only when the answer is `True`."""
 
     item: Any
-    value: bool | None
-    """The answer, with `None` for unknown."""
+    value: Any
+    """True, false or a label, with `None` for unknown."""
     because: dict[str, bool | None]
     """The certificate: outcomes that settle the answer. It may change with the learned order."""
     asked: tuple[str, ...]

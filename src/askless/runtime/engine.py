@@ -122,7 +122,7 @@ class Engine:
             self._count(evaluation.step, 1, typical=not evaluation.has_own_order)
             self.policy.review()
         if evaluation.capped:
-            self._warn_of_cap()
+            self.warn_of_cap()
 
     def count_rows(self, step: Step, rows: int, items: int, *, capped: bool = False) -> None:
         """Count some rows of a table that ended at a step, and the items that they stand for."""
@@ -133,13 +133,20 @@ class Engine:
             self.accounts.counters.count_extras({}, capped * items)
             self.policy.review()
         if capped:
-            self._warn_of_cap()
+            self.warn_of_cap()
+
+    def count_ahead(self, step: Step) -> None:
+        """Count the calls for a row that was asked for a forecast or the like, and not delivered."""
+        with self._lock:
+            self.accounts.counters.count_ahead(step)
+            self.policy.count(step.outcomes, 1)
+            self.policy.review()
 
     def count_hits(self, hits: Mapping[int, float]) -> None:
         with self._lock:
             self.accounts.counters.count_extras(hits, 0)
 
-    def _warn_of_cap(self) -> None:
+    def warn_of_cap(self) -> None:
         if not self.stops_at_cap:
             self.program.alerts.once(
                 "cap",

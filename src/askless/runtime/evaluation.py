@@ -12,6 +12,7 @@ from askless.runtime.cache import ResultCache
 from askless.runtime.calls.invoke import REFUSED, Result
 from askless.runtime.calls.outcomes import WrongReturn, outcome_of
 from askless.runtime.decision import Decision
+from askless.runtime.labels import plain_label
 from askless.runtime.program import Program
 from askless.runtime.steps import Step, StepTree
 from askless.stand_ins.features import Features
@@ -47,6 +48,8 @@ class Evaluation:
     errand: Errand | None = None
     place: int | None = None
     """In a whole table, if it has failed."""
+    guess: Any = None
+    """The label that a shortcut gives."""
     chance: float | None = None
     """That its shortcut is right."""
 
@@ -197,7 +200,9 @@ class Evaluation:
         return len(self.values) + len(self.errors)
 
     @property
-    def answer(self) -> bool | None:
+    def answer(self) -> Any:
+        if self.program.gives_labels:
+            return plain_label(self.values.get(0, self.guess))
         return None if self.step.value is None else ANSWERS[self.step.value]
 
     def failure(self) -> Exception:

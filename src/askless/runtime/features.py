@@ -89,19 +89,27 @@ class FeatureReader(Resource):
                 fix = suggest(others[near] if near else field, others.values())
                 raise UnknownFieldError(f'The feature "{field}" is not a field of the items. {fix}')
 
+    def read_fields(self, item: Any) -> dict[str, object]:
+        return {field: field_of(item, field) for field in self.fields}
+
     def read_all(
         self, items: Sequence[Any], computed: Sequence[Sequence[object]]
     ) -> list[Features]:
         """Many items' features, given a column from each function."""
-        columns = {field: [_field(item, field) for item in items] for field in self.fields}
+        columns = {field: [field_of(item, field) for item in items] for field in self.fields}
         return extract_all(columns | dict(zip(self._names, computed, strict=True)))
 
     def _read(self, item: Any, *computed: object) -> Features:
-        values = {field: _field(item, field) for field in self.fields}
-        return extract(values | dict(zip(self._names, computed, strict=True)))
+        return extract(self.read_fields(item) | dict(zip(self._names, computed, strict=True)))
 
 
-def _field(item: Any, name: str) -> object:
+def whole_item(item: Any) -> object:
+    """What a prompt's `{item}` shows: the field of that name if there is one, or else all of it."""
+    value = item["item"] if _has_keys(item) and "item" in dict(item) else item
+    return value if isinstance(value, str | int | float | Mapping) else str(value)
+
+
+def field_of(item: Any, name: str) -> object:
     if isinstance(item, dict | Mapping):
         return item.get(name)
     return dict(item).get(name) if _has_keys(item) else getattr(item, name, None)

@@ -23,6 +23,10 @@ class Items(ABC):
     @abstractmethod
     def take(self, places: Integers) -> list[Any]: ...
 
+    def index(self, places: Integers) -> list[Any]:
+        """What else a batch function can see of some items, if anything."""
+        return []
+
     def chunks(self) -> Iterator[Integers]:
         return (np.arange(at, min(at + CHUNK, len(self))) for at in range(0, len(self), CHUNK))
 
@@ -47,8 +51,7 @@ def at_hand(items: Iterable[Any]) -> Items:
         check_size(len(items))
     if isinstance(items, Items):
         return items
-    # Not any sequence will do: one that makes its items afresh may reuse their addresses.
-    listed = items if isinstance(items, range) else list(islice(items, MAX_ITEMS + 1))
+    listed = items if isinstance(items, Sequence) else list(islice(items, MAX_ITEMS + 1))
     check_size(len(listed))
     return _Listed(listed)
 

@@ -37,6 +37,7 @@ class Program:
         self.largest_batch = max((unit.batch or 0 for unit in self.units), default=0)
         self.largest_check_batch = max((check.batch or 0 for check in self.checks), default=0)
         self.priced_by_item = [at for at, unit in enumerate(self.units) if unit.price_of]
+        self.gives_labels = any(check.gives_labels for check in self.checks)
         self.alerts = Alerts()
         self.async_unit = next((unit for unit in self.units if unit.is_async), None)
         self.names = [unit.name for unit in self.units]

@@ -34,6 +34,8 @@ class Counted(Struct, omit_defaults=True):
     hits: Count = 0
     saved: Amount = 0.0
     """What the results that came from the cache had cost to buy."""
+    ahead: Count = 0
+    """The calls for a forecast, a count or a search, whose items are not counted."""
 
     @property
     def asked(self) -> int:

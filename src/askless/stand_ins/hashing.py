@@ -17,8 +17,8 @@ MOST_TEXTS = 1 << 32 - _BITS
 Slots = NDArray[np.integer]
 Hashes = NDArray[np.uint64]
 
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, kana and Chinese characters
-_WORD = re.compile(rf"[^\W{_UNSPACED}]+|\S")
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, kana and Chinese characters
+_WORD = re.compile(rf"[^\W{UNSPACED}]+|\S")
 _MULTIPLIER = 0x9E3779B97F4A7C15
 _RUNS = np.array([[(1 << 8 * length) - 1] for length in (3, 4, 5)], np.uint64)
 _32, _SHIFT = np.array(32, np.uint64), np.array(64 - _BITS, np.uint64)

@@ -11,7 +11,7 @@ from askless.stand_ins.encoding import EncodedItem, Encoder
 from askless.stand_ins.features import Features
 from askless.stand_ins.hashing import slot
 from askless.stand_ins.model import CheckModel
-from askless.stand_ins.saved import SavedStandIn
+from askless.stand_ins.saved import SavedClassifier, SavedStandIn
 from askless.stats.rates import OutcomeRates
 from askless.stats.sample import Floats
 
@@ -42,6 +42,8 @@ class Predictor:
         self._formula = formula
         self._encoder = Encoder()
         self._models: dict[int, CheckModel] = {}
+        self._classifiers: dict[str, SavedClassifier] = {}
+        """Only a whole table uses or trains one."""
         self.rate = OutcomeRates(len(formula.checks))
 
     def choose_checks(self, costs: Costs) -> None:
@@ -71,17 +73,20 @@ class Predictor:
 
     def save(self) -> SavedStandIn:
         models = {self._formula.names[check]: each.save() for check, each in self._models.items()}
-        return SavedStandIn(self._encoder.save(), models)
+        return SavedStandIn(self._encoder.save(), models, dict(self._classifiers))
 
     def absorb(self, saved: SavedStandIn, valid: Collection[str], share: float) -> None:
         """Take in a copy's models of the `valid` checks, of whose labels a `share` are new."""
         self._encoder.absorb(saved.scales)
+        for name in saved.classifiers.keys() & set(valid):
+            both = saved.classifiers[name], self._classifiers.get(name)
+            self._classifiers[name] = max(filter(None, both), key=lambda each: each.learned)
         for name, check in self._formula.index.items():
             if name in valid and name in saved.models and (model := self._model(check)):
                 model.absorb(saved.models[name], share)
 
     def forget(self) -> None:
-        self._encoder = Encoder()
+        self._encoder, self._classifiers = Encoder(), {}
         self._models = {check: CheckModel() for check in self._models}
 
     def _model(self, check: int) -> CheckModel | None:

@@ -28,13 +28,27 @@ class SavedModel(Struct):
     calibration: bytes
 
 
-class SavedStandIn(Struct):
+class SavedClassifier(Struct):
+    labels: list[str]
+    """Each as the cache writes a value."""
+    learned: Amount
+    used: bytes
+    largest: bytes
+    weights: bytes
+    """A byte for each used slot and label, compressed: the signed root of its share of the largest."""
+    calibration: bytes
+    are_near: bool = False
+
+
+class SavedStandIn(Struct, omit_defaults=True):
     scales: SavedScales
     models: dict[str, SavedModel]
+    classifiers: dict[str, SavedClassifier] = {}
 
     @property
     def labels(self) -> float:
-        return max((sum(model.labels) for model in self.models.values()), default=0)
+        counts = [sum(model.labels) for model in self.models.values()]
+        return max([0, *counts, *(each.learned for each in self.classifiers.values())])
 
 
 def pack(array: NDArray[np.floating]) -> bytes:

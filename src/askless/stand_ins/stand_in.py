@@ -162,7 +162,7 @@ class StandIn:
         """Take the models of a table, which began from these."""
         self.predictor.forget()
         self._labels = 0
-        self.absorb(saved, saved.models, 1.0)
+        self.absorb(saved, self._formula.names, 1.0)
 
     @property
     def _least_risk(self) -> float:

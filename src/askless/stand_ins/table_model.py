@@ -1,5 +1,6 @@
 """One question's model on a whole table: a linear SVM, fitted afresh to all that is bought."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from askless.budget.guarantee.table_limits import Flags
 from askless.stand_ins.calibration import Calibration
 from askless.stand_ins.encoding import Encoded
+from askless.stand_ins.features import Values
 from askless.stand_ins.hashing import SLOTS, Slots
 from askless.stand_ins.model import Linear
 from askless.stats.sample import Floats
@@ -38,47 +40,51 @@ class Corpus(NamedTuple):
         )
 
 
-def fit_weights(rows: Encoded, labels: Flags, corpus: Corpus) -> Floats:
-    """Weights for the rows as they are, on about the scale of log odds.
+def fit_weights(rows: Encoded, targets: Flags, corpus: Corpus) -> tuple[Slots, Values]:
+    """The slots that are used, and their weights for each column of `targets`.
 
-    The SVM sees each word scaled up by its promise, and by how unevenly it falls on the labels.
+    The SVM sees each slot scaled up by its promise and, for a lone column, by how unevenly it
+    falls on the labels. The weights are for the rows as they are.
     """
     from scipy.sparse import csr_array
     from sklearn.svm import LinearSVC
 
-    matrix, rate = rows.matrix, labels.mean()
-    if rate in (0, 1):
-        return np.zeros(SLOTS)
-    falses, trues = rows.sightings(labels)
+    matrix, (size, columns) = rows.matrix, targets.shape
+    falses, trues = rows.sightings(targets[:, 0])
     used = np.flatnonzero(falses + trues)
-    columns = np.zeros(SLOTS, np.int32)
-    columns[used] = np.arange(len(used))
-    ratios = (trues[used] / rate + _PRIOR_SIGHTINGS) / (
-        falses[used] / (1 - rate) + _PRIOR_SIGHTINGS
+    places = np.zeros(SLOTS, np.int32)
+    places[used] = np.arange(len(used))
+    indices, scales, is_amount = (
+        places[matrix.indices],
+        corpus.promise[used],
+        np.isin(used, rows.amounts),
     )
-    scales = corpus.promise[used] * np.sqrt(np.abs(np.log(ratios)) + _LEAST_RATIO)
-    indices = columns[matrix.indices]
-    is_amount = np.isin(used, rows.amounts)
-    squares = np.bincount(indices, np.square(matrix.data), len(used)) / len(labels)
+    if columns == 1 and 0 < (rate := targets.mean()) < 1:
+        ratios = (trues[used] / rate + _PRIOR_SIGHTINGS) / (
+            falses[used] / (1 - rate) + _PRIOR_SIGHTINGS
+        )
+        scales *= np.sqrt(np.abs(np.log(ratios)) + _LEAST_RATIO)
+    squares = np.bincount(indices, np.square(matrix.data), len(used)) / size
     scales /= np.sqrt(squares @ (scales**2 * ~is_amount))
     scales[is_amount] = _AMOUNT_SCALE / max(len(rows.amounts), 1) ** 0.25
     scales[0] = 1 / np.sqrt(squares[0])  # The intercept, which every row has.
-    scaled = csr_array(
-        (matrix.data * scales[indices], indices, matrix.indptr), (len(labels), len(used))
-    )
+    scaled = csr_array((matrix.data * scales[indices], indices, matrix.indptr), (size, len(used)))
     svm = LinearSVC(
-        C=min(1.0, _FULL_FIT / len(labels)),
+        C=min(1.0, _FULL_FIT * math.sqrt(columns) / size),
         dual=True,
-        tol=0.05,
-        class_weight="balanced",
+        tol=0.05 if columns == 1 else 0.2,
+        class_weight="balanced" if columns == 1 else None,
         fit_intercept=False,
         max_iter=100_000,
         random_state=0,
     )
-    weights = np.zeros(SLOTS)
-    weights[used] = svm.fit(scaled, labels).coef_[0] * scales
-    # Margins shrink and grow from fit to fit, which would spoil a calibration that spans several.
-    return weights * _MEAN_SCORE / float(np.abs(corpus.sample.matrix @ weights).mean() + 1e-12)
+    weights = np.zeros((len(used), columns), np.float32)
+    for column, labels in enumerate(targets.T):
+        if labels.all() or not labels.any():
+            weights[0, column] = scales[0] * (2 * labels[0] - 1) * (columns > 1)
+        else:
+            weights[:, column] = svm.fit(scaled, labels).coef_[0] * scales
+    return used, weights
 
 
 class TableModel:
@@ -105,8 +111,14 @@ class TableModel:
     def fit(self, rows: Encoded, labels: Flags, corpus: Corpus) -> None:
         earlier = self._earlier
         share = len(labels) / (len(labels) + sum(earlier.labels))
-        weights = share * fit_weights(rows, labels, corpus) + (1 - share) * earlier.weights
-        self._weights = weights.astype(np.float32)
+        weights, (used, fitted) = (
+            np.zeros(SLOTS, np.float32),
+            fit_weights(rows, labels[:, None], corpus),
+        )
+        weights[used] = fitted[:, 0]
+        # Margins shrink and grow from fit to fit, which would spoil a calibration that spans several.
+        weights *= _MEAN_SCORE / float(np.abs(corpus.sample.matrix @ weights).mean() + 1e-12)
+        self._weights = share * weights + (1 - share) * earlier.weights
         self._training = rows, labels
 
     def forget_earlier(self) -> None:

@@ -41,6 +41,7 @@ class PlainDecision(NamedTuple):
     values: dict[str, Any]
     cost: float
     chance: float | None = None
+    label: Any = None
 
 
 class Run(msgspec.Struct, array_like=True):

@@ -9,13 +9,13 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from askless.budget.guarantee.table_limits import UNKNOWN_ANSWER, Flags, Integers
+from askless.budget.guarantee.table_limits import Flags, Integers
 from askless.runtime.calls.invoke import Result
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Errand, Evaluation, Tagged, untagged
 from askless.runtime.items import CHUNK, Items
 from askless.stand_ins.features import Features
-from askless.stand_ins.predictor import worth_modelling
+from askless.tables.questions import Question
 from askless.tables.stops import Stops
 from askless.tables.table import Status, Table
 from askless.tables.trails import Trail, Trails
@@ -35,16 +35,13 @@ class Outage(Exception):
     """Every row of a round has failed, and so has the first row that is still to be answered."""
 
 
-def rule_answer(evaluation: Evaluation) -> int:
-    return UNKNOWN_ANSWER if (answer := evaluation.answer) is None else int(answer)
-
-
 class Buyer:
     """Keeps the table's arrays and the engine's counts in step with what is bought.
 
     Attributes:
         asked: How many rows have needed a call beyond their screening.
         expected: How many more will, as far as is known.
+        delivers: Whether its rows count as the rule's items, unlike those of a forecast.
         least: How many rows a round needs to keep the calls busy.
     """
 
@@ -53,28 +50,37 @@ class Buyer:
         engine: Engine,
         items: Items,
         table: Table,
+        question: Question,
         progress: Progress,
         concurrency: int,
-        answer_of: Callable[[Evaluation], int] = rule_answer,
     ) -> None:
         self.engine, self.items, self.table = engine, items, table
         self.trails = Trails(len(table), engine.policy.tree.root)
         self.stops = Stops(engine, self.take(np.arange(min(len(table), 32))))
         self.asked, self.expected = 0, float(len(table))
         self.least = max(_SMALLEST_ROUND, 4 * concurrency, engine.program.largest_check_batch)
+        self.delivers = False
         self._was_asked = np.zeros(len(table), bool)
-        self._progress, self._answer_of = progress, answer_of
+        self.question, self.concurrency = question, concurrency
+        self._progress, self._failures = progress, 0
 
     def take(self, rows: Integers) -> list[Any]:
         return self.items.take(self.table.first_items[rows])
 
     def having_labels(self, rows: Integers) -> Integers:
         """Those that have had an expensive check, and were not settled by a cheap one."""
-        checks = worth_modelling(self.stops.costs, len(self.engine.program.checks))
-        mask = sum(1 << check for check in checks)
+        mask = sum(1 << check for check in self.stops.modelled)
         has_label = np.array([bool(each.asked & mask) for each in self.trails.outcomes])
         labelled: Integers = rows[has_label[self.trails.groups[rows]]]
         return labelled
+
+    def calls(self) -> int:
+        """How many times it has asked an expensive check."""
+        names, trails = self.engine.program.names, self.trails
+        expensive = {names[check] for check in self.stops.expensive}
+        rows = np.bincount(trails.numbers).tolist()
+        counts = (sum(name in expensive for name in trail.asked) for trail in trails.all)
+        return sum(count * times for count, times in zip(counts, rows, strict=False))
 
     def screen(
         self, rows: Integers, *, may_pay: bool, look_up: Flags | None = None
@@ -85,14 +91,17 @@ class Buyer:
             return _next_unit(evaluation, lambda: self.stops.ends_at(evaluation.step, may_pay))
 
         for chunk in _growing(rows, _FIRST_CHUNK, 4 * CHUNK):
-            self.stops.reprice()
-            groups, places = np.unique(self.trails.groups[chunk], return_inverse=True)
-            outcomes = map(self.trails.outcomes.__getitem__, groups.tolist())
-            wanted = np.array([not self.stops.ends_after(each, may_pay) for each in outcomes])[
-                places
-            ]
+            wanted = self.need_screening(chunk, may_pay)
             if len(chunk := chunk[wanted if look_up is None else wanted | look_up[chunk]]):
                 yield from self._round(self.table.open_among(chunk), errand)
+
+    def need_screening(self, rows: Integers, may_pay: bool = True) -> Flags:
+        self.stops.reprice()
+        groups, places = np.unique(self.trails.groups[rows], return_inverse=True)
+        outcomes = map(self.trails.outcomes.__getitem__, groups.tolist())
+        return np.array([not self.stops.ends_after(each, may_pay) for each in outcomes], bool)[
+            places
+        ]
 
     def advance(self, rows: Integers) -> Rounds[None]:
         """Ask each row's next expensive check, and go on to where a shortcut could be taken."""
@@ -107,13 +116,15 @@ class Buyer:
     def buy(self, rows: Integers, errand: Errand | None = None) -> Rounds[None]:
         """Get some rows' exact answers."""
         table, errand = self.table, errand or _next_unit
-        for chunk in _growing(table.open_among(rows), max(self.asked, 256), 16 * CHUNK):
+        first = 1 if self.question.needs_a_look else max(self.asked, self.least)
+        for chunk in _growing(table.open_among(rows), first, 16 * CHUNK):
             yield from self._round(chunk, errand, self._count_asked)
-            has_failed = table.status[chunk] == Status.FAILED
-            if self.engine.raises and len(chunk) >= _FEWEST_FOR_AN_OUTAGE and has_failed.all():
-                first = table.having(Status.OPEN, Status.FAILED)[:1]
-                yield from self._round(table.open_among(first), _next_unit)
-                if table.status[first] == Status.FAILED:
+            have_failed = bool((table.status[chunk] == Status.FAILED).all())
+            self._failures = (self._failures + len(chunk)) * have_failed
+            if self.engine.raises and self._failures >= _FEWEST_FOR_AN_OUTAGE:
+                earliest = table.having(Status.OPEN, Status.FAILED)[:1]
+                yield from self._round(table.open_among(earliest), _next_unit)
+                if table.status[earliest] == Status.FAILED:
                     raise Outage
 
     def describe(self, rows: Integers) -> Rounds[Sequence[Features | None]]:
@@ -164,6 +175,7 @@ class Buyer:
             is_describing = errand is Evaluation.unit_for_features
             for row, evaluation in zip(rows.tolist(), evaluations, strict=False):
                 self._put_back(row, evaluation, is_describing)
+        self.question.check()
         return evaluations
 
     def _open(self, item: Any, trail: Trail) -> Evaluation:
@@ -187,7 +199,7 @@ class Buyer:
         values, hits, units = evaluation.values, evaluation.hits, self.engine.program.rule_units
         if is_describing or hits or evaluation.tag:  # A million embeddings would not fit in memory.
             values = {unit: value for unit, value in values.items() if unit < units}
-            hits = {unit: cost for unit, cost in hits.items() if unit < units or is_describing}
+            hits = {unit: cost for unit, cost in hits.items() if (unit >= units) == is_describing}
         if hits:
             self.engine.count_hits(hits)
         if evaluation.cost:
@@ -200,8 +212,11 @@ class Buyer:
             status = Status.CAPPED if reason else Status.FAILED if step.failures else Status.EXACT
             table.status[row] = status
             if status is Status.EXACT:
-                table.answers[row] = self._answer_of(evaluation)
-            self.engine.count_rows(step, 1, table.copies.item(row), capped=bool(reason))
+                table.answers[row] = self.question.note(evaluation.answer)
+            if self.delivers:
+                self.engine.count_rows(step, 1, table.copies.item(row), capped=bool(reason))
+            else:
+                self.engine.count_ahead(step)
 
     def _count_asked(self, row: int) -> None:
         if self._was_asked[row]:

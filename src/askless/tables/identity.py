@@ -1,9 +1,12 @@
 """Tells which items of a table are identical, and knows them again in a later run."""
 
 import marshal
+import pickle
+import secrets
 from collections.abc import Callable, Sequence
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from itertools import repeat
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,34 +20,40 @@ from askless.store.values import SCALARS, digest
 Hashes = NDArray[np.uint64]
 
 
-class Identities(NamedTuple):
-    hashes: Hashes
-    """One for each item. Identical items have the same."""
-    has_known: Flags
-    """Which items come with results."""
-    are_lasting: bool
-    """Whether they mean anything to another process. An address does not."""
+def identify(items: Items, program: Program) -> tuple[Hashes, Flags]:
+    """Each item's hash, and whether it comes with results.
 
-
-def identify(items: Items, program: Program) -> Identities:
-    """Items are identical if their contents are. Where every function has a `key`, those do."""
-    keys = [unit.key for unit in program.units[: program.rule_units] if unit.key]
-    keys = keys if len(keys) == program.rule_units else []
+    Items are identical if their contents are. Where every function has a `key`, those decide.
+    """
+    keys = keys_of(program)
     hashes, has_known = np.empty(len(items), np.uint64), np.zeros(len(items), bool)
-    strangers = 0
     for places in items.chunks():
         chunk = items.take(places)
         if type(chunk[0]) is Tagged:
             has_known[places] = [bool(each.known) for each in chunk]
             chunk = [each.item for each in chunk]
-        contents = [_content(item, keys) for item in chunk]
-        strangers += contents.count(None)
-        digests = [
-            blake2b(content or b"at %d" % id(item), digest_size=8).digest()
-            for item, content in zip(chunk, contents, strict=True)
-        ]
+        if program.largest_batch and not keys and (index := items.index(places)):
+            chunk = [*zip(chunk, index, strict=True)]
+        digests = map(hash_of, chunk, places.tolist(), repeat(keys))
         hashes[places] = np.frombuffer(b"".join(digests), "<u8")
-    return Identities(hashes, has_known, not strangers)
+    return hashes, has_known
+
+
+def keys_of(program: Program) -> list[Callable[[Any], object]]:
+    keys = [unit.key for unit in program.units[: program.rule_units] if unit.key]
+    return keys if len(keys) == program.rule_units else []
+
+
+def hash_of(item: object, place: int, keys: Sequence[Callable[[Any], object]]) -> bytes:
+    return blake2b(_content(item, keys) or _alone(item, place), digest_size=8).digest()
+
+
+def _alone(item: object, place: int) -> bytes:
+    """An item with no clear content is like no other. It is known again by its place and state."""
+    try:
+        return b"%d %b" % (place, pickle.dumps(item))
+    except Exception:
+        return secrets.token_bytes(16)
 
 
 def _content(item: Any, keys: Sequence[Callable[[Any], object]]) -> bytes | None:

@@ -24,6 +24,7 @@ from askless.tables.table import Proposals
 
 Kind = TypeVar("Kind")
 Shelf = MutableMapping[str, bytes]
+Intervals = list[tuple[int, tuple[int, ...]]]
 
 
 class Array(msgspec.Struct, array_like=True):
@@ -59,6 +60,7 @@ class Purchase(NamedTuple):
 class SavedFrozen(msgspec.Struct):
     proposals: list[Array]
     ladders: list[list[Test]]
+    labels: list[str]
     correction: float
     """By how much the model's risks were multiplied."""
 
@@ -83,18 +85,24 @@ class SavedPart(msgspec.Struct):
     is_shortcut: Array
     answers: Array
     risks: Array
-    labels: list[str] = []
-    """What each answer stands for, where they are labels."""
+    is_sample: Array
+    confusions: list[tuple[int, int, float]]
+    labels: list[str]
+    """Those that the answers stand for, where they are not true and false."""
 
 
 class Memory:
     """One rule's part of a shelf. What an edit has made stale is passed over."""
 
-    def __init__(self, shelf: Shelf, program: Program, edits: Edits | None) -> None:
+    def __init__(
+        self, shelf: Shelf, program: Program, edits: Edits | None, scope: str = ""
+    ) -> None:
         self._shelf, self._program, self._edits = shelf, program, edits
-        checks = [(str(each.when), each.otherwise, each.exact) for each in program.checks]
+        checks = [
+            (str(each.when), each.otherwise, each.exact, each.always) for each in program.checks
+        ]
         units = [*map(unit_label, program.units)]
-        rule = [str(program.formula.expression), checks, units[: program.rule_units]]
+        rule = [str(program.formula.expression), checks, units[: program.rule_units], scope]
         self._rule, self._features = digest(rule).hex(), digest(units[program.rule_units :]).hex()
 
     @cached_property
@@ -117,12 +125,22 @@ class Memory:
         part = self.read(name, SavedPart)
         return part if part and self._is_fresh(part.code) else None
 
-    def diary(self, settings: str, arrays: Sequence[NDArray[Any]], seed: int) -> "Diary":
-        """That of a stopped run on the same rows with the same settings, or else a new one."""
+    def name_for(self, settings: str, arrays: Sequence[NDArray[Any]]) -> str:
         hasher = blake2b(f"{self._features} {settings}".encode(), digest_size=16)
         for array in arrays:
             hasher.update(array.data)
-        name = f"progress {hasher.hexdigest()}"
+        return hasher.hexdigest()
+
+    def counts(self, name: str) -> tuple[Intervals, list[str]] | None:
+        saved = self.read(f"counts {name}", tuple[Code, Intervals, list[str]])
+        return saved[1:] if saved and self._is_fresh(saved[0]) else None
+
+    def set_counts(self, name: str, intervals: Intervals, labels: list[str]) -> None:
+        self.write(f"counts {name}", (self.code, intervals, labels))
+
+    def diary(self, settings: str, arrays: Sequence[NDArray[Any]], seed: int) -> "Diary":
+        """That of a stopped run on the same rows with the same settings, or else a new one."""
+        name = f"progress {self.name_for(settings, arrays)}"
         saved = self.read(name, SavedProgress)
         is_usable = saved and self._is_fresh(saved.code)
         return Diary(self, name, saved if saved and is_usable else SavedProgress(self.code, seed))

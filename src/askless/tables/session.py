@@ -1,190 +1,116 @@
-"""One call on a whole table: from its items, through a goal, to a finished evaluation for each."""
+"""One call on a whole table: its rows are looked up, and then given to a goal."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from askless.budget.guarantee.auditor import LedgerSummary
-from askless.budget.guarantee.ledger import ShortcutCounts, Totals
-from askless.budget.guarantee.table_limits import (
-    KINDS,
-    WRONGLY_FALSE,
-    WRONGLY_TRUE,
-    Flags,
-    Integers,
-    RuleLimits,
-)
-from askless.budget.stream.stops import EarlyStops
+from askless.budget.guarantee.table_limits import Flags
 from askless.runtime.edits.history import Code, Edits
 from askless.runtime.engine import Engine
-from askless.runtime.evaluation import Evaluation, Tagged, untagged
+from askless.runtime.evaluation import Tagged, untagged
 from askless.runtime.items import Items
-from askless.stand_ins.stand_in import StandIn
+from askless.runtime.program import Program
 from askless.tables.buying import Buyer, Outage, Progress, Rounds
-from askless.tables.deciding import DecideAll, Decided
-from askless.tables.identity import Hashes, identify
+from askless.tables.goals.deciding import decide_all
+from askless.tables.goals.exporting import Lesson
+from askless.tables.identity import Hashes, hash_of, identify, keys_of
 from askless.tables.memory import Memory, Shelf
-from askless.tables.proposing import RuleProposer
+from askless.tables.questions import Question
 from askless.tables.table import Status, Table
 from askless.tables.trails import Trail, Trails
+
+Result = TypeVar("Result")
+Goal = Callable[[Buyer, Memory], Rounds[Result]]
 
 _CHECKED_FOR_FIELDS = 64
 
 
-class Leftovers(NamedTuple):
-    """What a table with no store leaves in memory if it does not finish."""
-
+class _Leftovers(NamedTuple):
     code: Code
     hashes: Hashes
     trails: Trails
     shelf: Shelf
+
+
+@dataclass
+class Keepsakes:
+    """What a rule keeps of its last table.
+
+    Attributes:
+        leftovers: All that it found out, if it has no store and some rows have no answer yet.
+    """
+
+    leftovers: _Leftovers | None = None
+    lesson: Lesson | None = None
+
+    def recalled(self, items: Iterable[Any], program: Program) -> Iterator[Any]:
+        """A stream's items, each with the results that the table left for it."""
+        old, known, keys = self.leftovers, {}, keys_of(program)
+        if old and not Edits(program).is_rule_edited(old.code):
+            for row in np.flatnonzero(old.trails.numbers).tolist():
+                values = old.trails[row].values.items()
+                known[old.hashes[row].tobytes()] = {program.names[at]: each for at, each in values}
+        for place, item in enumerate(items):
+            results = type(item) is not Tagged and known.get(hash_of(item, place, keys))
+            yield Tagged(item, None, results) if results else item
+        self.leftovers = None
+
+
+@dataclass
+class Session(Generic[Result]):
+    """Once its rounds are done, it has a `buyer` and, unless there was an outage, a `result`."""
+
+    engine: Engine
     items: Items
-    """Those that are known by their addresses must stay alive."""
+    question: Question
+    goal: Goal[Result]
+    keepsakes: Keepsakes
+    result: Result | None = None
 
-
-class Session:
-    """`leftovers` holds those of the rule's last table, if any, and gets this one's."""
-
-    def __init__(
-        self,
-        engine: Engine,
-        items: Items,
-        leftovers: list[Leftovers],
-        progress: Progress,
-        concurrency: int = 1,
-    ) -> None:
-        assert engine.policy.auditor is not None
-        self._engine, self._items, self._leftovers, self._progress = (
-            engine,
-            items,
-            leftovers,
-            progress,
-        )
-        self._limits = RuleLimits(engine.policy.auditor.budget)
-        self._concurrency = concurrency
-
-    def rounds(self) -> Rounds[None]:
-        engine, program, items = self._engine, self._engine.program, self._items
-        if program.reader:
-            for item in items.take(np.arange(min(len(items), _CHECKED_FOR_FIELDS))):
-                program.reader.check_fields(untagged(item))
-        hashes, has_known, are_lasting = identify(items, program)
-        self._table = table = Table(hashes, self._limits.watched)
-        del hashes
-        self._buyer = buyer = Buyer(engine, items, table, self._progress, self._concurrency)
-        self._progress(0, len(table))
-        look_up = has_known[table.first_items] | bool(
-            engine.cache and engine.cache.store.has_results()
-        )
-        store = engine.cache.store if engine.cache else engine.books and engine.books.journal
-        if store and are_lasting:
+    def rounds(self, progress: Progress, concurrency: int = 1) -> Rounds[None]:
+        engine, program = self.engine, self.engine.program
+        table, look_up = self._table()
+        self.buyer = buyer = Buyer(engine, self.items, table, self.question, progress, concurrency)
+        buyer.delivers = self.goal is decide_all
+        progress(0, len(table))
+        look_up |= bool(engine.cache and engine.cache.store.has_results())
+        if store := engine.cache.store if engine.cache else engine.books and engine.books.journal:
             shelf, edits = store.tables, engine.cache.edits if engine.cache else Edits(program)
         else:
             shelf, edits = self._take_leftovers(look_up), None
-        goal = DecideAll(
-            buyer,
-            self._limits,
-            Memory(shelf, program, edits),
-            partial(RuleProposer, buyer),
-        )
+        memory = Memory(shelf, program, edits, str(self.question.tolerance))
         try:
-            with suppress(Outage):
-                yield from buyer.screen(table.having(Status.OPEN), may_pay=False, look_up=look_up)
-                self._count((yield from goal.run()))
+            yield from buyer.screen(table.having(Status.OPEN), may_pay=False, look_up=look_up)
+            self.result = yield from self.goal(buyer, memory)
+        except Outage:  # The failure is raised in its turn.
+            pass
         finally:
-            self._leftovers.clear()
-            if edits is None and table.has(Status.OPEN, Status.FAILED, Status.CAPPED):
+            self.keepsakes.leftovers = None
+            if not store and table.has(Status.OPEN, Status.FAILED, Status.CAPPED):
                 code = Edits(program).rule_code()
-                self._leftovers.append(Leftovers(code, table.hashes, buyer.trails, shelf, items))
+                self.keepsakes.leftovers = _Leftovers(code, table.hashes, buyer.trails, shelf)
 
-    def finished(self) -> Iterator[Evaluation]:
-        """Every item in input order."""
-        table, trails, program = self._table, self._buyer.trails, self._engine.program
-        for places in self._items.chunks():
-            rows = table.row_of_item[places]
-            is_first = table.first_items[rows] == places
-            columns = places, trails.numbers[rows], table.status[rows], table.answers[rows]
-            for item, place, number, status, answer, chance, cost, has_paid in zip(
-                self._items.take(places),
-                *(column.tolist() for column in columns),
-                (1 - table.risks[rows].astype(float)).round(6).tolist(),
-                (trails.costs[rows] * is_first).tolist(),
-                is_first.tolist(),
-                strict=True,
-            ):
-                step, values, errors, asked, hits, reason = trails.all[number]
-                evaluation = Evaluation(program, untagged(item), step)
-                if status == _SHORTCUT:
-                    evaluation.step, evaluation.chance = step.cut(bool(answer)), chance
-                elif status == _FAILED and type(item) is not Tagged:
-                    evaluation.place = place
-                elif status == _OPEN:  # The first row of an outage has raised it already.
-                    raise self._outage()
-                evaluation.values, evaluation.errors, evaluation.cost = values, errors, cost
-                if hits:
-                    evaluation.hits = dict.fromkeys(hits, 0.0)
-                if asked and has_paid:
-                    evaluation.asked = [*asked]
-                if reason:
-                    evaluation.reason, evaluation.capped = reason, True
-                yield evaluation
-
-    def _outage(self) -> Exception:
-        trail = self._buyer.trails[int(self._table.having(Status.FAILED)[0])]
-        return next(iter(trail.errors.values()))
+    def _table(self) -> tuple[Table, Flags]:
+        """With the rows that come with results."""
+        items, program = self.items, self.engine.program
+        if program.reader:
+            for item in items.take(np.arange(min(len(items), _CHECKED_FOR_FIELDS))):
+                program.reader.check_fields(untagged(item))
+        hashes, has_known = identify(items, program)
+        table = Table(hashes, self.question.limits.watched, self.question.answer_type)
+        places = np.flatnonzero(has_known)[::-1]
+        table.first_items[table.row_of_item[places]] = places
+        return table, has_known[table.first_items]
 
     def _take_leftovers(self, look_up: Flags) -> Shelf:
         """Their results count as known, unless the rule has been edited since."""
-        for code, hashes, trails, shelf, _ in self._leftovers.copy():
-            if len(self._table) and not Edits(self._engine.program).is_rule_edited(code):
-                is_here, rows = self._table.find(hashes)
-                own, root = self._buyer.trails, self._buyer.trails.all[0].step
-                for row, number in zip(
-                    rows.tolist(), trails.numbers[is_here].tolist(), strict=True
-                ):
-                    if values := trails.all[number].values:
-                        own[row], look_up[row] = Trail(root, values, {}), True
-                return shelf
-        return {}
-
-    def _count(self, decided: Decided) -> None:
-        engine, table, trails = self._engine, self._table, self._buyer.trails
-        rows = table.having(Status.SHORTCUT)
-        kinds = 2 * trails.numbers[rows] + table.answers[rows]
-        counts, copies = np.bincount(kinds), np.bincount(kinds, table.copies[rows])
-        for kind in np.flatnonzero(counts).tolist():
-            step = trails.all[kind // 2].step.cut(bool(kind % 2))
-            engine.count_rows(step, int(counts[kind]), int(copies[kind]))
-        engine.add_table(self._summary(decided, rows))
-
-    def _summary(self, decided: Decided, rows: Integers) -> LedgerSummary:
-        table, parts = self._table, decided.parts
-        copies = table.copies[rows]
-        by_answer: list[float] = np.bincount(table.answers[rows], copies, 2).tolist()
-        bound = {
-            kind: sum(part.bounds.get(kind, 0) for part in parts) for kind in self._limits.kinds
-        }
-        totals = Totals(
-            answers=sum(part.tally.answers for part in parts),
-            true=float(
-                table.copies[
-                    (table.answers == 1) & np.isin(table.status, (Status.EXACT, Status.SHORTCUT))
-                ].sum()
-            ),
-            shortcuts=sum(by_answer),
-            audits=decided.audits,
-            catches=decided.catches,
-            mistakes={term.name: bound[KINDS[term.answers]] for term in self._limits.budget.terms},
-        )
-        proposer = StandIn.name if self._engine.program.reader else EarlyStops.name
-        wrong = [bound[WRONGLY_FALSE], bound[WRONGLY_TRUE]]
-        counts = ShortcutCounts({proposer: totals.shortcuts} if len(rows) else {}, by_answer, wrong)
-        rate = decided.audits / (decided.audits + totals.shortcuts) if len(rows) else None
-        with_shortcuts = max(sum(part.tally.shortcuts > 0 for part in parts), 1)
-        return LedgerSummary(totals, counts, rate, 0, with_shortcuts, decided.advice)
-
-
-_OPEN, _SHORTCUT, _FAILED = map(int, (Status.OPEN, Status.SHORTCUT, Status.FAILED))
+        old, own = self.keepsakes.leftovers, self.buyer.trails
+        if old is None or Edits(self.engine.program).is_rule_edited(old.code):
+            return {}
+        is_here, rows = self.buyer.table.find(old.hashes)
+        for row, number in zip(rows.tolist(), old.trails.numbers[is_here].tolist(), strict=True):
+            if values := old.trails.all[number].values:
+                own[row], look_up[row] = Trail(own.all[0].step, values, {}), True
+        return old.shelf

@@ -13,8 +13,10 @@ from askless.planning.costs import Costs
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import untagged
 from askless.runtime.steps import Step
+from askless.stand_ins.predictor import worth_modelling
 
 _TIMED_CALLS = 8
+_A_QUESTION = 1.0  # seconds. What a labeller asks is costly, or there would be no labeller
 _REAL_PRICE = 0.02  # of what a shortcut saves
 _WORTH_SKIPPING = 1e-4  # seconds. A shortcut takes about as long
 
@@ -47,6 +49,8 @@ class Stops:
         engine = self._engine
         costs = engine.accounts.costs()
         prices = [price or self._usual.get(unit, 0.0) for unit, price in enumerate(costs.prices)]
+        if engine.program.gives_labels and not engine.accounts.estimator.priced:
+            prices[0] = max(prices[0], _A_QUESTION)
         self.costs: Costs = replace(costs, prices=prices)
         self.tree = engine.policy.tree
         formula, plan = engine.program.formula, self.tree.plan
@@ -59,6 +63,15 @@ class Stops:
         units = range(program.rule_units + 1, len(program.units))
         unseen = (self._usual.get(unit, 0.0) for unit in units if not estimator.gauges[unit].calls)
         return estimator.feature_cost() + sum(unseen)
+
+    @property
+    def modelled(self) -> list[int]:
+        return worth_modelling(self.costs, len(self._calls))
+
+    @property
+    def expensive(self) -> list[int]:
+        """The checks whose calls a user counts."""
+        return [check for check, is_paid in enumerate(self._is_paid) if is_paid] or self.modelled
 
     @property
     def dearest(self) -> float:
@@ -77,7 +90,7 @@ class Stops:
     def ends_at(self, step: Step, may_pay: bool = True) -> bool:
         """Whether screening ends here. A check with no price is asked until its cost is known."""
         assert step.check is not None
-        if self._is_paid[step.check] and not may_pay:
+        if self._engine.program.gives_labels or (self._is_paid[step.check] and not may_pay):
             return True
         if any(not self._is_untimed(check) for check in self._untimed):
             self.reprice()

@@ -2,7 +2,7 @@
 
 import enum
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,18 +48,20 @@ class Table:
         answers: The one that a row has, or is proposed while it is open.
         copies: How many items each row stands for.
         uncovered: How many of those are in no earlier part, and so under this run's guarantee.
+        is_sample: Marks exact rows that are a uniform sample of all, to test a model on.
     """
 
-    def __init__(self, hashes: Hashes, watched: Sequence[int]) -> None:
+    def __init__(self, hashes: Hashes, watched: Sequence[int], answer_type: Any = np.int8) -> None:
         self.first_items, self.row_of_item = _distinct(hashes)
         self.hashes, self.watched = hashes[self.first_items], watched
         self.copies = np.bincount(self.row_of_item).astype(np.int32)
         self.uncovered = self.copies.copy()
         size = len(self.copies)
         self.status = np.full(size, Status.OPEN, np.uint8)
-        self.answers = np.full(size, NO_ANSWER, np.int32)
+        self.answers = np.full(size, NO_ANSWER, answer_type)
         self.risks, self.savings = np.zeros(size, np.float32), np.zeros(size, np.float32)
         self.chances = np.zeros((size, len(watched)), np.float32)
+        self.is_sample = np.zeros(size, bool)
         self._by_hash: Integers | None = None
 
     def __len__(self) -> int:
@@ -80,6 +82,8 @@ class Table:
 
     def find(self, hashes: Hashes) -> tuple[Flags, Integers]:
         """Which of some hashes are here, and the rows that have them."""
+        if not len(self):
+            return np.zeros(len(hashes), bool), self.first_items
         if self._by_hash is None:
             self._by_hash = self.hashes.argsort().astype(np.int32)
         places = self.hashes.searchsorted(hashes, sorter=self._by_hash)
@@ -90,7 +94,9 @@ class Table:
     def proposals(self, rows: Integers) -> Proposals:
         """Those of some rows that are open and have one."""
         rows = self.open_among(rows)
-        rows = rows[self.savings[rows] > 0]
+        return self.columns(rows[self.savings[rows] > 0])
+
+    def columns(self, rows: Integers) -> Proposals:
         columns = self.answers, self.risks, self.chances, self.savings, self.uncovered
         return Proposals._make([rows, *(column[rows] for column in columns)])
 

@@ -90,6 +90,7 @@ def test_a_new_shard_leaves_the_old_outputs_as_they_were():
     assert "At most" in run(command).stderr
     assert Path("kept/day1.jsonl").read_text() == kept
     assert min(int(call[5:]) for call in calls()[paid:]) >= 900
+    assert "had --whole" in run(command.replace("--whole", "")).stderr
 
 
 def test_workers_and_pipes_are_refused_at_once():

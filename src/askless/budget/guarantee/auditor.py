@@ -5,6 +5,7 @@ audited item goes on to its exact answer. Any other waits until its answer is th
 when the ledger releases the shortcut or refuses it.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from copy import deepcopy
 from itertools import islice
@@ -40,6 +41,12 @@ class Advice(NamedTuple):
     asked_if_looser: int | None = None
 
 
+class LabelTotals(NamedTuple):
+    given: Counter[object]
+    confusions: Counter[tuple[object, object]]
+    """Estimates, by the label that shortcuts gave and the right one."""
+
+
 class LedgerSummary(NamedTuple):
     """What a report needs to know of one ledger."""
 
@@ -49,7 +56,8 @@ class LedgerSummary(NamedTuple):
     skipping: int
     parts: int = 1
     """Of a table that has grown. The confidence is for each alone."""
-    advice: "Advice | None" = None
+    advice: Advice | None = None
+    labels: LabelTotals | None = None
 
 
 class _Held(NamedTuple):

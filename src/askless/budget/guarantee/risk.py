@@ -38,6 +38,15 @@ def for_term(risk: float, terms: int) -> float:
     return risk * (1 - _KEPT_BACK) / terms
 
 
+def for_look(risk: float, look: int) -> float:
+    """For one of a count's looks at its growing sample, counted from 0.
+
+    >>> [round(for_look(1, look), 3) for look in range(3)]
+    [0.85, 0.128, 0.019]
+    """
+    return risk * 0.85 * 0.15**look
+
+
 def for_report(risk: float) -> float:
     """For a bound on one kind of mistake, which is only reported, and is claimed by itself."""
     return risk * _KEPT_BACK

@@ -87,7 +87,7 @@ class TableLedger:
     def __init__(
         self, limits: Limits, proposed: Integers, copies: Integers, tests: Sequence[Test], seed: int
     ) -> None:
-        self.exact = np.full(len(proposed), NO_ANSWER, np.int32)
+        self.exact = np.full(len(proposed), NO_ANSWER, proposed.dtype)
         self._limits, self._proposed, self._copies, self._tests = limits, proposed, copies, tests
         coins = self._toss(seed, int(copies.sum()))
         low = np.flatnonzero(coins < max((test.rate for test in tests), default=0))
@@ -96,8 +96,12 @@ class TableLedger:
 
     def sample(self, test: Test) -> Integers:
         """The places that a test audits, once for each of their items that it drew."""
-        places = self._places[self._coins < test.rate]
+        places = self.drawn(test.rate)
         return np.extract(test.kind.may_befall(self._proposed[places]), places)
+
+    def drawn(self, rate: float) -> Integers:
+        """The same for a rate, whatever was proposed."""
+        return np.extract(self._coins < rate, self._places)
 
     def catches(self, test: Test) -> Integers:
         places = self.sample(test)

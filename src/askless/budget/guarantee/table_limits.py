@@ -1,7 +1,7 @@
 """A table's limits, as allowances for some kinds of mistake. An answer here is an integer."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -72,6 +72,15 @@ class Limits(Protocol):
     def loosened(self) -> "Limits | None":
         """What to suggest to a user who would pay less."""
 
+    def choices(self) -> "list[Limits]":
+        """Some others, to forecast."""
+
+
+def forbidden(limits: Limits) -> list[int]:
+    """The answers that no shortcut may give."""
+    first, *others = map(set, limits.withholdings)
+    return [*first.intersection(*others)]
+
 
 def exceeded(limits: Limits, tally: Tally, bounds: Bounds) -> list[Mistake]:
     """The kinds of mistake whose bounds do not fit their allowances."""
@@ -113,22 +122,83 @@ class RuleLimits:
         if error is None and not (precision and recall):
             both = precision or recall
             return RuleLimits(replace(self.budget, min_precision=both, min_recall=both))
-        shares = error, precision and 1 - precision, recall and 1 - recall
-        if max(share or 0 for share in shares) >= _LOOSEST:
+        if max(error or 0, 1 - (precision or 1), 1 - (recall or 1)) >= _LOOSEST:
             return None
-        error, precision, recall = (share and _next_share(share) for share in shares)
-        precision, recall = (share and round(1 - share, 9) for share in (precision, recall))
-        return RuleLimits(Budget(error, precision, recall, self.confidence))
+        precision, recall = (
+            each and round(1 - _doubled(1 - each), 9) for each in (precision, recall)
+        )
+        return RuleLimits(Budget(error and _doubled(error), precision, recall, self.confidence))
+
+    def choices(self) -> list[Limits]:
+        return [RuleLimits(Budget(error, confidence=self.confidence)) for error in _USUAL_ERRORS]
+
+
+@dataclass(frozen=True)
+class LabelLimits:
+    """No shortcut gives a label that has a recall, so all that have it are rightly so.
+
+    Args:
+        labels: What each answer stands for, so far.
+    """
+
+    max_error: float
+    recalls: Mapping[int, float]
+    confidence: float
+    tolerance: float | None
+    labels: Mapping[int, Any]
+
+    def __str__(self) -> str:
+        recalls = {self.labels[answer]: share for answer, share in self.recalls.items()}
+        return f"max_error={self.max_error:g}" + f", min_recall={recalls}" * bool(recalls)
+
+    @property
+    def watched(self) -> Sequence[int]:
+        return [*self.recalls]
+
+    @property
+    def kinds(self) -> Sequence[Mistake]:
+        return [ANY, *(Mistake(missed=answer) for answer in self.recalls)]
+
+    @property
+    def withholdings(self) -> Sequence[Sequence[int]]:
+        return [self.watched]
+
+    def differ(self, proposed: Integers, exact: Integers) -> Flags:
+        flags: Flags = proposed != exact
+        if self.tolerance is not None:
+            flags &= ~(abs(self._numbers(proposed) - self._numbers(exact)) <= self.tolerance + 1e-9)
+        return flags
+
+    def allowances(self, tally: Tally, bounds: Bounds) -> Bounds:
+        odds = [(1 - share) / share for share in self.recalls.values()]
+        missed = (tally.given - tally.given_by_shortcut) * odds
+        return dict(
+            zip(self.kinds, [self.max_error * tally.answers, *missed.tolist()], strict=True)
+        )
+
+    def loosened(self) -> "LabelLimits | None":
+        is_loose = not 0 < self.max_error < _LOOSEST
+        return None if is_loose else replace(self, max_error=_doubled(self.max_error))
+
+    def choices(self) -> list[Limits]:
+        return [replace(self, max_error=error) for error in _USUAL_ERRORS]
+
+    def _numbers(self, answers: Integers) -> Floats:
+        distinct, places = np.unique(answers, return_inverse=True)
+        return np.array([self.labels.get(each, np.nan) for each in distinct.tolist()], float)[
+            places
+        ]
 
 
 KINDS = {(False, True): ANY, (False,): WRONGLY_FALSE, (True,): WRONGLY_TRUE}
 """The kind of mistake that a term counts, by its answers."""
 
 _LIMITS = "max_error", "min_precision", "min_recall"
+_USUAL_ERRORS = 0.01, 0.02, 0.05, 0.1
 _LOOSEST = 0.199
 
 
-def _next_share(share: float) -> float:
-    """A round share that is about twice as large."""
+def _doubled(share: float) -> float:
+    """A round share that is about twice as large. Zero stays, since the user allows none."""
     shares = (digit / 10.0**power for power in range(9, 0, -1) for digit in (1, 2, 5))
-    return next(each for each in shares if each > 1.5 * share)
+    return share and next(each for each in shares if each > 1.5 * share)

@@ -1,13 +1,12 @@
 """What the user is willing to get wrong."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from askless.errors import InputError
 
@@ -63,19 +62,6 @@ class Budget:
             odds = (1 - recall) / recall
             terms.append(Term("min_recall", (False,), lambda n: (n.true - n.wrongly_true) * odds))
         return terms
-
-    def allows(self, bounds: Mapping[str, Any], counts: Counts) -> NDArray[np.bool_]:
-        """Whether arrays of bounds on each term's mistakes fit a table with some counts."""
-        terms = self.terms
-        covering = [bounds[term.name] for term in terms if True in term.answers]
-        counts = counts._replace(wrongly_true=np.min(covering, axis=0) if covering else 0)
-        fits = [bounds[term.name] <= np.maximum(term.allowance(counts), 0) for term in terms]
-        return np.logical_and.reduce(fits)  # type: ignore[no-any-return]
-
-    def most_mistakes(self, items: int) -> float:
-        """The largest allowance that some items could earn, whatever their answers."""
-        cases = Counts(items, items), Counts(items, items / 2)
-        return float(max(term.allowance(case) for term in self.terms for case in cases))
 
     def permits(self, answer: bool) -> bool:
         """Whether a shortcut may give an answer. A kind of mistake with no limit is never made."""

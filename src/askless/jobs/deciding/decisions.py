@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from askless.api.rule import Rule
+from askless.api.decider import Decider
 from askless.errors import describe
 from askless.files.records.sources import Unread
-from askless.files.values import writable
+from askless.files.values import label_cell, writable
 from askless.jobs.loading import last_line_in
 from askless.redaction import redact
 from askless.runtime.alerts import FailureWarning
@@ -44,9 +44,10 @@ class RecordDecider(NamedTuple):
     concurrency: int | None
     checks_to_show: frozenset[str] | None
     """With --values, the names of the checks."""
+    gives_labels: bool = False
 
     def decide(
-        self, rule: Rule, items: Any, *, whole: bool = False
+        self, rule: Decider, items: Any, *, whole: bool = False
     ) -> Generator[PlainDecision | CheckFailure]:
         """A decision for each item, up to the first failure that matters."""
         try:
@@ -63,8 +64,9 @@ class RecordDecider(NamedTuple):
                 pair for pair in decision.values.items() if pair[0] in checks or _is_plain(pair[1])
             )
             values = {name: writable(value) for name, value in shown}
+        label = decision.value if self.gives_labels else None
         return PlainDecision(
-            decision.value,
+            decision.value if label is None else True,
             dict(decision.because),
             decision.exact,
             decision.reason,
@@ -72,6 +74,7 @@ class RecordDecider(NamedTuple):
             values,
             decision.cost,
             decision.chance,
+            label_cell(label),
         )
 
     def failure(self, error: Exception) -> CheckFailure:

@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator, Callable, Generator, Iterator
 from concurrent.futures import Future
 from contextlib import closing
 
+from askless.api.decider import Decider
 from askless.api.inner import Inner
-from askless.api.rule import Rule
 from askless.errors import InputError, suggest
 from askless.jobs.deciding.decisions import CheckFailure, RecordDecider
 from askless.jobs.inputs.entries import FAILURES_HINT, Entry
@@ -38,15 +38,15 @@ def one_by_one(
                 if may_compile and not entry.known:
                     entry.decision = quickly(entry.record.fields)
                 else:
-                    entry.decision = decider.plain(
-                        rule.rule.decide(entry.record.fields, entry.known)
-                    )
+                    entry.decision = decider.plain(rule.decide(entry.record.fields, entry.known))
             except Exception as error:
                 raise explained(decider.failure(error), entry) from error
         yield entry
 
 
-def in_this_process(rule: Rule, decider: RecordDecider, may_block: bool, items: Items) -> Decisions:
+def in_this_process(
+    rule: Decider, decider: RecordDecider, may_block: bool, items: Items
+) -> Decisions:
     """For a rule with batches or concurrency. Reading the items `may_block`, as on a pipe."""
     is_paused = True
 

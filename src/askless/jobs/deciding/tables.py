@@ -3,12 +3,12 @@
 import pickle
 import tempfile
 from array import array
-from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 from itertools import chain
 from typing import IO
 
-from askless.api.rule import Rule
+from askless.api.decider import Decider
 from askless.budget.guarantee.table_limits import Integers
 from askless.errors import InputError
 from askless.jobs.deciding.decisions import CheckFailure, RecordDecider
@@ -16,7 +16,7 @@ from askless.jobs.deciding.streams import explained
 from askless.jobs.inputs.entries import Entry
 from askless.runtime.evaluation import Tagged
 from askless.runtime.items import Items, check_size
-from askless.store.journal import Place
+from askless.store.journal import Place, PlainDecision
 
 
 class _Spool(Items):
@@ -45,29 +45,43 @@ class _Spool(Items):
         return items
 
 
-def as_whole_table(
-    rule: Rule, decider: RecordDecider, read: Callable[[], Iterator[Entry]]
-) -> Generator[Entry]:
-    """Read the entries to decide them, and then again to give each its decision."""
+@contextmanager
+def spooled(entries: Iterable[Entry]) -> Iterator[_Spool]:
+    """Those that have no decision yet."""
     with tempfile.TemporaryFile() as file:
         spool = _Spool(file)
-        for entry in read():
+        for entry in entries:
             if entry.decision is None:
                 spool.append(entry)
-        with closing(decider.decide(rule, spool, whole=True)) as decisions:
-            first = [next(decisions)] if spool else []  # All the calls are made before it comes.
-            decided = zip(spool.checksums, chain(first, decisions), strict=False)
-            for entry in read():
-                if entry.decision is None:
-                    checksum, decision = next(decided, (None, None))
-                    if isinstance(decision, CheckFailure):
-                        raise explained(decision, entry)
-                    if checksum != entry.checksum:
-                        raise _changed(entry.position)
-                    entry.decision = decision
-                yield entry
-            if next(decided, None):
-                raise _changed("The input")
+        yield spool
+
+
+def only_found(places: Collection[Place], entries: Iterable[Entry]) -> Generator[Entry]:
+    for entry in entries:
+        if entry.decision is None and entry.place in places:
+            entry.decision = PlainDecision(True, {}, True, None, {}, {}, 0.0)
+        if entry.decision is not None:
+            yield entry
+
+
+def as_whole_table(
+    rule: Decider, decider: RecordDecider, read: Callable[[], Iterator[Entry]]
+) -> Generator[Entry]:
+    """Read the entries to decide them, and then again to give each its decision."""
+    with spooled(read()) as spool, closing(decider.decide(rule, spool, whole=True)) as decisions:
+        first = [next(decisions)] if spool else []  # All the calls are made before it comes.
+        decided = zip(spool.checksums, chain(first, decisions), strict=False)
+        for entry in read():
+            if entry.decision is None:
+                checksum, decision = next(decided, (None, None))
+                if isinstance(decision, CheckFailure):
+                    raise explained(decision, entry)
+                if checksum != entry.checksum:
+                    raise _changed(entry.position)
+                entry.decision = decision
+            yield entry
+        if next(decided, None):
+            raise _changed("The input")
 
 
 def _changed(place: str) -> InputError:

@@ -23,7 +23,7 @@ class Sources:
         self._shards = shards
         self._pipes = [shard for shard in shards if shard.is_stream]
         if self._pipes and (twice or len(shards) > 1):
-            need = "--whole reads its input twice" if twice else "it is one of several inputs"
+            need = "a whole table reads its input twice" if twice else "it is one of several inputs"
             raise InputError(f"{self._pipes[0]} is a pipe, but {need}. Save it to a file first.")
         self._open_pipe = None
         if self._pipes:

@@ -37,7 +37,7 @@ class _File(NamedTuple):
 
 
 class OutputWriter:
-    """Unknown answers go with the rejected ones."""
+    """Unknown answers go with the rejected ones or, from a labeller, with the rest."""
 
     def __init__(
         self,
@@ -58,10 +58,10 @@ class OutputWriter:
         self.written = written
         self.has_kept_earlier = False
         extra = ["values"] if values else []
-        guess = ["exact", *["chance"] * values] if rule.budget.terms else []
+        guess = ["exact", *["chance"] * values] if rule.has_limits else []
         reasons = guess + ["reason"] * (rule.rule.max_spend is not None)
         self._added = {
-            "kept": [*guess, *extra],
+            "kept": ["label", *reasons, *extra] if rule.program.gives_labels else [*guess, *extra],
             "rejected": ["answer", "because", *reasons, *extra],
             "failures": ["position", "errors", *extra],
         }
@@ -122,12 +122,15 @@ class OutputWriter:
                 else:
                     draft = renames.enter_context(atomic_path(path, sync=False))
                     stream = closes.enter_context(open_draft(draft, path))
-                added = [f"askless_{name}" for name in self._added[kind]]
+                added = [
+                    name if name == "label" else f"askless_{name}" for name in self._added[kind]
+                ]
                 writers[kind] = closes.enter_context(write_records(stream, layout, added))
             yield writers
 
     def _sorter(self, source: Source, writes: Mapping[str, Write], counts: RecordCounts) -> Sort:
         keep, reject, set_aside = (self._appender(kind, writes) for kind in Destinations._fields)
+        reject = keep if "label" in self._added["kept"] else reject
         prefix = f"{source.name}, " if self._names_shards else ""
 
         def sort(record: Record, decision: PlainDecision) -> None:

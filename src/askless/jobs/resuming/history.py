@@ -23,7 +23,10 @@ from askless.store.journal import Journal, Output
 from askless.store.migrations import text_logs
 from askless.store.results import Spending, Store
 
-_INPUT, _ON_ERROR = "the input", "--on-error"
+_INPUT = "the input"
+_ON_ERROR, _WHOLE = "--on-error", "--whole"
+_DEFAULTS = {_ON_ERROR: "raise", _WHOLE: "False"}
+"""Settings that a later start may add, but not take back."""
 _ONE_INPUT = "one file"
 _GUARDS = " the guards"  # No check's name starts with a space.
 
@@ -40,7 +43,7 @@ class History:
         self.is_single = settings[_INPUT] == _ONE_INPUT
         self.is_unfinished = False
         for name, before in (journal.fact("settings", dict[str, str]) or {}).items():
-            if (now := settings.get(name, "raise")) != before:
+            if (now := settings.get(name, _DEFAULTS.get(name))) != before:
                 raise InputError(
                     f"The run to resume had {name} {before}, not {now}. "
                     "Change that back, or drop --resume to start over."
@@ -92,16 +95,17 @@ def gathered_spending(journal: Journal, cache: Path | str | None) -> list[Spendi
     return journal.spending(journal.account)
 
 
-def fixed_settings(rule: Inner, *, values: bool, is_single: bool) -> dict[str, str]:
+def fixed_settings(rule: Inner, *, values: bool, is_single: bool, is_table: bool) -> dict[str, str]:
     """What must be the same at each start of a job."""
     program = rule.program
     versions = {
         unit.name: unit.version for unit in program.units[: program.rule_units] if unit.version
     }
     settings = {"the rule": str(rule.rule), "the versions": str(versions), "--values": str(values)}
-    settings |= {limit.name: str(rule.options[limit.name]) for limit in fields(Budget)}
+    settings |= {limit.name: str(rule.options.get(limit.name)) for limit in fields(Budget)}
     settings[_INPUT] = _ONE_INPUT if is_single else "shards"
-    # on_error may become "unknown" but not go back, or saved failures would become rejections.
+    # A stream would decide a table's records anew, and saved failures would become rejections.
+    settings |= {_WHOLE: "True"} if is_table else {}
     return settings | ({_ON_ERROR: "unknown"} if rule.rule.on_error == "unknown" else {})
 
 
@@ -198,7 +202,7 @@ def _guards(program: Program) -> Fingerprint:
 
 
 def _number(settings: dict[str, str], location: str) -> int:
-    fixed = sorted(pair for pair in settings.items() if pair[0] != _ON_ERROR)
+    fixed = sorted(pair for pair in settings.items() if pair[0] not in _DEFAULTS)
     return int.from_bytes(
         hashlib.blake2b(ascii((fixed, location)).encode(), digest_size=7).digest()
     )

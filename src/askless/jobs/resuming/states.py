@@ -13,8 +13,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from askless.api.decider import save_state
 from askless.api.inner import Inner
-from askless.api.rule import save_state
 from askless.files.atomic import check_folder
 from askless.files.locks import hidden_beside, holding
 from askless.files.saved import read_saved

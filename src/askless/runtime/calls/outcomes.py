@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from askless.errors import InputError
-from askless.logic.outcomes import FALSE, TRUE, UNKNOWN, truth
+from askless.logic.outcomes import FALSE, MAYBE, TRUE, UNKNOWN, truth
 from askless.runtime.checks import Unit
+from askless.runtime.labels import plain_label
 
 VARYING = (str, float, np.floating, np.ndarray, Decimal)
 """The types whose values may or may not be outcomes, for a check that is not costly."""
@@ -27,6 +28,8 @@ class WrongReturn(InputError, TypeError):
 
 def outcome_of(value: object, check: Unit, *, charged: bool = False) -> int:
     """The outcome of a check that returned a value. A call that `charged` is a costly one."""
+    if check.gives_labels:
+        return _outcome_of_label(value, check)
     if value is True or value is False:
         return TRUE if value else FALSE
     if fault := _fault(value, check.is_costly or charged):
@@ -34,6 +37,16 @@ def outcome_of(value: object, check: Unit, *, charged: bool = False) -> int:
             value.close()
         raise WrongReturn(f'The check "{check.name}" returned {fault}')
     return truth(value)
+
+
+def _outcome_of_label(value: object, check: Unit) -> int:
+    try:
+        return MAYBE if plain_label(value) is None else TRUE
+    except TypeError as fault:
+        raise WrongReturn(
+            f'"{check.name}" returned {fault}, which is not a label. '
+            "Return text, a number, a set of tags, or None if it cannot tell."
+        ) from None
 
 
 def _fault(value: Any, is_costly: bool) -> str | None:

@@ -52,6 +52,13 @@ class Counters:
         """Some of the items that ended at a step were copies of another, and made no call."""
         self._add_outcomes(step, -copies)
 
+    def count_ahead(self, step: Step) -> None:
+        """An item that is delivered later will have these results for free."""
+        self._add_outcomes(step, 1)
+        asked = step.outcomes.asked & ~step.known
+        for unit in members(reduce(or_, (self._program.needs[at] for at in members(asked)), asked)):
+            self._units[unit].ahead += 1
+
     def spend(self, unit: int, calls: int, money: float, seconds: float, failed: bool) -> None:
         """Add calls of one unit, and what they cost in all."""
         counted = self._units[unit]

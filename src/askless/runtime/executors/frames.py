@@ -62,27 +62,49 @@ class _Rows(Items):
         rows = narwhals.from_native(take(self._frame.to_native(), places), eager_only=True)
         return [*map(_row, places.tolist(), cells(rows))]
 
+    def index(self, places: Any) -> list[Any]:
+        index = narwhals.maybe_get_index(self._frame)
+        return [] if index is None or type(index).__name__ == "RangeIndex" else [*index[places]]
+
 
 Decide = Callable[[Iterable[Row], Gather], Generator[Evaluation]]
 """Another way to decide the rows, in order, than as a stream."""
 
 
+def column_like(native: Any, name: str, values: list[Any]) -> Any:
+    """Any values as a column of a dataframe's own library, with its index if it has one."""
+    frame = as_frame(native)
+    if (index := narwhals.maybe_get_index(frame)) is not None:
+        return narwhals.get_native_namespace(frame).Series(values, index=index, name=name)
+    values = [sorted(each) if isinstance(each, frozenset) else each for each in values]
+    return narwhals.new_series(name, values, backend=frame.implementation).to_native()
+
+
+def as_table(native: Any) -> tuple[Items, Gather]:
+    """A frame's rows, and how to make a frame of some of them."""
+    return _Rows(as_frame(native), True), partial(_gathered, native)
+
+
+def _gathered(native: Any, rows: list[Row]) -> Any:
+    return take(native, np.array([row.position for row in rows], int))
+
+
 def mask(engine: Engine, native: Any, decide: Decide | None = None) -> Any:
-    rows = _Pass(engine, frame := _as_frame(native))
+    rows = _Pass(engine, frame := as_frame(native))
     return rows.unless_capped(_as_column(frame, rows.mask(decide)))
 
 
 def filtered(engine: Engine, native: Any, decide: Decide | None = None) -> Any:
-    rows = _Pass(engine, _as_frame(native))
+    rows = _Pass(engine, as_frame(native))
     return rows.unless_capped(rows.filtered(decide))
 
 
 def evaluations(engine: Engine, native: Any, decide: Decide) -> Generator[Evaluation]:
     """Each row's evaluation, whose item is the row as a mapping."""
-    return _Pass(engine, _as_frame(native)).evaluations(decide)
+    return _Pass(engine, as_frame(native)).evaluations(decide)
 
 
-def _as_frame(native: Any) -> Frame:
+def as_frame(native: Any) -> Frame:
     frame = narwhals.from_native(native, pass_through=True)
     if isinstance(frame, narwhals.LazyFrame):
         raise TypeError("A lazy frame has no rows yet. Collect it, or use rule.mask in the query.")
@@ -234,7 +256,7 @@ class _Pass:
         )
 
     def _gather(self, rows: list[Row]) -> Any:
-        return take(self._native, np.array([row.position for row in rows]))
+        return _gathered(self._native, rows)
 
 
 def _outcomes(result: Result, labels: Any, size: int, rows: Any, check: Unit) -> Any:

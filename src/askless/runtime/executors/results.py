@@ -26,7 +26,7 @@ def give_decision(evaluation: Evaluation) -> list[Decision]:
     return [evaluation.decision()]
 
 
-def give_answer(evaluation: Evaluation) -> list[bool | None]:
+def give_answer(evaluation: Evaluation) -> list[Any]:
     return [evaluation.answer]
 
 

@@ -14,7 +14,7 @@ from askless.runtime.executors.batches import window
 from askless.runtime.executors.deadline import race
 from askless.runtime.executors.dispatch import Dispatcher
 
-Items = Iterable[Any] | AsyncIterable[Any]
+Stream = Iterable[Any] | AsyncIterable[Any]
 
 _BUFFER = 16  # items open for each call that may run, so that one slow item does not stall the rest
 
@@ -45,26 +45,26 @@ class AsyncExecutor:
         return engine.checked_alone(evaluation)
 
     def stream(
-        self, items: Items, concurrency: int, gather: Gather = list
+        self, items: Stream, concurrency: int, gather: Gather = list
     ) -> AsyncGenerator[Evaluation]:
         """Each item once it is closed, in order. Raising its failure is left to the caller."""
-        return _Stream(self._engine, items, concurrency, gather, self._engine.open).run()
+        return _Window(self._engine, items, concurrency, gather, self._engine.open).run()
 
     async def advance(
         self, evaluations: Iterable[Evaluation], concurrency: int, gather: Gather
     ) -> None:
         """Carry out a round of a whole table."""
-        async for _ in _Stream(self._engine, evaluations, concurrency, gather, lambda x: x).run():
+        async for _ in _Window(self._engine, evaluations, concurrency, gather, lambda x: x).run():
             pass
 
 
-class _Stream:
+class _Window:
     """Reads ahead as far as its window allows, and closes items in the order that they came."""
 
     def __init__(
         self,
         engine: Engine,
-        items: Items,
+        items: Stream,
         concurrency: int,
         gather: Gather,
         start: Callable[[Any], Evaluation],
@@ -149,7 +149,7 @@ def _succeeded(task: asyncio.Task[None]) -> bool:
     return task.done() and not task.cancelled() and task.exception() is None
 
 
-async def _each(items: Items) -> AsyncGenerator[Any]:
+async def _each(items: Stream) -> AsyncGenerator[Any]:
     if isinstance(items, AsyncIterable):
         async for item in items:
             yield item

@@ -10,7 +10,6 @@ from askless.budget.guarantee.table_limits import Flags, Integers
 from askless.logic.outcomes import FALSE, TRUE, members
 from askless.stand_ins.encoding import Encoded, Encoder
 from askless.stand_ins.model import Linear
-from askless.stand_ins.predictor import worth_modelling
 from askless.stand_ins.saved import SavedStandIn
 from askless.stand_ins.table_model import Corpus, TableModel
 from askless.stats.sample import Floats
@@ -58,7 +57,7 @@ class RuleProposer:
             return
         if earlier.labels:
             self.encoder.absorb(earlier.scales)
-        for check in worth_modelling(buyer.stops.costs, len(self._names)):
+        for check in buyer.stops.modelled:
             saved = earlier.models.get(self._names[check])
             self._models[check] = TableModel(Linear.load(saved) if saved else Linear.empty())
             self._counts[check] = [*saved.labels] if saved else [0.0, 0.0]

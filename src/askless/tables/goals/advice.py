@@ -3,9 +3,9 @@
 import numpy as np
 
 from askless.budget.guarantee.auditor import Advice
-from askless.budget.guarantee.table_limits import ANY, Limits, RuleLimits, Tally
-from askless.tables.auditing import Audited, Trial
-from askless.tables.planning import plan_table
+from askless.budget.guarantee.table_limits import ANY, Limits, RuleLimits
+from askless.tables.goals.auditing import Audited, Trial
+from askless.tables.learning.planning import plan_table
 from askless.tables.table import Proposals, Status, Table
 
 _LEAST_NOISE, _MOST_NOISE = 0.005, 0.15  # beyond which the features tell next to nothing
@@ -33,22 +33,31 @@ class Hindsight:
         self._history += history
         self._noise, self.cause = noise, "feature prices" if gave_up else None
 
-    def advice(self, tally: Tally, audited: Audited, asked: int) -> Advice | None:
+    def advice(self, audited: Audited, asked: int) -> Advice | None:
         if not asked or self._table.has(Status.CAPPED) or not (self.cause or self.frozen):
             return None
         noise = audited.noise or self._noise
-        advice = Advice(self.cause or self._cause(tally, audited, asked, noise), asked, noise)
+        advice = Advice(self.cause or self._cause(audited, asked, noise), asked, noise)
         if self.cause or not (looser := self._limits.loosened()):
             return advice
         forecast = self._asked_under(looser, asked)
         is_less = forecast < 0.9 * asked
         return advice._replace(looser=str(looser), asked_if_looser=forecast) if is_less else advice
 
-    def _cause(self, tally: Tally, audited: Audited, asked: int, noise: float) -> str:
-        limits = self._limits
+    def _cause(self, audited: Audited, asked: int, noise: float) -> str:
+        limits, tally = (
+            self._limits,
+            self._table.tally(self._table.having(Status.EXACT, Status.SHORTCUT)),
+        )
+        if audited.failures > audited.catches + 2:
+            return "failures"
         allowances = limits.allowances(tally, audited.bounds)
         budget = limits.budget if isinstance(limits, RuleLimits) else None
-        if budget and all(limits.withholdings):
+        if (
+            budget
+            and budget.max_error is None
+            and None in (budget.min_precision, budget.min_recall)
+        ):
             counts = tally.answers - tally.given[0], tally.given[0]
             if 2 * sum(counts[answer] for answer in limits.withholdings[0]) > asked:
                 return "one-sided limit"

@@ -8,21 +8,21 @@ import math
 
 import numpy as np
 
-from askless.budget.guarantee.table_limits import Integers, Limits, Tally
+from askless.budget.guarantee.table_limits import Integers, Tally
 from askless.tables.buying import Buyer, Rounds
+from askless.tables.learning.planning import Plan, plan_table, safest_first
+from askless.tables.learning.study import Block, Study
 from askless.tables.memory import Diary, Purchase
-from askless.tables.planning import Plan, plan_table, safest_first
-from askless.tables.study import Block, Study
 from askless.tables.table import Proposals, Status
 
-_ROUND_GROWTH = 0.07  # of the answers bought so far
 _RANDOM_SHARE = 0.07  # of each round, to calibrate the risks of the rows that seem safe
 # Risks are taken to be lower, since the model will improve and a purchase cannot be returned.
-_OPTIMISM, _OPTIMISM_IN_DOUBT = 0.9, 0.45
+_OPTIMISM, _OPTIMISM_IN_DOUBT = 0.8, 0.35
 _LEFT_DECLINED = 0.35  # stop when what is declined costs this share of the audits
 _FEWEST_RANDOM = 4
 _FEWEST_LABELS = 128  # With fewer, it cannot yet tell how often it is wrong.
 _INVESTMENT = 0.9  # of what is still to be spent, up to which learning goes on in any case
+_PILOT_CHECK = 0.15  # of a pilot, drawn at random at its end, since a forecast rests on the risks
 _TRIAL_ROWS = 1500
 _FEATURES_SHARE = 0.5  # of a cap, at most
 _LEARNING_SHARE = 1 / 3  # of a cap that cannot pay for all the audits
@@ -38,11 +38,13 @@ class Learner:
         are_features_dear: Whether it gave up on them, since they cost more than they saved.
     """
 
-    def __init__(self, buyer: Buyer, study: Study, limits: Limits, diary: Diary) -> None:
+    def __init__(self, buyer: Buyer, study: Study, diary: Diary, most: float = math.inf) -> None:
+        """A pilot buys at `most` so many rows, all from the first block."""
         self.history: list[Proposals] = []
         self.are_features_dear = False
         self._buyer, self._table, self._accounts = buyer, buyer.table, buyer.engine.accounts
-        self._study, self._limits, self._diary = study, limits, diary
+        self._study, self._limits, self._diary = study, buyer.question.limits, diary
+        self._most = most
         self._for_features = _FEATURES_SHARE * self._accounts.left
 
     def run(self) -> Rounds[None]:
@@ -67,6 +69,8 @@ class Learner:
             saving = weight * table.proposals(block.rows).savings.sum() - (plan.cost if plan else 0)
             if stops.are_features_costly and saving <= len(waiting) * stops.feature_cost:
                 self.are_features_dear = True
+                return
+            if math.isfinite(self._most):
                 return
             start, most = start + taken, 4 * most
             del block  # Two would not fit.
@@ -118,16 +122,20 @@ class Learner:
         self._buyer.expected = min(plan.cost, self._accounts.left) / price
         is_withheld = np.isin(pool.answers, plan.withheld)
         avoidable = audits + weight * (is_declined & ~is_withheld).sum()
-        size = max(int(_ROUND_GROWTH * self._bought), least)
+        size = max(int(self._buyer.question.round_growth * self._bought), least)
         # Other rows are worth buying too, until learning has cost a fair share of what is to come.
         is_learning = any(each.risks[0] for each in self.history[-2:])
         invests = labels < _FEWEST_LABELS or (is_learning and labels < _INVESTMENT * avoidable)
         if labels and (not invests or 2 * size > len(pool.rows)):
             size = min(size, int(declined - _LEFT_DECLINED * audits / weight) * 2 // 3)
-        size = int(min(size, len(pool.rows), self._spare(plan, price) / price))
+        size = int(
+            min(size, len(pool.rows), self._spare(plan, price) / price, self._most - self._bought)
+        )
         if size < min(least, len(pool.rows)) / 2:
             return None
         share = _RANDOM_SHARE if labels >= _FEWEST_LABELS else 0.5 if labels else 1
+        if self._bought >= (1 - _PILOT_CHECK) * self._most:
+            share = 1
         drawn = min(max(math.ceil(share * size), _FEWEST_RANDOM), size)
         others, doubtful = np.split(
             is_declined.argsort(kind="stable"), [len(pool.rows) - size + drawn]
@@ -141,7 +149,9 @@ class Learner:
         """What a cap leaves for learning. Audits come first, since each answers several rows."""
         left = self._accounts.left
         whole = left + price * self._bought
-        if plan.declined + _AUDIT_RESERVE * plan.audits <= left or not makes_do(self._buyer, plan.cost, whole):
+        if plan.declined + _AUDIT_RESERVE * plan.audits <= left or not makes_do(
+            self._buyer, plan.cost, whole
+        ):
             return math.inf
         return left - min(_AUDIT_RESERVE * plan.audits, (1 - _LEARNING_SHARE) * whole)
 

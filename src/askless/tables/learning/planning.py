@@ -119,13 +119,23 @@ def plan_within(
 ) -> tuple[Proposals, Plan]:
     """The most proposals, safest first, that some money is likely to decide."""
     plan = partial(plan_table, limits=limits, known=known, attempt=attempt, slack=_SLACK_AT_A_CAP)
-    low, high = 0, len(proposals.rows) + 1
-    while high - low > 1:
-        middle = (low + high) // 2
-        cost = plan(proposals.part(slice(middle))).cost
-        is_affordable = cost + math.sqrt(cost * proposals.savings.mean()) <= money
-        low, high = (middle, high) if is_affordable else (low, middle)
-    return proposals.part(slice(low)), plan(proposals.part(slice(low)))
+
+    def longest(ordered: Proposals) -> Proposals:
+        low, high = 0, len(ordered.rows) + 1
+        while high - low > 1:
+            cost = plan(ordered.part(slice(middle := (low + high) // 2))).cost
+            is_affordable = cost + math.sqrt(cost * ordered.savings.mean()) <= money
+            low, high = (middle, high) if is_affordable else (low, middle)
+        return ordered.part(slice(low))
+
+    # The safest may all have one answer, and an allowance may need some of each.
+    ranks = np.zeros(len(proposals.rows))
+    for answer in np.unique(proposals.answers):
+        places = np.flatnonzero(proposals.answers == answer)
+        ranks[places] = np.linspace(0, 1, len(places))
+    orders = proposals, proposals.part(ranks.argsort(kind="stable"))
+    best = max(map(longest, orders), key=lambda each: len(each.rows))
+    return best, plan(best)
 
 
 def _as_bought(proposals: Proposals) -> Tally:

@@ -1,24 +1,22 @@
 """The goal of deciding every row: learn, freeze the proposals, audit them, and buy the rest."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from askless.budget.guarantee.auditor import Advice
 from askless.budget.guarantee.risk import TABLE_ATTEMPTS
-from askless.budget.guarantee.table_limits import NO_ANSWER, Integers, Limits, Tally
+from askless.budget.guarantee.table_limits import ANY, NO_ANSWER, Integers, Limits, Tally, forbidden
 from askless.stand_ins.saved import SavedStandIn
-from askless.tables.advice import Hindsight
-from askless.tables.auditing import Audited, Frozen, TableAuditor, Trial
 from askless.tables.buying import Buyer, Rounds
-from askless.tables.learning import Learner, makes_do
+from askless.tables.goals.advice import Hindsight
+from askless.tables.goals.auditing import Audited, Frozen, TableAuditor, Trial
+from askless.tables.goals.parts import Part, new_part, restore_parts
+from askless.tables.learning.learner import Learner, makes_do
+from askless.tables.learning.planning import plan_table, plan_within, safest_first
+from askless.tables.learning.study import Study, best_model
 from askless.tables.memory import Diary, Memory, SavedFrozen, packed, unpacked
-from askless.tables.parts import Part, new_part, restore_parts
-from askless.tables.planning import plan_table, plan_within, safest_first
-from askless.tables.proposing import Proposer
-from askless.tables.study import Study
-from askless.tables.table import Status
+from askless.tables.table import Status, Table
 
 _FEWEST_MISTAKES = 6  # a budget that allows fewer cannot pay for its audits
 _SELECTION = 1.25  # Learning ends when the risks look low, and so when they are underestimated
@@ -31,55 +29,73 @@ _NO_AUDITS = Audited(np.empty(0, int), {}, 0, 0)
 
 
 class Decided(NamedTuple):
-    parts: list[Part]
-    audits: int
-    catches: int
+    parts: list[Part | Audited]
+    """Those that have shortcuts."""
+    audited: Audited
     advice: Advice | None
 
 
-class DecideAll:
-    def __init__(
-        self,
-        buyer: Buyer,
-        limits: Limits,
-        memory: Memory,
-        proposer_from: Callable[[SavedStandIn | None], Proposer],
-    ) -> None:
+def is_large_enough(table: Table, limits: Limits) -> bool:
+    """Whether shortcuts could pay for their audits, whatever the answers turn out to be."""
+    items, watched = float(table.uncovered.sum()), np.ones(len(limits.watched))
+    cases = (Tally(items, 0, share * items * watched, 0 * watched) for share in (0.5, 1))
+    allowances = [limits.allowances(each, {}) for each in cases]
+    most = max(each.get(ANY, max(each.values())) for each in allowances)
+    return most >= _FEWEST_MISTAKES and not {0, 1} <= set(forbidden(limits))
+
+
+def open_diary(buyer: Buyer, memory: Memory, model: SavedStandIn | None) -> Diary:
+    table, limits, labels = buyer.table, buyer.question.limits, model and model.labels
+    seed = buyer.engine.seed_for_table(len(table), len(table.having(Status.OPEN)), labels)
+    return memory.diary(f"{limits} {limits.confidence}", [table.hashes, table.uncovered], seed)
+
+
+def decide_all(buyer: Buyer, memory: Memory) -> Rounds[Decided]:
+    return _DecideAll(buyer, memory).run()
+
+
+class _DecideAll:
+    def __init__(self, buyer: Buyer, memory: Memory) -> None:
         self._buyer, self._table, self._engine = buyer, buyer.table, buyer.engine
-        self._limits, self._memory, self._proposer_from = limits, memory, proposer_from
-        self._model = self._best_model()
-        self._hindsight = Hindsight(self._table, limits)
+        self._limits, self._memory = buyer.question.limits, memory
+        self._model = best_model(buyer.engine, memory)
+        self._hindsight = Hindsight(self._table, self._limits)
 
     def run(self) -> Rounds[Decided]:
-        """The rows have been looked up, and have had their free checks."""
-        table, limits, buyer = self._table, self._limits, self._buyer
-        parts, earlier = restore_parts(table, self._memory, limits)
+        table, buyer = self._table, self._buyer
+        parts, earlier = restore_parts(table, self._memory, buyer.question)
         audited = _NO_AUDITS
-        if table.has(Status.OPEN) and self._is_large_enough():
-            diary = self._open_diary()
+        if table.has(Status.OPEN) and is_large_enough(table, self._limits):
+            diary = open_diary(buyer, self._memory, self._model)
             yield from self._screen()
             audited = yield from self._attempts(diary, earlier)
             table.status[audited.shortcuts] = Status.SHORTCUT
             yield from buyer.buy(table.having(Status.OPEN))
             if len(audited.shortcuts):
-                diary.close(
-                    new_part(table, self._memory, limits, audited.shortcuts, audited.bounds)
-                )
+                diary.close(new_part(table, self._memory, buyer.question, audited))
             elif not table.has(Status.FAILED, Status.CAPPED):  # Or else it must keep its coins.
                 diary.close(None)
         else:
             self._hindsight.cause = "size"
             buyer.expected = len(rest := table.having(Status.OPEN))
             yield from buyer.buy(rest)
-        own = Part(table.tally(table.having(Status.EXACT, Status.SHORTCUT)), audited.bounds)
-        advice = self._hindsight.advice(own.tally, audited, buyer.asked)
-        return Decided([*parts, own], audited.audits, audited.catches, advice)
+        parts = yield from self._confirmed(parts)
+        own = [audited] * bool(len(audited.shortcuts))
+        return Decided([*parts, *own], audited, self._hindsight.advice(audited, buyer.asked))
 
-    def _open_diary(self) -> Diary:
-        table, limits, labels = self._table, self._limits, self._model and self._model.labels
-        seed = self._engine.seed_for_table(len(table), len(table.having(Status.OPEN)), labels)
-        settings = f"{limits} {limits.confidence}"
-        return self._memory.diary(settings, [table.hashes, table.uncovered], seed)
+    def _confirmed(self, parts: list[Part]) -> Rounds[list[Part]]:
+        """Those that still fit. A row that has failed or is capped earns no allowance."""
+        table = self._table
+        while unfit := [
+            at
+            for at, part in enumerate(parts)
+            if not part.fits(self._limits, table.status[part.rows] < Status.FAILED)
+        ]:
+            part = parts.pop(unfit[0])
+            rows = part.rows[(table.status[part.rows] == Status.SHORTCUT) & (part.copies > 0)]
+            table.status[rows] = Status.OPEN
+            yield from self._buyer.buy(rows)
+        return parts
 
     def _attempts(self, diary: Diary, earlier: Integers) -> Rounds[Audited]:
         """A sample that goes badly shows that the model had more to learn."""
@@ -112,22 +128,6 @@ class DecideAll:
         samples = _RETRY if trial.surprise < _RETRY else 1
         return 0 < samples * trial.spent < trial.to_come < self._engine.accounts.left
 
-    def _best_model(self) -> SavedStandIn | None:
-        """The rule's own, or the store's if that has learned more."""
-        own = self._engine.stand_in()
-        if own and (stored := self._memory.model()) and stored.labels > own.labels:
-            self._engine.replace_stand_in(stored)
-            return stored
-        return own
-
-    def _is_large_enough(self) -> bool:
-        """Whatever the answers turn out to be."""
-        items, watched = float(self._table.uncovered.sum()), np.ones(len(self._limits.watched))
-        cases = (Tally(items, 0, share * items * watched, 0 * watched) for share in (0.5, 1))
-        return any(
-            max(self._limits.allowances(each, {}).values()) >= _FEWEST_MISTAKES for each in cases
-        )
-
     def _screen(self) -> Rounds[None]:
         """Run the cheap checks that have a price."""
         accounts, rows = self._engine.accounts, self._table.having(Status.OPEN)
@@ -141,12 +141,13 @@ class DecideAll:
 
     def _freeze(self, diary: Diary, earlier: Integers) -> Rounds[SavedFrozen | None]:
         table, limits, buyer = self._table, self._limits, self._buyer
-        proposer, money = self._proposer_from(self._model), self._engine.accounts.left
-        study = Study(buyer, proposer, diary.evidence)
-        learner = Learner(buyer, study, limits, diary)
+        study, money = Study(buyer, self._model, diary.evidence), self._engine.accounts.left
+        learner, proposer = Learner(buyer, study, diary), study.proposer
         yield from learner.run()
         self._hindsight.note_learning(learner.history, proposer.noise, learner.are_features_dear)
-        table.savings[(earlier != NO_ANSWER) & (earlier != table.answers)] = 0
+        table.savings[
+            ((earlier != NO_ANSWER) & (earlier != table.answers)) | (table.risks >= 1)
+        ] = 0
         # A row with no proposal earns its allowance only once it has an answer.
         unproposed = np.flatnonzero((table.status == Status.OPEN) & (table.savings == 0))
         if 2 * len(unproposed) <= self._engine.accounts.affordable_items():
@@ -167,12 +168,18 @@ class DecideAll:
         buyer.expected = plan.cost / proposals.savings.mean() if len(proposals.rows) else 0
         if plan.withheld:
             proposals = proposals.part(~np.isin(proposals.answers, plan.withheld))
-        frozen = SavedFrozen(packed(proposals), plan.ladders(limits), study.correction)
+        frozen = SavedFrozen(
+            packed(proposals),
+            plan.ladders(limits),
+            buyer.question.dump(proposals.answers),
+            study.correction,
+        )
         diary.freeze(frozen)
         return frozen
 
     def _thaw(self, saved: SavedFrozen, diary: Diary) -> Frozen:
         table, proposals = self._table, unpacked(saved.proposals)
+        self._buyer.question.load(saved.labels)
         rows, answers, risks, *_ = proposals.part(table.status[proposals.rows] == Status.OPEN)
         table.answers[rows], table.risks[rows] = answers, risks
         # The seed's own coins chose what to learn from, so the proposals have seen them.

@@ -1,17 +1,30 @@
 """Audits a table's frozen proposals, and buys whatever the ledger does not cover."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from askless.budget.guarantee.table_ledger import TableLedger, Test
-from askless.budget.guarantee.table_limits import Bounds, Integers, Limits, Mistake, exceeded
+from askless.budget.guarantee.table_limits import (
+    NO_ANSWER,
+    Bounds,
+    Flags,
+    Integers,
+    Limits,
+    Mistake,
+    exceeded,
+)
 from askless.tables.buying import Buyer, Rounds
-from askless.tables.planning import risks_of
+from askless.tables.learning.planning import risks_of
 from askless.tables.table import Proposals, Singles, Status
 
 _TELLING_CATCHES = 5
+
+
+Confusion = tuple[int, int, float]
+"""An answer that shortcuts gave, the right one, and about how many times."""
 
 
 class Frozen(NamedTuple):
@@ -45,6 +58,8 @@ class Audited(NamedTuple):
     catches: int
     noise: float | None = None
     """The share that were wrong among the safer audits, if there were enough to tell."""
+    failures: int = 0
+    confusions: Sequence[Confusion] = ()
 
 
 class TableAuditor:
@@ -52,12 +67,14 @@ class TableAuditor:
 
     def __init__(self, buyer: Buyer, limits: Limits, frozen: Frozen) -> None:
         self._buyer, self._table, self._limits = buyer, buyer.table, limits
-        self._proposals, self._ladders, seed = frozen
+        self._proposals, self._ladders, self._seed = frozen
         tests = [test for ladder in self._ladders for test in ladder]
         answers, copies = self._proposals.answers, self._proposals.copies
-        self._ledger = TableLedger(limits, answers, copies, tests, seed)
+        self._ledger = TableLedger(limits, answers, copies, tests, self._seed)
         self._is_standing = np.ones(len(answers), bool)
         self._is_audit = np.zeros(len(answers), bool)
+        self._rate = 1.0
+        """At which the whole list has been sampled."""
 
     def trial(self) -> Rounds[Trial]:
         """Buy the first sample of each ladder."""
@@ -67,10 +84,13 @@ class TableAuditor:
             end = self._ledger.verdict(first).end
             gain, _ = self._best_retry(first, others, end)
             to_come += float(self._costs(first.kind)[end:].sum()) - gain
-        sample = proposals.part(self._is_audit)
-        wrong = self._limits.differ(sample.answers, self._ledger.exact[self._is_audit])
+        answered, wrong = self._judged(np.flatnonzero(self._is_audit))
+        sample = proposals.part(answered)
         return Trial(
-            float(sample.savings.sum()), to_come, float(sample.risks.sum()), int(wrong.sum())
+            float(proposals.savings[self._is_audit].sum()),
+            to_come,
+            float(sample.risks.sum()),
+            int(wrong.sum()),
         )
 
     def run(self) -> Rounds[Audited]:
@@ -94,11 +114,12 @@ class TableAuditor:
     def _climb(self, tests: Sequence[Test]) -> Rounds[None]:
         """Buy the first sample, and then larger ones for as long as that promises to pay."""
         test: Test | None = tests[0]
-        end = 0
+        end, rate = 0, 0.0
         while test:
             yield from self._audit(test)
-            end = max(end, self._ledger.verdict(test).end)
+            end, rate = max(end, self._ledger.verdict(test).end), test.rate
             _, test = self._best_retry(test, tests[tests.index(test) + 1 :], end)
+        self._rate = min(self._rate, rate)
         self._is_standing[end:] &= ~tests[0].kind.may_befall(self._proposals.answers[end:])
 
     def _audit(self, test: Test) -> Rounds[None]:
@@ -148,10 +169,42 @@ class TableAuditor:
         rows = np.concatenate([table.having(Status.EXACT), self._proposals.rows[places]])
         return exceeded(self._limits, table.tally(rows), self._ledger.bounds(places))
 
+    def _judged(self, places: Integers) -> tuple[Integers, Flags]:
+        """Those that have an exact answer, and whether it differs from the proposal."""
+        places = places[self._ledger.exact[places] != NO_ANSWER]
+        return places, self._limits.differ(
+            self._proposals.answers[places], self._ledger.exact[places]
+        )
+
     def _result(self) -> Audited:
-        places, audits = self._shortcuts(), np.flatnonzero(self._is_audit)
-        wrong = self._limits.differ(self._proposals.answers[audits], self._ledger.exact[audits])
-        bounds = self._ledger.bounds(places)
+        places, audits = self._shortcuts(), int(self._is_audit.sum())
+        _, wrong = self._judged(np.flatnonzero(self._is_audit))
         safer = wrong[: len(wrong) * 2 // 3]
-        noise = float(safer.mean()) if safer.sum() >= _TELLING_CATCHES else None
-        return Audited(self._proposals.rows[places], bounds, len(audits), int(wrong.sum()), noise)
+        if len(places):
+            self._mark_sample()
+        return Audited(
+            self._proposals.rows[places],
+            self._ledger.bounds(places),
+            audits,
+            catches=int(wrong.sum()),
+            noise=float(safer.mean()) if safer.sum() >= _TELLING_CATCHES else None,
+            failures=audits - len(wrong),
+            confusions=self._confusions(places),
+        )
+
+    def _confusions(self, shortcuts: Integers) -> list[Confusion]:
+        drawn = self._ledger.drawn(self._rate)
+        places, wrong = self._judged(drawn[self._is_audit[drawn]])
+        pairs = self._proposals.answers[places[wrong]], self._ledger.exact[places[wrong]]
+        each = float(self._proposals.copies[shortcuts].sum()) / max(len(places), 1)
+        counts = Counter(zip(*(column.tolist() for column in pairs), strict=True))
+        return [(given, exact, count * each) for (given, exact), count in counts.items() if each]
+
+    def _mark_sample(self) -> None:
+        """The audits, with as large a share of the rows that were off the list."""
+        table, rows = self._table, self._proposals.rows
+        coins = np.random.default_rng([self._seed, 1]).random(len(table), np.float32)
+        is_drawn = coins < self._rate * table.uncovered
+        is_drawn[rows] = False
+        is_drawn[rows[self._ledger.drawn(self._rate)]] = True
+        table.is_sample |= is_drawn & (table.status == Status.EXACT)

@@ -10,11 +10,15 @@ import numpy as np
 
 from askless.budget.guarantee.table_limits import Integers
 from askless.runtime.calls.invoke import Result
+from askless.runtime.engine import Engine
 from askless.stand_ins.encoding import Encoded
 from askless.stand_ins.hashing import SLOTS
+from askless.stand_ins.saved import SavedStandIn
 from askless.stand_ins.table_model import Corpus
 from askless.tables.buying import Buyer, Rounds
-from askless.tables.proposing import Proposer
+from askless.tables.learning.labelling import LabelProposer
+from askless.tables.learning.proposing import Proposer, RuleProposer
+from askless.tables.memory import Memory
 
 _BLOCK_ROWS = 60_000
 _BLOCK_SLOTS = 20_000_000  # about 160 MB
@@ -36,51 +40,55 @@ class Block(NamedTuple):
 
 
 class Study:
-    def __init__(self, buyer: Buyer, proposer: Proposer, evidence: tuple[float, float]) -> None:
+    def __init__(
+        self, buyer: Buyer, model: SavedStandIn | None, evidence: tuple[float, float] = (0, 0)
+    ) -> None:
         """`evidence` is the mistakes that were expected and found in an earlier sample."""
+        kind = LabelProposer if buyer.engine.program.gives_labels else RuleProposer
+        self.proposer: Proposer = kind(buyer, model)
         self.labels = 0
         """How many rows it has learned from."""
-        self._buyer, self._proposer = buyer, proposer
+        self._buyer = buyer
         self._training: list[Block] = []
         self._unfitted = self._recalled = 0
         self._expected, self._wrong = evidence
-        self._corpus: Corpus | None = None
+        self.corpus: Corpus | None = None
         self._chunk = 256
 
     @property
     def all_labels(self) -> float:
         """With those of the model that it started from."""
-        return self.labels + self._proposer.earlier_labels
+        return self.labels + self.proposer.earlier_labels
 
     def describe(self, rows: Integers, most: int = _BLOCK_ROWS) -> Rounds[tuple[Block, int]]:
         """A block of the first of some rows, less any that lack features, and how many it took."""
         if self._buyer.engine.program.reader is None:
             return Block(rows[:most], None), min(most, len(rows))
         rows, parts, taken, slots = rows[: min(most, _BLOCK_ROWS)], [], 0, 0
-        words = None if self._corpus else np.zeros(SLOTS, int)
+        words = None if self.corpus else np.zeros(SLOTS, int)
         while taken < len(rows) and slots < _BLOCK_SLOTS:
             chunk = rows[taken : (taken := min(taken + self._chunk, len(rows)))]
             features = yield from self._buyer.describe(chunk)
             if not (sound := [each for each in features if each]):
                 continue
             with self._timed():
-                encoded = self._proposer.encoder.encode_all(sound, words)
+                encoded = self.proposer.encoder.encode_all(sound, words)
             parts.append(Block(chunk[[each is not None for each in features]], encoded))
             slots += encoded.matrix.nnz
             fitting = _CHUNK_SLOTS * len(sound) // encoded.matrix.nnz
             self._chunk = max(
                 min(fitting, _CHUNK_ROWS), self._buyer.engine.program.largest_batch, 16
             )
-        block = _joined(parts) if parts else Block(rows[:0], None)
+        block = joined(parts) if parts else Block(rows[:0], None)
         if block.encoded and words is not None:
-            self._corpus = Corpus.of(block.encoded, words)
+            self.corpus = Corpus.of(block.encoded, words)
         return block, taken
 
     def recall(self, block: Block) -> None:
         """Learn from rows that were bought before. They come in rounds, to test it as it goes."""
         self._recalled = len(block.rows)
-        if 2 * len(block.rows) >= self._proposer.earlier_labels > 0:
-            self._proposer.forget_earlier()
+        if 2 * len(block.rows) >= self.proposer.earlier_labels > 0:
+            self.proposer.forget_earlier()
             self.learn(block, is_tested=False)
             return
         places = np.arange(len(block.rows))
@@ -93,7 +101,7 @@ class Study:
         self.labels += len(bought.rows)
         with self._timed():
             if is_tested:
-                self._proposer.test(*bought)
+                self.proposer.test(*bought)
             if bought.encoded is None:
                 return
             self._training.append(bought)
@@ -103,7 +111,7 @@ class Study:
 
     def propose(self, block: Block) -> None:
         with self._timed():
-            self._proposer.propose(*block)
+            self.proposer.propose(*block)
         table = self._buyer.table
         rows = table.open_among(block.rows)
         risks = table.risks[rows]
@@ -127,16 +135,16 @@ class Study:
 
     def _fit(self) -> None:
         """On as many of the latest rows as there is room for."""
-        rows, encoded = training = _joined(self._training)
+        rows, encoded = training = joined(self._training)
         assert encoded is not None
         is_recent = encoded.matrix.indptr[1:] > encoded.matrix.nnz - _TRAINING_SLOTS
         is_last = np.zeros(len(rows), bool)  # A row comes again for each check that it is asked.
         is_last[len(rows) - 1 - np.unique(rows[::-1], return_index=True)[1]] = True
         if not (is_recent & is_last).all():
             rows, encoded = training = training.part(np.flatnonzero(is_recent & is_last))
-        assert encoded and self._corpus
+        assert encoded and self.corpus
         self._training, self._unfitted = [training], 0
-        self._proposer.fit(rows, encoded, self._corpus)
+        self.proposer.fit(rows, encoded, self.corpus)
 
     @contextmanager
     def _timed(self) -> Iterator[None]:
@@ -147,6 +155,15 @@ class Study:
             engine.record(engine.program.reader_unit, Result(seconds=perf_counter() - start), 0)
 
 
-def _joined(blocks: list[Block]) -> Block:
+def joined(blocks: list[Block]) -> Block:
     encoded = Encoded.stacked([block.encoded for block in blocks if block.encoded])
     return Block(np.concatenate([block.rows for block in blocks]), encoded)
+
+
+def best_model(engine: Engine, memory: Memory) -> SavedStandIn | None:
+    """The rule's own, or the store's if that has learned more. None without features."""
+    own = engine.stand_in()
+    if own and (stored := memory.model()) and stored.labels > own.labels:
+        engine.replace_stand_in(stored)
+        return stored
+    return own

@@ -1,0 +1,25 @@
+"""Where a forecast, a count or a search keeps what it buys, if it is given no cache."""
+
+from contextlib import closing
+from pathlib import Path
+
+from askless.api.inner import Inner
+from askless.jobs.observer import JobObserver
+from askless.store.results import Store
+
+PILOT = Path(".askless-pilot.db")
+
+
+def pilot_cache(rule: Inner, observer: JobObserver, *, is_pilot: bool) -> Path | None:
+    """A later job in the same folder takes it up, if it holds results of the same questions."""
+    kept = {(unit.name, unit.version) for unit in rule.program.units if unit.is_cached}
+    if kept and is_pilot:
+        observer.notice(f"What is bought is kept in {PILOT}, for later runs in this folder.")
+        return PILOT
+    if not (kept and PILOT.exists()):
+        return None
+    with closing(Store(PILOT)) as store:
+        if kept.isdisjoint((each.name, each.version) for each in store.holdings()):
+            return None
+    observer.notice(f"Using {PILOT} as the cache, since a pilot left results there.")
+    return PILOT

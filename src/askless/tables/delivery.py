@@ -1,0 +1,117 @@
+"""A decided table's answers, as an evaluation for each item and as figures for the report."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from askless.budget.guarantee.auditor import LabelTotals, LedgerSummary
+from askless.budget.guarantee.ledger import ShortcutCounts, Totals
+from askless.budget.guarantee.table_limits import ANY, WRONGLY_FALSE, WRONGLY_TRUE, Integers
+from askless.budget.stream.stops import EarlyStops
+from askless.runtime.evaluation import Evaluation, Tagged, untagged
+from askless.stand_ins.stand_in import StandIn
+from askless.tables.buying import Buyer
+from askless.tables.goals.deciding import Decided
+from askless.tables.table import Status
+
+_OPEN, _SHORTCUT, _FAILED = map(int, (Status.OPEN, Status.SHORTCUT, Status.FAILED))
+
+
+def finished(buyer: Buyer) -> Iterator[Evaluation]:
+    """Every item in input order."""
+    table, trails, program = buyer.table, buyer.trails, buyer.engine.program
+    for places in buyer.items.chunks():
+        rows = table.row_of_item[places]
+        is_first = table.first_items[rows] == places
+        chances = (1 - table.risks[rows].astype(float)).round(6)
+        columns = places, trails.numbers[rows], table.status[rows], table.answers[rows], chances
+        for item, place, number, status, answer, chance, cost, has_paid in zip(
+            buyer.items.take(places),
+            *(each.tolist() for each in (*columns, trails.costs[rows] * is_first, is_first)),
+            strict=True,
+        ):
+            step, values, errors, asked, hits, reason = trails.all[number]
+            evaluation = Evaluation(program, untagged(item), step)
+            if status == _SHORTCUT:
+                evaluation.step, evaluation.chance = step.cut(answer != 0), chance
+                if program.gives_labels:
+                    evaluation.guess = buyer.question.meaning(answer)
+            elif status == _FAILED and type(item) is not Tagged:
+                evaluation.place = place
+            elif status == _OPEN:  # There was an outage.
+                raise first_failure(buyer)
+            evaluation.values, evaluation.errors, evaluation.cost = values, errors, cost
+            if hits:
+                evaluation.hits = dict.fromkeys(hits, 0.0)
+            if asked and has_paid:
+                evaluation.asked = [*asked]
+            if reason:
+                evaluation.reason, evaluation.capped = reason, True
+            yield evaluation
+
+
+def first_failure(buyer: Buyer) -> Exception:
+    row = int(buyer.table.having(Status.FAILED)[0])
+    evaluation = Evaluation(buyer.engine.program, None, (trail := buyer.trails[row]).step)
+    evaluation.values, evaluation.errors = trail.values, trail.errors
+    evaluation.place = int(buyer.table.first_items[row])
+    return evaluation.failure()
+
+
+def count_shortcuts(buyer: Buyer, decided: Decided) -> None:
+    engine, table, trails = buyer.engine, buyer.table, buyer.trails
+    rows = table.having(Status.SHORTCUT)
+    kinds = 2 * trails.numbers[rows] + (table.answers[rows] != 0)
+    counts, copies = np.bincount(kinds), np.bincount(kinds, table.copies[rows])
+    for kind in np.flatnonzero(counts).tolist():
+        step = trails.all[kind // 2].step.cut(bool(kind % 2))
+        engine.count_rows(step, int(counts[kind]), int(copies[kind]))
+    engine.add_table(_summary(buyer, decided, rows))
+
+
+def _summary(buyer: Buyer, decided: Decided, rows: Integers) -> LedgerSummary:
+    table, program, (parts, audited, advice) = buyer.table, buyer.engine.program, decided
+    answered = table.having(Status.EXACT, Status.SHORTCUT)
+    by_answer: list[float] = np.bincount(table.answers[rows] != 0, table.copies[rows], 2).tolist()
+    wrong = [
+        min(sum(part.bounds.get(kind, part.bounds[ANY]) for part in parts), shortcuts)
+        for kind, shortcuts in zip((WRONGLY_FALSE, WRONGLY_TRUE), by_answer, strict=True)
+    ]
+    totals = Totals(
+        answers=float(table.copies[answered].sum()),
+        true=float(table.copies[answered[table.answers[answered] > 0]].sum()),
+        shortcuts=sum(by_answer),
+        audits=audited.audits,
+        catches=audited.catches,
+        mistakes={"max_error": min(sum(part.bounds[ANY] for part in parts), sum(wrong))},
+    )
+    proposer = StandIn.name if program.reader or program.gives_labels else EarlyStops.name
+    counts = ShortcutCounts({proposer: totals.shortcuts} if len(rows) else {}, by_answer, wrong)
+    counts.audited_items, counts.audited_calls = 1, _checks_skipped(buyer, rows)
+    rate = audited.audits / (audited.audits + totals.shortcuts) if len(rows) else None
+    labels = _labels(buyer, decided, answered) if program.gives_labels else None
+    return LedgerSummary(totals, counts, rate, 0, max(len(parts), 1), advice, labels)
+
+
+def _checks_skipped(buyer: Buyer, shortcuts: Integers) -> float:
+    """By a shortcut, on average. The random sample shows how many an item would have had."""
+    table, trails = buyer.table, buyer.trails
+    sample = buyer.having_labels(np.flatnonzero(table.is_sample))
+    if not (len(sample) and len(shortcuts)):
+        return 1.0
+    asked = np.array([each.asked.bit_count() for each in trails.outcomes])
+    return max(
+        float(asked[trails.groups[sample]].mean() - asked[trails.groups[shortcuts]].mean()), 1.0
+    )
+
+
+def _labels(buyer: Buyer, decided: Decided, rows: Integers) -> LabelTotals:
+    table, meaning = buyer.table, buyer.question.meaning
+    answers, places = np.unique(table.answers[rows], return_inverse=True)
+    counts = np.bincount(places, table.copies[rows], len(answers)).tolist()
+    confusions: Counter[tuple[object, object]] = Counter()
+    for part in decided.parts:
+        confusions.update({(meaning(a), meaning(b)): round(n) for a, b, n in part.confusions})
+    given = Counter({meaning(a): int(n) for a, n in zip(answers.tolist(), counts, strict=True)})
+    return LabelTotals(given, confusions)

@@ -11,6 +11,7 @@ from BARGAIN import BARGAIN_A, BARGAIN_PR, BARGAIN_R, Oracle, Proxy
 from judged import Outcome
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import scale
 
 TRAINING_SIZES = (500, 1000, 2000, 4000)
@@ -18,25 +19,25 @@ RECALL_SAMPLES = (500, 1000, 2000, 4000)
 
 
 class Scores(Proxy):
-    """Its records are places in an array of chances, so it needs no pool of threads."""
+    """Its records are places in arrays, so it needs no pool of threads."""
 
-    def __init__(self, chances):
+    def __init__(self, answers, chances):
         super().__init__(verbose=False)
-        self.chances = chances
+        self.answers, self.chances = answers, chances
 
     def get_preds_and_scores(self, indxs, data_records):
-        chances = self.chances[indxs]
-        return chances > 0.5, np.maximum(chances, 1 - chances)
+        return self.answers[indxs], self.chances[indxs]
 
 
 class Judge(Oracle):
-    def __init__(self, answers):
+    def __init__(self, answers, tolerance):
         super().__init__(verbose=False, max_workers=1)
-        self.answers, self.asked = answers, set()
+        self.answers, self.tolerance, self.asked = answers, tolerance, set()
 
     def oracle_func(self, record, proxy_output):
         self.asked.add(record)
-        return self.answers[record] == proxy_output, self.answers[record]
+        answer = self.answers[record]
+        return proxy_output != "" and abs(answer - proxy_output) <= self.tolerance, answer
 
 
 def tokens(text):
@@ -47,19 +48,24 @@ def tokens(text):
 
 def encode(judged):
     table = pd.DataFrame(judged.items)[judged.features]
-    if judged.features == ["text"]:
+    if judged.features[0] == "text":
         hashing = HashingVectorizer(analyzer=tokens, binary=True, alternate_sign=False)
-        return hashing.transform(table["text"])
+        rows = hashing.transform(table.agg(" ".join, axis=1))
+        return rows[:, rows.getnnz(axis=0) > 0]
     return scale(pd.get_dummies(table).to_numpy(float))
 
 
-def at_best(judged, limits, seeds):
+def at_best(judged, limits, seeds, tolerance=0):
     """For each of some limits, the outcomes with the settings that prove best in hindsight."""
-    rows, exact = encode(judged), np.array([bool(item[judged.column]) for item in judged.items])
-    proxies = [[train(rows, exact, size, seed) for seed in seeds] for size in TRAINING_SIZES]
+    rows, answers = encode(judged), pd.Series([item[judged.column] for item in judged.items])
+    exact = answers.factorize()[0] if answers.dtype.kind == "O" else answers.to_numpy(int)
+    proxies = [[train(rows, exact, n, seed, tolerance) for seed in seeds] for n in TRAINING_SIZES]
     for limit in limits:
         tries = (
-            [run(exact, *proxy, way, seed) for proxy, seed in zip(by_seed, seeds, strict=True)]
+            [
+                run(exact, *proxy, way, seed, tolerance)
+                for proxy, seed in zip(by_seed, seeds, strict=True)
+            ]
             for by_seed in proxies
             for way in ways(**limit)
         )
@@ -70,11 +76,13 @@ def mean_saving(outcomes):
     return statistics.mean(outcome.saving for outcome in outcomes)
 
 
-def train(rows, exact, size, seed):
-    """The items that are left after training, and the proxy's chances for them."""
+def train(rows, exact, size, seed, tolerance):
+    """The items that are left after training, and the proxy's answers and chances for them."""
     training, rest = np.split(np.random.default_rng(seed).permutation(len(exact)), [size])
-    model = LogisticRegression(C=10, solver="liblinear", random_state=seed)
-    return rest, model.fit(rows[training], exact[training]).predict_proba(rows[rest])[:, 1]
+    model = OneVsRestClassifier(LogisticRegression(C=10, solver="liblinear", random_state=seed))
+    chances = model.fit(rows[training], exact[training]).predict_proba(rows[rest])
+    chances = chances @ (abs(model.classes_[:, None] - model.classes_) <= tolerance)
+    return rest, Scores(model.classes_[chances.argmax(axis=1)], chances.max(axis=1))
 
 
 def ways(max_error=None, min_recall=None, min_precision=None):
@@ -106,8 +114,8 @@ def with_recall(share, sample, exact, rest, scores, judge, seed):
     return np.isin(np.arange(len(rest)), kept) & exact[rest]
 
 
-def run(exact, rest, chances, way, seed):
-    judge, answers = Judge(exact[rest]), exact.copy()
-    answers[rest] = way(exact, rest, Scores(chances), judge, seed)
-    calls = len(exact) - len(rest) + len(judge.asked)
-    return Outcome(len(exact) / calls, np.mean(answers != exact), answers[exact].mean())
+def run(exact, rest, scores, way, seed, tolerance):
+    judge, answers = Judge(exact[rest], tolerance), exact.copy()
+    answers[rest] = way(exact, rest, scores, judge, seed)
+    calls, wrong = len(exact) - len(rest) + len(judge.asked), abs(answers - exact) > tolerance
+    return Outcome(len(exact) / calls, wrong.mean(), answers[exact == 1].mean())

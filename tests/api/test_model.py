@@ -57,7 +57,7 @@ def test_a_damaged_file_is_refused(part, value, tmp_path):
 
 
 def test_a_missing_field_is_an_error(model):
-    with pytest.raises(InputError, match='field "text".*"Text"'):
+    with pytest.raises(InputError, match=r'field "text".*"Text"'):
         model.predict([{"Text": "my refund"}])
 
 

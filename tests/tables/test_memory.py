@@ -1,6 +1,5 @@
 """Reruns, stops and added rows, against a count of calls from outside."""
 
-from contextlib import suppress
 from types import SimpleNamespace
 
 import pandas as pd
@@ -146,13 +145,14 @@ def test_a_capped_table_goes_on_where_it_was(meter, unstopped):
     assert (meter.run()[0], len(meter.paid)) == unstopped
 
 
-def test_a_cap_that_falls_a_little_short_decides_most_rows(meter, unstopped):
-    answers = []
-    with suppress(askless.SpendingCapError):
-        answers.extend(meter.rule(max_spend=0.95 * unstopped[1]).map(OLD, whole=True))
-    assert len(answers) - answers.count(None) > 0.7 * len(OLD)
-    finished, _ = meter.run()
-    assert all(a in (None, b) for a, b in zip(answers, finished, strict=False))
+def test_a_cap_that_falls_a_little_short_decides_most_rows(meter):
+    items = [each | {"score": each["score"] + 9 * each["noise"]} for each in records(4000)]
+    answers, cap = [], 0.9 * Meter(None).run(items, seed=1)[1]
+    with pytest.raises(askless.SpendingCapError):
+        answers.extend(meter.rule(max_spend=cap, seed=1).map(items, whole=True))
+    assert len(answers) - answers.count(None) > 0.7 * len(items)
+    finished, _ = meter.run(items)
+    assert sum(a not in (None, b) for a, b in zip(answers, finished, strict=False)) == 0
 
 
 @pytest.mark.parametrize("has_cache", [True, False])

@@ -1,15 +1,18 @@
-"""Exact bounds on how many items of a population have some property, from a sample of them."""
+"""Exact tests of how many items of a population have some property, from samples of them."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from askless.stats.sample import Floats
 
-_GRID = 400
-_FOR_RANGES = 0.04  # of the risk, to rule out the far ends of each stratum's count
+PValue = Callable[[int], float]
+"""Of the claim that there are at least so many hits. It never rises with the count."""
+
+_GRID = 300
+_FAR = 2e-4  # the chance with which each far end of a stratum's count is ruled out
 
 
 class Stratum(NamedTuple):
@@ -23,52 +26,81 @@ class Stratum(NamedTuple):
         return self._replace(hits=self.drawn - self.hits)
 
 
-def most_hits(strata: Sequence[Stratum], risk: float) -> int:
-    """An upper bound on the hits in one or two strata, which fails with at most some `risk`.
+def p_value(strata: Sequence[Stratum], luck: float = 1.0) -> PValue:
+    """The most that any split of a count makes it likely that the estimate is this low.
 
-    It is the largest total that some split makes the estimate likely enough to be this low.
+    Args:
+        strata: One or two.
+        luck: A uniform draw that breaks ties, so that whole numbers cost no power.
 
-    >>> most_hits([Stratum(1000, 100, 0)], 0.05), most_hits([Stratum(10, 10, 3)], 0.05)
-    (28, 3)
+    >>> [round(p_value([Stratum(1000, 100, 0)])(count), 3) for count in (0, 28, 29)]
+    [1.0, 0.05, 0.045]
     """
-    sampled = [each for each in strata if 0 < each.drawn < each.size]
-    certain = sum(each.hits if each.drawn else each.size for each in strata if each not in sampled)
-    if len(sampled) < 2:
-        return certain + sum(_most(each, risk) for each in sampled)
-    (starts_a, ends_a, hits_a, chances_a), (starts_b, ends_b, hits_b, chances_b) = (
-        _cells(each, risk * _FOR_RANGES / 4) for each in sampled
-    )
-    a, b = sampled
-    # The chance falls as either count grows, so each cell is judged by its start.
+    sampled = sorted((e for e in strata if 0 < e.drawn < e.size), key=lambda e: e.size / e.drawn)
+    rest = sum(each.hits if each.drawn else each.size for each in strata if each not in sampled)
+    if len(sampled) == 2:
+        totals, chances = _splits(*sampled, luck)
+        return lambda count: float(chances[totals.searchsorted(count - rest)])
+    return lambda count: _tail(sampled[0], count - rest, luck) if sampled else float(count <= rest)
+
+
+def most_hits(tests: Sequence[PValue], weights: Sequence[float], size: int, risk: float) -> int:
+    """An upper bound from some stages, each of whose weights was fixed before it was drawn.
+
+    The squares of the weights sum to at most 1, so at the true count the score is at most normal.
+    """
+    from scipy.special import ndtri
+
+    most = -float(ndtri(risk))
+    return bisect_left(range(1, size + 1), True, key=lambda n: score(tests, weights, n) >= most)
+
+
+def score(tests: Sequence[PValue], weights: Sequence[float], count: int) -> float:
+    """The weighted sum of the stages' normal scores against a count."""
+    from scipy.special import ndtri
+
+    chances = [min(test(count), 1.0) for test in tests]
+    return float(-ndtri(chances) @ weights) if min(chances) else np.inf
+
+
+def _tail(stratum: Stratum, count: int, luck: float = 1.0) -> float:
+    if count > stratum.size - stratum.drawn + stratum.hits:
+        return 0.0
+    if count < stratum.hits:
+        return 1.0
+    [chances] = _chances(stratum, np.array([count]), np.arange(stratum.hits + 1))
+    return float(chances[:-1].sum() + luck * chances[-1])
+
+
+def _splits(a: Stratum, b: Stratum, luck: float) -> tuple[Any, Floats]:
+    """Rising totals, and the p-value of every count up to each. A last one is for all beyond."""
+    (ends_a, hits_a, chances_a), (ends_b, hits_b, chances_b) = _cells(a), _cells(b)
     ratio = a.size / a.drawn / (b.size / b.drawn)
-    room = np.floor(b.hits + (a.hits - hits_a) * ratio + 1e-9) - hits_b[0] + 1
-    at_most = np.pad(chances_b.cumsum(axis=1), [(0, 0), (1, 0)])
-    low = chances_a @ at_most[:, np.clip(room, 0, len(hits_b)).astype(int)].T
-    unseen = (1 - chances_a.sum(axis=1))[:, None] + (1 - at_most[:, -1])
-    totals = (ends_a[:, None] + ends_b)[low + unseen > risk * (1 - _FOR_RANGES)]
-    return certain + int(totals.max(initial=starts_a[0] + starts_b[0]))
+    room = np.clip(b.hits + luck + (a.hits - hits_a) * ratio - hits_b[0], 0, len(hits_b))
+    below, whole = np.pad(chances_b.cumsum(axis=1), [(0, 0), (1, 0)]), room.astype(int)
+    at_most = below[:, whole] + (room - whole) * np.pad(chances_b, [(0, 0), (0, 1)])[:, whole]
+    unseen = (1 - chances_a.sum(axis=1))[:, None] + (1 - below[:, -1])
+    totals, low = (ends_a[:, None] + ends_b).ravel(), (chances_a @ at_most.T + unseen).ravel()
+    order = totals.argsort()
+    most = np.maximum.accumulate(np.append(low[order], 0)[::-1])[::-1]
+    return totals[order], most + 4 * _FAR
 
 
-def fewest_hits(strata: Sequence[Stratum], risk: float) -> int:
-    return sum(each.size for each in strata) - most_hits([e.reversed() for e in strata], risk)
+def _most(stratum: Stratum) -> int:
+    counts = range(stratum.size + 1)
+    return bisect_left(counts, True, key=lambda count: _tail(stratum, count) <= _FAR) - 1
 
 
-def _most(stratum: Stratum, risk: float) -> int:
-    seen = np.arange(stratum.hits + 1)
+def _cells(stratum: Stratum) -> tuple[Any, Any, Floats]:
+    """The ends of ranges of its likely counts, the hits that they might give, and their chances.
 
-    def is_too_many(count: int) -> bool:
-        return bool(_chances(stratum, np.array([count]), seen).sum() <= risk)
-
-    return bisect_left(range(stratum.size + 1), True, lo=stratum.hits, key=is_too_many) - 1
-
-
-def _cells(stratum: Stratum, risk: float) -> tuple[Any, Any, Any, Floats]:
-    """Ranges of its likely counts, the samples that they might give, and the chance of each."""
-    low, high = stratum.size - _most(stratum.reversed(), risk), _most(stratum, risk)
+    A low estimate gets less likely as a count grows, so a range is judged by its start.
+    """
+    low, high = stratum.size - _most(stratum.reversed()), _most(stratum)
     edges = np.unique(np.linspace(low, high + 1, _GRID + 1).astype(int))
     reach = 30 + int(12 * min(stratum.hits, stratum.drawn - stratum.hits) ** 0.5)
     hits = np.arange(max(stratum.hits - reach, 0), min(stratum.hits + reach, stratum.drawn) + 1)
-    return edges[:-1], edges[1:] - 1, hits, _chances(stratum, edges[:-1], hits)
+    return edges[1:] - 1, hits, _chances(stratum, edges[:-1], hits)
 
 
 def _chances(stratum: Stratum, counts: Any, hits: Any) -> Floats:

@@ -1,5 +1,6 @@
 """What the report says of a table that saved little."""
 
+import numpy as np
 import pytest
 
 from tests.stand_ins.judged import calls, judged, records
@@ -16,11 +17,12 @@ def run(items, features="score", **limits):
 
 
 def test_it_measures_a_judges_noise_and_foretells_a_looser_limit():
-    report = run(FLIPPED, max_error=0.02).report()
+    report = run(FLIPPED, max_error=0.02, seed=2).report()
     advice = report.budget.advice
     assert (advice.limited_by, advice.looser) == ("noise", "max_error=0.05")
+    looser = [calls(run(FLIPPED, max_error=0.05, seed=seed)) for seed in range(3)]
     assert 0.015 < advice.noise < 0.045
-    assert 0.5 < advice.asked_if_looser / calls(run(FLIPPED, max_error=0.05)) < 2
+    assert 0.5 < advice.asked_if_looser / np.median(looser) < 2
     assert "Noise limited the saving" in str(report)
 
 

@@ -39,12 +39,12 @@ def for_term(risk: float, terms: int) -> float:
 
 
 def for_look(risk: float, look: int) -> float:
-    """For one of a count's looks at its growing sample, counted from 0.
+    """For one of a count's intervals, from 0. Another follows only if that is too wide.
 
     >>> [round(for_look(1, look), 3) for look in range(3)]
-    [0.85, 0.128, 0.019]
+    [0.96, 0.038, 0.002]
     """
-    return risk * 0.85 * 0.15**look
+    return risk * 0.96 * 0.04**look
 
 
 def for_report(risk: float) -> float:

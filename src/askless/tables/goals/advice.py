@@ -1,5 +1,7 @@
 """Looks back on a table: what most limited its saving, and what looser limits would have cost."""
 
+from statistics import fmean
+
 import numpy as np
 
 from askless.budget.guarantee.auditor import Advice
@@ -27,9 +29,11 @@ class Hindsight:
         self.frozen: Proposals | None = None
         self.trial = Trial(0, 0, 0, 0)
         self._table, self._limits, self._noise = table, limits, 0.0
-        self._history: list[Proposals] = []
+        self._history: list[tuple[Proposals, float]] = []
 
-    def note_learning(self, history: list[Proposals], noise: float, gave_up: bool) -> None:
+    def note_learning(
+        self, history: list[tuple[Proposals, float]], noise: float, gave_up: bool
+    ) -> None:
         self._history += history
         self._noise, self.cause = noise, "feature prices" if gave_up else None
 
@@ -37,6 +41,12 @@ class Hindsight:
         if not asked or self._table.has(Status.CAPPED) or not (self.cause or self.frozen):
             return None
         noise = audited.noise or self._noise
+        if not audited.noise and self._history and 2 * asked > len(self._table):
+            # So little was left that the last rounds had reached the safer rows.
+            last = [
+                (wrong, len(each.rows)) for each, wrong in self._history[-len(self._history) // 3 :]
+            ]
+            noise = max(noise, fmean(*zip(*last, strict=True)))
         advice = Advice(self.cause or self._cause(audited, asked, noise), asked, noise)
         if self.cause or not (looser := self._limits.loosened()):
             return advice
@@ -73,7 +83,10 @@ class Hindsight:
         """Plan again, as if the rounds that it learned from could be taken back, last first."""
         assert self.frozen is not None
         table, ratio = self._table, self.trial.surprise
-        rounds = [each._replace(risks=each.risks * _TAUGHT) for each in reversed(self._history)]
+        rounds = [
+            each._replace(risks=np.full_like(each.risks, wrong * _TAUGHT))
+            for each, wrong in reversed(self._history)
+        ]
         pool = Proposals.joined([self.frozen._replace(risks=self.frozen.risks * ratio), *rounds])
         is_other = table.status == Status.EXACT
         is_other[pool.rows] = False

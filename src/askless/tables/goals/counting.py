@@ -1,38 +1,61 @@
-"""The goal of counting: a pilot trains the stand-in, which splits the rest for an exact sample.
+"""The goal of counting: random samples in stages, each split by what the earlier ones taught.
 
-The pilot's rows count as they are. The split and the sample's size are fixed before it is drawn,
-so a useless stand-in costs calls and nothing else.
+A stage's split, size and weight are fixed before it is drawn, and its test is exact. So the stages
+combine however they were chosen, and a useless stand-in costs nothing but time.
 """
 
 import itertools
 import math
+from bisect import bisect_left
+from dataclasses import dataclass
+from operator import ge
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from askless.budget.guarantee.risk import for_look
 from askless.budget.guarantee.table_limits import NO_ANSWER, Flags, Integers
-from askless.stats.intervals import Stratum, fewest_hits, most_hits
+from askless.stats.intervals import PValue, Stratum, most_hits, p_value, score
 from askless.stats.sample import Floats
 from askless.tables.buying import Buyer, Rounds
-from askless.tables.goals.sampling import Aim, Design, plain_design, split_design
+from askless.tables.goals.sampling import Aim, Design, plain_design, split_designs
 from askless.tables.learning.study import Block, Study, best_model
 from askless.tables.memory import Memory
 from askless.tables.table import Proposals, Status
 
-_FIRST_ROUND = 48
-_ROUND_GROWTH = 0.25
-_TRIAL_SHARE = 0.04  # of the sample, to spend before the stand-in has shown its worth
-_PILOT_SHARE = 0.25  # once it has
+_PILOT = 48
+_STAGE_GROWTH = 1.5  # times all that has been drawn
+_LARGEST_STAGE = 0.7  # of the weight that is left
+_LAST_STAGE = 0.012  # of the whole weight, at most, since no later stage can make up for it
+_LAST_MARGIN = 1.5  # times the size that it seems to need
+_MARGIN = 1.015  # times the score that is needed, since the last stage moves the interval
 _WORTH_SPLITTING = 0.93  # of a plain sample
-_PLANNED_ROWS = 4000
-_ANOTHER_LOOK = 1.03  # times the size that it seems to need
+_FOR_MANY_BLOCKS = 500  # answers, after which a table too large for memory is scored, once
+_PLANNED_ITEMS = 4000
 
 
 class Interval(NamedTuple):
     estimate: int
     low: int
     high: int
+
+
+class _Tests(NamedTuple):
+    """One stage's evidence on one answer."""
+
+    too_many: PValue
+    too_few: PValue
+    """Of the count of all the other items."""
+    estimate: float
+
+
+@dataclass
+class _Stage:
+    weight: float
+    tests: dict[int, _Tests]
+    unseen: _Tests
+    """For an answer that had not been met."""
 
 
 def count(within: float, buyer: Buyer, memory: Memory) -> Rounds[dict[Any, Interval]]:
@@ -55,88 +78,165 @@ class _Counter:
         self._study = Study(buyer, model := best_model(buyer.engine, memory))
         known = len(self._table), len(self._table.having(Status.OPEN)), model and model.labels
         self._coins = np.random.default_rng(buyer.engine.seed_for_table("count", *known))
-        self._is_rule = not buyer.engine.program.gives_labels
-        self._pilot: list[Proposals] = []
-        """Each round, as it was proposed."""
+        self._is_rule, self._size = not buyer.engine.program.gives_labels, len(buyer.items)
+        self._block: Block | None = None
+        """The open rows, if they have features and fit in memory."""
+        self._is_scored = False
+        self._last = self._table.columns(np.empty(0, int))
+        """The latest sample, as it was proposed."""
 
     def run(self) -> Rounds[dict[int, Interval]]:
         table, buyer = self._table, self._buyer
-        designs = yield from self._learn()
-        known = table.status == Status.EXACT
-        items = self._coins.permutation(table.row_of_item[~known[table.row_of_item]])
-        proposals, unsplit = table.columns(items), np.zeros(len(items), bool)
-        splits = {at: self._chances(proposals, at) > each.threshold for at, each in designs.items()}
-        # A rule's strata are drawn apart. Those of labels are made from one sample afterward.
-        upper = splits.get(1, unsplit) if self._is_rule else unsplit
-        shares = np.max([each.shares for each in designs.values()] or [np.ones(2)], axis=0)
+        yield from self._prepare()
         found: dict[int, Interval] = {}
         for look in itertools.count():
-            is_drawn, is_short = self._draw(upper, shares)
-            buyer.expected = len(rows := table.open_among(np.unique(items[is_drawn])))
-            yield from buyer.buy(self._coins.permutation(rows))
+            risk = for_look(1 - buyer.question.limits.confidence, look) / 2
+            stages = yield from self._stages(-NormalDist().inv_cdf(risk))
             for answer in buyer.question.known_answers:
-                strata = self._strata(answer, items, splits.get(answer, unsplit), is_drawn)
-                certain = int(table.copies[known & (table.answers == answer)].sum())
-                new = _interval(certain, *strata, self._aim(look).risk)
+                new = self._interval(stages, answer, risk)
                 found[answer] = _narrower(new, found.get(answer, new))
-            is_short |= table.has(Status.CAPPED) or (
-                buyer.engine.raises and table.has(Status.FAILED)
+            is_stuck = (
+                table.has(Status.CAPPED) or self._affordable < 2 or not table.has(Status.OPEN)
             )
-            if is_short or is_drawn.all() or self.are_narrow(found):
+            if (
+                is_stuck
+                or self.are_narrow(found)
+                or (buyer.engine.raises and table.has(Status.FAILED))
+            ):
                 break
-            reach = max(each.high - each.low for each in found.values()) / 2
-            more = (reach / max(self._reach, 0.1) * self._aim(look + 1).z / self._aim(look).z) ** 2
-            shares = _ANOTHER_LOOK * shares * more / (1 - np.minimum(shares, 1) + shares * more)
         return found
 
     def are_narrow(self, intervals: dict[int, Interval]) -> bool:
         return all(each.high - each.low <= 2 * self._reach for each in intervals.values())
 
-    def _learn(self) -> Rounds[dict[int, Design]]:
-        """Buy random rounds, for as long as they are a small part of the whole."""
+    def _prepare(self) -> Rounds[None]:
+        """Learn from what is known, and buy a few rows to size the first stage by."""
         table, buyer, study = self._table, self._buyer, self._study
         waiting = self._coins.permutation(table.having(Status.OPEN))
-        block, taken = Block(waiting, None), len(waiting)
         if len(waiting) and not buyer.stops.are_features_costly:
             block, taken = yield from study.describe(waiting)
-        if block.encoded and len(known := buyer.having_labels(table.having(Status.EXACT))):
-            study.recall((yield from study.describe(self._coins.permutation(known)))[0])
-        bought, wanted, designs = 0, 1.0, dict[int, Design]()
-        while bought < min(wanted, len(block.rows)) and not table.has(Status.CAPPED):
-            size = max(int(_ROUND_GROWTH * bought), _FIRST_ROUND, buyer.least)
-            size = max(int(min(size, self._affordable / 4)), 1)
-            places = np.arange(bought, bought := min(bought + size, len(block.rows)))
-            self._pilot.append(table.columns(block.rows[places]))
-            yield from buyer.buy(block.rows[places])
-            if block.encoded:
-                study.learn(block.part(places))
-                study.propose(block)
-            designs, share = self._designs(block)
-            buyer.expected = max((each.size for each in designs.values()), default=len(waiting))
-            wanted = min(share * buyer.expected, self._affordable / 4)
-        while taken < len(waiting) and any(math.isfinite(e.threshold) for e in designs.values()):
-            block, more = yield from study.describe(waiting[taken:])
-            study.propose(block)
-            taken += more
-        return designs
+            self._block = block if block.encoded and taken == len(waiting) else None
+            if block.encoded and len(known := buyer.having_labels(table.having(Status.EXACT))):
+                study.recall((yield from study.describe(self._coins.permutation(known)))[0])
+        yield from self._buy(waiting[: int(min(_PILOT, self._affordable / 4))])
 
-    def _designs(self, block: Block) -> tuple[dict[int, Design], float]:
-        """One for each answer, and the share of their size that the pilot may have."""
-        table, aim, pilot = self._table, self._aim(0), Proposals.joined(self._pilot)
-        exact = table.exact_answers(pilot.rows)
-        answers = self._buyer.question.known_answers
-        plain = {answer: plain_design(aim, exact == answer) for answer in answers}
-        others = table.columns(table.open_among(block.rows)[:_PLANNED_ROWS])
-        if not (block.encoded and len(others.rows) and answers):
-            return plain, _TRIAL_SHARE
-        split = {
-            at: split_design(aim, exact == at, self._chances(pilot, at), self._chances(others, at))
-            for at in answers
-        }
-        size, plain_size = (max(each.size for each in way.values()) for way in (split, plain))
-        return (
-            (split, _PILOT_SHARE) if size < _WORTH_SPLITTING * plain_size else (plain, _TRIAL_SHARE)
+    def _stages(self, needed: float) -> Rounds[list[_Stage]]:
+        """Draw until the weights are used up, aiming at a score that is `needed` at the ends."""
+        table, stages, left = self._table, list[_Stage](), 1.0
+        while left > 0:
+            items = self._coins.permutation(
+                table.row_of_item[table.status[table.row_of_item] != Status.EXACT]
+            )
+            answers = self._buyer.question.known_answers
+            variances = {at: self._variance(stages, at, needed, left) for at in answers}
+            designs = {at: self._design(stages, at, items, variances[at]) for at in answers}
+            whole = min(
+                max((each.size for each in designs.values()), default=_PILOT), self._affordable
+            )
+            drawn, self._buyer.expected = max(self._buyer.asked, _PILOT), whole
+            is_last = left <= _LAST_STAGE or self._affordable < _PILOT or whole > 0.9 * len(items)
+            part = 1.0 if is_last else min(_STAGE_GROWTH * drawn / whole, _LARGEST_STAGE)
+            share = _LAST_MARGIN if is_last else part
+            designs = {at: self._design(stages, at, items, variances[at] / share) for at in answers}
+            stages.append(
+                (
+                    yield from self._draw(
+                        items, designs, math.sqrt(part * left), min(share * whole, self._affordable)
+                    )
+                )
+            )
+            left *= 1 - part
+        return stages
+
+    def _variance(self, stages: list[_Stage], answer: int, needed: float, left: float) -> float:
+        """What one more stage with all the weight that is `left` may have."""
+        needed, so_far, width = needed * _MARGIN, 0.0, min(int(2 * self._reach), self._size)
+        tests, weights = _tests_of(stages, answer), [stage.weight for stage in stages]
+
+        def ends(low: int) -> tuple[float, float]:
+            """The scores against the counts that lie just outside an interval."""
+            above = score([each.too_many for each in tests], weights, low + width + 1)
+            return above, score([each.too_few for each in tests], weights, self._size - low + 1)
+
+        if stages:
+            low = bisect_left(range(self._size - width), True, key=lambda low: ge(*ends(low)))
+            so_far = float(np.clip(max(min(ends(low)), min(ends(low - 1))), -needed, 2 * needed))
+        return (self._reach / max(needed - so_far, 0.1 * needed * left)) ** 2 * left
+
+    def _estimate(self, stages: list[_Stage], answer: int) -> float:
+        if not stages:
+            hits = self._table.exact_answers(self._last.rows) == answer
+            return self._size * float(hits.sum() + 1) / (len(hits) + 2)
+        estimates = [each.estimate for each in _tests_of(stages, answer)]
+        return float(np.average(estimates, weights=[stage.weight**2 for stage in stages]))
+
+    def _design(
+        self, stages: list[_Stage], answer: int, items: Integers, variance: float
+    ) -> Design:
+        table, aim = self._table, Aim(len(items), variance, is_even=not self._is_rule)
+        hits = self._estimate(stages, answer) - self._certain(answer)
+        least = min(self._reach / 2 + 0.5, len(items) / 2) / max(len(items), 1)
+        plain = plain_design(
+            aim, float(np.clip(hits / max(len(items), 1), least + 1e-9, 1 - least - 1e-9))
         )
+        if not (self._is_scored and len(items)):
+            return plain
+        seen = table.exact_answers(self._last.rows) == answer
+        chances = self._chances(table.columns(items[:_PLANNED_ITEMS]), answer)
+        designs = split_designs(aim, seen, self._chances(self._last, answer), chances)
+        best = min(designs, key=lambda design: design.size, default=plain)
+        return best if best.size < _WORTH_SPLITTING * plain.size else plain
+
+    def _draw(
+        self, items: Integers, designs: dict[int, Design], weight: float, size: float
+    ) -> Rounds[_Stage]:
+        """A rule's strata are drawn apart. Those of labels are made from one sample afterward."""
+        proposals, unsplit = self._table.columns(items), np.zeros(len(items), bool)
+        splits = {at: self._chances(proposals, at) > each.threshold for at, each in designs.items()}
+        upper = splits[1] if self._is_rule else unsplit
+        sides = np.flatnonzero(~upper), np.flatnonzero(upper)
+        shares = np.max([each.shares for each in designs.values()] or [np.ones(2)], axis=0)
+        sizes, is_drawn = np.ceil(shares * [*map(len, sides)]), unsplit.copy()
+        most = size if size > self._affordable / 2 or not designs else self._affordable
+        for side, wanted in zip(sides, sizes * min(most / max(sizes.sum(), 1), 1), strict=True):
+            is_drawn[side[: int(wanted)]] = True
+        before = self._table.status == Status.EXACT
+        yield from self._buy(items[is_drawn])
+
+        def tests(answer: int) -> _Tests:
+            split, exact = splits.get(answer, unsplit), self._table.exact_answers(items[is_drawn])
+            certain, luck = self._certain(answer, before), self._coins.random()
+            return _tests(
+                certain,
+                self._size - len(items) - certain,
+                split,
+                split[is_drawn],
+                exact,
+                answer,
+                luck,
+            )
+
+        return _Stage(
+            weight, {at: tests(at) for at in self._buyer.question.known_answers}, tests(-3)
+        )
+
+    def _buy(self, rows: Integers) -> Rounds[None]:
+        table, study = self._table, self._study
+        self._last = table.columns(rows)
+        rows = self._coins.permutation(table.open_among(np.unique(rows)))
+        yield from self._buyer.buy(rows)
+        if self._block:
+            study.learn(self._block.part(np.flatnonzero(np.isin(self._block.rows, rows))))
+            study.propose(self._block)
+            self._is_scored = True
+        elif study.corpus and not self._is_scored:
+            study.learn((yield from study.describe(rows))[0])
+            waiting = table.having(Status.OPEN)
+            self._is_scored = study.labels >= _FOR_MANY_BLOCKS
+            while self._is_scored and len(waiting):
+                block, taken = yield from study.describe(waiting)
+                study.propose(block)
+                waiting = waiting[taken:]
 
     def _chances(self, proposals: Proposals, answer: int) -> Floats:
         """That each row has an answer. Of a label, it knows only whether that is proposed."""
@@ -146,44 +246,47 @@ class _Counter:
         share = is_proposed.sum() / max(len(is_proposed), 1)
         return np.where(is_proposed, 1 - proposals.risks, share * proposals.risks).astype(float)
 
-    def _aim(self, look: int) -> Aim:
-        items = float(self._table.copies[self._table.status != Status.EXACT].sum())
-        risk = for_look(1 - self._buyer.question.limits.confidence, look)
-        return Aim(items, self._reach, risk, is_even=not self._is_rule)
+    def _certain(self, answer: int, is_exact: Flags | None = None) -> int:
+        table = self._table
+        is_exact = table.status == Status.EXACT if is_exact is None else is_exact
+        return int(table.copies[is_exact & (table.answers == answer)].sum())
 
     @property
     def _affordable(self) -> float:
-        return self._buyer.engine.accounts.left / max(self._buyer.stops.dearest, 1e-300)
+        return max(self._buyer.engine.accounts.left, 0) / max(self._buyer.stops.dearest, 1e-300)
 
-    def _draw(self, upper: Flags, shares: Floats) -> tuple[Flags, bool]:
-        """The first items of each stratum, and whether the cap made them fewer than wanted."""
-        sides = np.flatnonzero(~upper), np.flatnonzero(upper)
-        sizes = np.ceil(np.minimum(shares, 1) * [*map(len, sides)])
-        room = (
-            self._affordable + self._buyer.asked - sum(len(e.rows) for e in self._pilot)
-        ) * 0.999
-        is_drawn, share = np.zeros(len(upper), bool), min(room / max(sizes.sum(), 1), 1.0)
-        for side, size in zip(sides, sizes, strict=True):
-            is_drawn[side[: int(size * share)]] = True
-        return is_drawn, share < 1
-
-    def _strata(
-        self, answer: int, items: Integers, upper: Flags, is_drawn: Flags
-    ) -> tuple[list[Stratum], list[Stratum]]:
-        """With the fewest hits and with the most, since a row with no answer may have any."""
-        exact, sides = self._table.exact_answers(items[is_drawn]), upper[is_drawn]
-        sizes, drawn = (np.bincount(each, minlength=2).tolist() for each in (upper, sides))
-        fewest, most = (
-            [*map(Stratum, sizes, drawn, np.bincount(sides[hits], minlength=2).tolist())]
-            for hits in (exact == answer, (exact == answer) | (exact == NO_ANSWER))
-        )
-        return fewest, most
+    def _interval(self, stages: list[_Stage], answer: int, risk: float) -> Interval:
+        table, size, certain = self._table, self._size, self._certain(answer)
+        tests, weights = _tests_of(stages, answer), [stage.weight for stage in stages]
+        possible = certain + int(table.copies[table.status != Status.EXACT].sum())
+        high = most_hits([each.too_many for each in tests], weights, size, risk)
+        low = size - most_hits([each.too_few for each in tests], weights, size, risk)
+        low, high = sorted(min(max(each, certain), possible) for each in (low, high))
+        return Interval(min(max(round(self._estimate(stages, answer)), low), high), low, high)
 
 
-def _interval(certain: int, fewest: list[Stratum], most: list[Stratum], risk: float) -> Interval:
-    low, high = fewest_hits(fewest, risk / 2), most_hits(most, risk / 2)
-    guess = round(sum(each.size * each.hits / each.drawn for each in fewest if each.drawn))
-    return Interval(certain + min(max(guess, low), high), certain + low, certain + high)
+def _tests(
+    certain: int,
+    others: int,
+    upper: Flags,
+    drawn_upper: Flags,
+    exact: Integers,
+    answer: int,
+    luck: float,
+) -> _Tests:
+    """`certain` items are known to have the answer, and `others` not to. A failure may have any."""
+    sizes, drawn = (np.bincount(each, minlength=2).tolist() for each in (upper, drawn_upper))
+    fewest, most = (
+        [*map(Stratum, sizes, drawn, np.bincount(drawn_upper[hits], minlength=2).tolist())]
+        for hits in (exact == answer, (exact == answer) | (exact == NO_ANSWER))
+    )
+    too_many, too_few = p_value(most, luck), p_value([each.reversed() for each in fewest], 1 - luck)
+    estimate = certain + sum(each.size * each.hits / each.drawn for each in fewest if each.drawn)
+    return _Tests(lambda n: too_many(n - certain), lambda n: too_few(n - others), estimate)
+
+
+def _tests_of(stages: list[_Stage], answer: int) -> list[_Tests]:
+    return [stage.tests.get(answer, stage.unseen) for stage in stages]
 
 
 def _narrower(new: Interval, old: Interval) -> Interval:

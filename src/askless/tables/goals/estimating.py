@@ -88,7 +88,7 @@ def estimate(has_limits: bool, buyer: Buyer, memory: Memory) -> Rounds[Forecast]
         options[str(choice)] = option(str(choice), asked, is_sure=not may_save)
     chosen = options[str(limits) if has_limits else EVERYTHING]
     pilot = np.concatenate(
-        [bought[:0], *(each.rows for each in learner.history), bought, answers[:1000]]
+        [bought[:0], *(each.rows for each, _ in learner.history), bought, answers[:1000]]
     )
     return Forecast(
         items=len(table.row_of_item),

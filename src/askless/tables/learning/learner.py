@@ -23,6 +23,7 @@ _FEWEST_RANDOM = 4
 _FEWEST_LABELS = 128  # With fewer, it cannot yet tell how often it is wrong.
 _INVESTMENT = 0.9  # of what is still to be spent, up to which learning goes on in any case
 _PILOT_CHECK = 0.15  # of a pilot, drawn at random at its end, since a forecast rests on the risks
+_SMALLEST_CHECK = 100  # rows, for a pilot that ends early
 _TRIAL_ROWS = 1500
 _FEATURES_SHARE = 0.5  # of a cap, at most
 _LEARNING_SHARE = 1 / 3  # of a cap that cannot pay for all the audits
@@ -34,17 +35,17 @@ class Learner:
     """Its choices affect only cost.
 
     Attributes:
-        history: The proposals of each round, with the share that proved wrong as their risk.
+        history: The proposals of each round, and the share of them that proved wrong.
         are_features_dear: Whether it gave up on them, since they cost more than they saved.
     """
 
     def __init__(self, buyer: Buyer, study: Study, diary: Diary, most: float = math.inf) -> None:
         """A pilot buys at `most` so many rows, all from the first block."""
-        self.history: list[Proposals] = []
+        self.history: list[tuple[Proposals, float]] = []
         self.are_features_dear = False
         self._buyer, self._table, self._accounts = buyer, buyer.table, buyer.engine.accounts
         self._study, self._limits, self._diary = study, buyer.question.limits, diary
-        self._most = most
+        self._most, self._has_checked = most, math.isinf(most)
         self._for_features = _FEATURES_SHARE * self._accounts.left
 
     def run(self) -> Rounds[None]:
@@ -77,7 +78,7 @@ class Learner:
 
     @property
     def _bought(self) -> int:
-        return sum(len(each.rows) for each in self.history)
+        return sum(len(each.rows) for each, _ in self.history)
 
     def _describe(self, rows: Integers, most: int) -> Rounds[tuple[Block, int]]:
         described = yield from self._study.describe(rows, most)
@@ -124,18 +125,21 @@ class Learner:
         avoidable = audits + weight * (is_declined & ~is_withheld).sum()
         size = max(int(self._buyer.question.round_growth * self._bought), least)
         # Other rows are worth buying too, until learning has cost a fair share of what is to come.
-        is_learning = any(each.risks[0] for each in self.history[-2:])
+        is_learning = any(wrong for _, wrong in self.history[-2:])
         invests = labels < _FEWEST_LABELS or (is_learning and labels < _INVESTMENT * avoidable)
         if labels and (not invests or 2 * size > len(pool.rows)):
             size = min(size, int(declined - _LEFT_DECLINED * audits / weight) * 2 // 3)
         size = int(
             min(size, len(pool.rows), self._spare(plan, price) / price, self._most - self._bought)
         )
-        if size < min(least, len(pool.rows)) / 2:
-            return None
         share = _RANDOM_SHARE if labels >= _FEWEST_LABELS else 0.5 if labels else 1
         if self._bought >= (1 - _PILOT_CHECK) * self._most:
             share = 1
+        if size < min(least, len(pool.rows)) / 2:
+            if self._has_checked or self._bought >= (1 - _PILOT_CHECK) * self._most:
+                return None
+            size = int(min(_SMALLEST_CHECK, self._most - self._bought, len(pool.rows)))
+            share, self._has_checked = 1, True
         drawn = min(max(math.ceil(share * size), _FEWEST_RANDOM), size)
         others, doubtful = np.split(
             is_declined.argsort(kind="stable"), [len(pool.rows) - size + drawn]
@@ -164,7 +168,7 @@ class Learner:
         expected = (proposals.risks * is_exact)[:drawn].sum()
         self._study.check_risks(float(expected), int(wrong[:drawn].sum()))
         self._study.learn(block.part(np.flatnonzero(np.isin(block.rows, proposals.rows))))
-        self.history.append(proposals._replace(risks=np.full(len(wrong), wrong.mean(), np.float32)))
+        self.history.append((proposals, float(wrong.mean())))
 
 
 def makes_do(buyer: Buyer, cost: float, whole: float) -> bool:

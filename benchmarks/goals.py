@@ -6,9 +6,9 @@ from bisect import bisect_left
 
 from common import data_folder, print_table
 from judged import COLUMNS, SEEDS, read_judged
+from scipy.stats import hypergeom
 
 import askless
-from askless.stats.intervals import Stratum, most_hits, p_value
 
 SETS = [*COLUMNS, ("waimai_api", "baidu_positive"), ("reuters", "acq"), ("reuters", "corn")]
 SETS += [("shop_api", "baidu_positive")]
@@ -33,10 +33,13 @@ def forecast_ratio(judged, seed, max_error):
 def plain_sample(size, true):
     """The size at which an exact interval is narrow enough, for one who knows the true share."""
 
+    def most(hits, drawn):
+        is_too_many = lambda count: hypergeom.cdf(hits, size, count, drawn) <= 0.025  # noqa: E731
+        return bisect_left(range(size + 1), True, key=is_too_many) - 1
+
     def is_enough(drawn):
-        sample = Stratum(size, drawn, round(drawn * true / size))
-        ends = (most_hits([p_value([e])], [1], size, 0.025) for e in (sample, sample.reversed()))
-        return sum(ends) - size <= 2 * WITHIN * size
+        hits = round(drawn * true / size)
+        return most(hits, drawn) + most(drawn - hits, drawn) - size <= 2 * WITHIN * size
 
     return bisect_left(range(size), True, lo=1, key=is_enough)
 

@@ -71,7 +71,7 @@ class Model(View):
         self.tested = saved.tested
 
     def predict(self, items: Any) -> Any:
-        """Each item's answer: a list for any iterable or a file's path, a column for a dataframe."""
+        """Each item's answer: a list for an iterable or a file's path, a column for a frame."""
         return _shaped(items, "label", [label for label, _ in self.pairs(items)])
 
     def chances(self, items: Any) -> Any:
@@ -143,7 +143,7 @@ class Model(View):
             )
         if name not in present and (len(items) > 1 or not present & {*self._saved.fields}):
             raise InputError(
-                f'The model reads the field "{name}", which the items lack. {suggest(name, present)}'
+                f'The model reads the field "{name}", which is missing. {suggest(name, present)}'
             )
 
 
@@ -234,7 +234,8 @@ def _computed(function: Function, items: list[Any]) -> list[Any]:
         return [*map(function, items)]
     if function.is_async:
         raise InputError(
-            f'A model cannot await "{function.name}". Save and load it, and give the values as a field.'
+            f'A model cannot await "{function.name}". '
+            f"Save and load it, and give the values as a field."
         )
     needs = [_computed(each, items) for each in function.needs]
     if not (size := function.batch):

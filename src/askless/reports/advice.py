@@ -27,7 +27,7 @@ _CAUSES = {
 @dataclass(frozen=True)
 class TableAdvice:
     limited_by: str
-    """Its size, noise, a one-sided limit, a rare answer, failures, feature prices, audits or doubt."""
+    """Size, noise, a one-sided limit, a rare answer, failures, feature prices, audits or doubt."""
     asked: int
     """How many items needed an expensive call."""
     noise: float

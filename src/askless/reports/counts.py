@@ -38,7 +38,8 @@ class LabelCounts(View, dict[Any, Count]):
             for label, each in self.items()
         ]
         for each in [*self.values()][:1]:
-            yield f"{counted(each.items, 'item')}, with {100 * each.confidence:g}% confidence for each:"
+            items = counted(each.items, "item")
+            yield f"{items}, with {100 * each.confidence:g}% confidence for each:"
         yield Grid(["label", "about", "at least", "at most"], rows)
 
     def to_dict(self) -> dict[str, Any]:

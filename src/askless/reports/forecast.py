@@ -54,7 +54,8 @@ class Forecast(View):
     def blocks(self) -> Iterator[Block]:
         yield (
             f"Expect about {counted(self.calls, 'call')} and {self._cost(self.cost)} for "
-            f"{counted(self.items, 'item')}, {'by' if self.limits == EVERYTHING else 'with'} {self.limits}."
+            f"{counted(self.items, 'item')}, "
+            f"{'by' if self.limits == EVERYTHING else 'with'} {self.limits}."
         )
         if self.pilot_calls:
             pilot = f"{counted(self.pilot_calls, 'call')} and {self._cost(self.pilot_cost)}"

@@ -136,7 +136,7 @@ class Engine:
             self.warn_of_cap()
 
     def count_ahead(self, step: Step) -> None:
-        """Count the calls for a row that was asked for a forecast or the like, and not delivered."""
+        """Count the calls for a row that was asked, as for a forecast, and not delivered."""
         with self._lock:
             self.accounts.counters.count_ahead(step)
             self.policy.count(step.outcomes, 1)

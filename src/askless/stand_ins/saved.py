@@ -35,7 +35,7 @@ class SavedClassifier(Struct):
     used: bytes
     largest: bytes
     weights: bytes
-    """A byte for each used slot and label, compressed: the signed root of its share of the largest."""
+    """Compressed, a byte for each used slot and label: the signed root of weight ÷ the largest."""
     calibration: bytes
     are_near: bool = False
 

@@ -116,7 +116,7 @@ class TableModel:
             fit_weights(rows, labels[:, None], corpus),
         )
         weights[used] = fitted[:, 0]
-        # Margins shrink and grow from fit to fit, which would spoil a calibration that spans several.
+        # Margins shrink and grow from fit to fit, which would spoil a calibration across fits.
         weights *= _MEAN_SCORE / float(np.abs(corpus.sample.matrix @ weights).mean() + 1e-12)
         self._weights = share * weights + (1 - share) * earlier.weights
         self._training = rows, labels

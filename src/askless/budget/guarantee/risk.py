@@ -38,13 +38,9 @@ def for_term(risk: float, terms: int) -> float:
     return risk * (1 - _KEPT_BACK) / terms
 
 
-def for_look(risk: float, look: int) -> float:
-    """For one of a count's intervals, from 0. Another follows only if that is too wide.
-
-    >>> [round(for_look(1, look), 3) for look in range(3)]
-    [0.96, 0.038, 0.002]
-    """
-    return risk * 0.96 * 0.04**look
+def for_end(risk: float) -> float:
+    """For one end of a count's interval."""
+    return risk / 2
 
 
 def for_report(risk: float) -> float:

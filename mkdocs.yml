@@ -18,6 +18,9 @@ nav:
   - How-to:
       - how-to/llm-judges.md
       - how-to/allow-mistakes.md
+      - how-to/labels.md
+      - how-to/forecast.md
+      - how-to/model.md
       - how-to/spending.md
       - how-to/run.md
       - how-to/scale.md

@@ -13,6 +13,7 @@ import askless
 SETS = [*COLUMNS, ("waimai_api", "baidu_positive"), ("reuters", "acq"), ("reuters", "corn")]
 SETS += [("shop_api", "baidu_positive")]
 WITHIN = 0.01
+RUNS = 100
 
 
 def new_rule(judged, seed, **options):
@@ -59,6 +60,13 @@ def rows(data):
         yield [judged.label, ", ".join(f"{ratio:.2f}" for ratio in ratios), *figures]
 
 
+def counts_that_miss(data, name, column):
+    judged = read_judged(data, name, column)
+    true = sum(item[column] for item in judged.items)
+    counts = (new_rule(judged, seed).count(judged.items, WITHIN) for seed in range(RUNS))
+    return sum(not each.low <= true <= each.high for each in counts)
+
+
 def texts_a_second(data):
     judged = read_judged(data, *COLUMNS[1])
     list((rule := new_rule(judged, 0, max_error=0.05)).map(judged.items, whole=True))
@@ -72,6 +80,9 @@ if __name__ == "__main__":
     folder = data_folder(__doc__)
     header = ["Judge", "Forecast ÷ real calls", "Calls to count", "Plain", "To find 100", "Plain"]
     print_table(header, rows(folder))
+    for name, column in ("imdb_scores", "google_positive"), ("reuters", "corn"):
+        missed = counts_that_miss(folder, name, column)
+        print(f"Of {RUNS} counts of `{name}`, `{column}`, {RUNS - missed} held the true one.")
     print(
         f"A model of `banking77` predicts {texts_a_second(folder):,.0f} texts a second on one core."
     )

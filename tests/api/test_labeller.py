@@ -181,3 +181,38 @@ def test_a_question_that_will_not_do_is_refused_early(answer, options, message, 
 def test_bad_options_are_refused_at_once(options, message):
     with pytest.raises(InputError, match=message):
         labeller(**options)
+
+
+def test_none_is_learned_counted_and_tested_like_any_label():
+    items = [f"{word} {n}" for n in range(500) for word in ("cat", "dog", "stone")]
+    ask = askless.resource(lambda x: {"cat": 1, "dog": 2}.get(x.split()[0]), name="pet", cost=1)
+    for tolerance in None, 0.5:
+        labeller = Labeller(ask, features=str, max_error=0.1, tolerance=tolerance, seed=0)
+        assert list(labeller.map(items)) == [*map(ask, items)]
+        assert labeller.report().checks["pet"].asked < 400
+        assert labeller.report().answers["unknown"] == 500
+        list(labeller.map(items[:3]))
+        assert labeller.model().predict(["stone 1", "cat 2", None])[:2] == [None, 1]
+    count = labeller.count(items, within=0.05)[None]
+    assert count.low <= 500 <= count.high
+
+
+def test_an_async_question_needs_no_concurrency():
+    async def parity(number):
+        return number % 2
+
+    assert list(Labeller(parity).map(range(3))) == [0, 1, 0]
+
+
+def test_many_labels_and_a_stray_reply_are_not_free_text():
+    def ask(n):
+        return "why " * 80 if n == 700 else f"one job title {random.Random(n).randrange(900)}"
+
+    labeller = Labeller(ask, max_error=0.001, features=float, seed=0)
+    assert list(labeller.map(range(1500))) == [*map(ask, range(1500))]
+
+
+def test_a_tag_cannot_have_a_recall():
+    options = {"max_error": 0.1, "min_recall": {"a": 0.9}, "choices": ["a", "b"]}
+    with pytest.raises(askless.InputError, match="a set of tags is one answer"):
+        list(Labeller(lambda n: {"a"}, **options).map(range(500)))

@@ -45,7 +45,6 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 _USUAL_ERROR = 0.05
-_NEARLY_SPENT = 0.5  # A sample is sized to fit a cap, and its calls may cost less than foreseen.
 
 
 class Decider(ABC):
@@ -123,7 +122,7 @@ class Decider(ABC):
         return self._pursue(partial(estimate, self._has_limits), items, concurrency)[0]
 
     def model(self) -> "Model":
-        """The stand-in alone, fitted to the exact answers of the latest whole table.
+        """The stand-in alone, fitted to the exact answers of the table that had the most.
 
         A random sample of that table is left out, to measure its agreement. No check is called,
         but features are computed again for the items that it learns from.
@@ -198,10 +197,7 @@ class Decider(ABC):
 
     def _unless_capped(self, result: Result, buyer: Buyer, *, is_short: bool) -> Result:
         """The result of a goal, unless it is short of it for want of money."""
-        is_spent = (
-            buyer.engine.accounts.left
-            < _NEARLY_SPENT * (self.max_spend or 0) + 2 * buyer.stops.dearest
-        )
+        is_spent = buyer.table.has(Status.OPEN) and buyer.engine.accounts.left < buyer.stops.dearest
         if is_short and (is_spent or buyer.table.has(Status.CAPPED)):
             if self._engine.stops_at_cap:
                 raise self._engine.cap_error(partial=result)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
+from types import NoneType
 from typing import Annotated, Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from askless.files.saved import read_saved, write_saved
 from askless.logic.outcomes import FALSE, TRUE, Outcomes
 from askless.logic.status import Status
 from askless.reports.views import Block, Grid, View
-from askless.reports.wording import counted, label_text
+from askless.reports.wording import counted, label_cell, label_text
 from askless.runtime.checks import Resource
 from askless.runtime.engine import Engine
 from askless.runtime.features import Feature, field_of, listed_features, whole_item
@@ -80,11 +81,10 @@ class Model(View):
 
     def pairs(self, items: Any) -> Iterator[tuple[Any, float]]:
         """Each item's answer with its chance, lazily."""
-        rows = iter(_read(items))
+        rows, is_first = iter(_read(items)), True
         while chunk := list(islice(rows, _CHUNK)):
-            choices = self._classifier.choose(
-                self._encoder.encode_all(extract_all(self._columns(chunk)))
-            )
+            features, is_first = extract_all(self._columns(chunk, is_first)), False
+            choices = self._classifier.choose(self._encoder.encode_all(features))
             labels = map(self.labels.__getitem__, choices.best.tolist())
             yield from zip(labels, self._classifier.chances(choices).tolist(), strict=True)
 
@@ -113,15 +113,15 @@ class Model(View):
     def to_dict(self) -> dict[str, Any]:
         words = {label_text(label): each for label, each in self.words.items()}
         return {
-            "labels": self.labels,
+            "labels": [*map(label_cell, self.labels)],
             "words": words,
             "agreement": self.agreement,
             "tested": self.tested,
         }
 
-    def _columns(self, items: list[Any]) -> dict[str, Sequence[object]]:
+    def _columns(self, items: list[Any], is_first: bool) -> dict[str, Sequence[object]]:
         names = [*self._saved.fields, *self._saved.computed]
-        if len(names) == 1 and not self._functions and all(type(item) is str for item in items):
+        if len(names) == 1 and not self._functions and {*map(type, items)} <= {str, NoneType}:
             return {names[0]: items}
         columns: dict[str, Sequence[object]] = {}
         for name in names:
@@ -129,7 +129,7 @@ class Model(View):
                 columns[name] = _computed(function, items)
                 continue
             columns[name] = [field_of(item, name) for item in items]
-            if all(each is None for each in columns[name]):
+            if is_first and all(each is None for each in columns[name]):
                 self._require(name, items)
         return columns
 
@@ -210,6 +210,8 @@ def _as_it_stands(engine: Engine) -> Exported:
 
 
 def _read(items: Any) -> Iterable[Any]:
+    if isinstance(items, Mapping):
+        raise TypeError("A model takes many items. To predict for one, put it in a list.")
     if not isinstance(items, str | os.PathLike):
         return table_of(items)[0] if is_frame(items) else items
     from askless.files.records.readers import read_items

@@ -119,8 +119,7 @@ class Runner:
             self.engine.raises and session.buyer.table.has(Status.FAILED)
         ):
             raise first_failure(session.buyer)
-        if self.engine.program.reader and not self.keepsakes.lesson:
-            self.keepsakes.lesson = lesson_of(session.buyer, gather)
+        self._keep_lesson(session.buyer, gather)
         return session.result, session.buyer
 
     def export(self, lesson: Lesson) -> Exported:
@@ -139,7 +138,7 @@ class Runner:
     def concurrency(self, given: int | None) -> int | None:
         """How many calls may run at once, or None where there need be no event loop."""
         if given is None:
-            return CONCURRENCY if self.engine.program.async_unit else None
+            return None if self.engine.program.async_unit is None else CONCURRENCY
         return whole_number(given, "concurrency")
 
     def _begin(self) -> None:
@@ -199,9 +198,13 @@ class Runner:
     def _delivered(self, session: Session[Decided], gather: Gather) -> Iterator[Evaluation]:
         if session.result:
             count_shortcuts(session.buyer, session.result)
-            if self.engine.program.reader:
-                self.keepsakes.lesson = lesson_of(session.buyer, gather)
+            self._keep_lesson(session.buyer, gather)
         return finished(session.buyer)
+
+    def _keep_lesson(self, buyer: Buyer, gather: Gather) -> None:
+        if self.engine.program.reader:
+            new, old = lesson_of(buyer, gather), self.keepsakes.lesson
+            self.keepsakes.lesson = old if old and len(old.items) > len(new.items) else new
 
     def _drive(
         self,

@@ -16,9 +16,8 @@ from askless.files.options import ReadOptions
 from askless.files.records.readers import items_of, read_records
 from askless.files.records.writers import layout_for, output_format, write_records
 from askless.files.streams import STANDARD_STREAM
-from askless.files.values import label_cell
 from askless.jobs.outputs.overwrites import refuse_overwrites
-from askless.reports.wording import counted
+from askless.reports.wording import counted, label_cell
 
 
 def predict(

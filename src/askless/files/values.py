@@ -101,8 +101,3 @@ _ENCODER = msgspec.json.Encoder(enc_hook=_simplify)
 _EXACT_ENCODER = json.JSONEncoder(
     ensure_ascii=False, separators=(",", ":"), default=lambda value: json.loads(to_json(value))
 )
-
-
-def label_cell(label: object) -> object:
-    """A set of tags becomes a list, in an order that is the same in every run."""
-    return sorted(label, key=str) if isinstance(label, frozenset) else label

@@ -84,6 +84,10 @@ def _surveying(
     job: Job, observer: JobObserver, stdout: BinaryIO | None = None
 ) -> Iterator[_Survey]:
     """It needs no journal, since it always has a cache."""
+    if job.resume:
+        raise InputError(
+            "--estimate, --count and --find go on from the cache, not from a job. Drop --resume."
+        )
     inputs = find_shards(job.inputs, job.reading, to_folders=job.outputs.are_folders)
     rule, stops_at_cap = job.make_rule(observer, is_pilot=True)
     rule = rule.for_new_run(on_cap="raise" if stops_at_cap else "unknown")

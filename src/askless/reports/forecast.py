@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from askless.reports.pictures import chart, literal
 from askless.reports.views import Block, Grid, View, duration, times
-from askless.reports.wording import counted, label_text, money
+from askless.reports.wording import counted, label_cell, label_text, money
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -97,7 +97,7 @@ class Forecast(View):
         return canvas
 
     def to_dict(self) -> dict[str, Any]:
-        examples = [{"item": item, "answer": answer} for item, answer in self.examples]
+        examples = [{"item": item, "answer": label_cell(answer)} for item, answer in self.examples]
         return super().to_dict() | {"examples": examples}
 
     def _cost(self, cost: float) -> str:

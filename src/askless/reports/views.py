@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from askless.reports.wording import label_cell
+
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
@@ -37,7 +39,9 @@ class View:
     def to_dict(self) -> dict[str, Any]:
         """The same content as plain data, ready for JSON."""
         assert dataclasses.is_dataclass(self)
-        return dataclasses.asdict(self)
+        return dataclasses.asdict(
+            self, dict_factory=lambda pairs: {name: label_cell(each) for name, each in pairs}
+        )
 
     def __rich__(self) -> "RenderableType":
         from rich import box

@@ -66,3 +66,8 @@ def label_text(label: object) -> str:
     if isinstance(label, frozenset):
         return ", ".join(sorted(map(str, label))) or "no tags"
     return "unknown" if label is None else str(label)
+
+
+def label_cell(label: object) -> object:
+    """A set of tags becomes a list, in an order that is the same in every run."""
+    return sorted(label, key=str) if isinstance(label, frozenset) else label

@@ -46,6 +46,8 @@ class _Listed(Items):
 
 
 def at_hand(items: Iterable[Any]) -> Items:
+    if isinstance(items, str):
+        raise TypeError("A table is many items, not one text. Put it in a list.")
     """The items with random access, unless there are too many."""
     if isinstance(items, Sized):
         check_size(len(items))

@@ -54,10 +54,13 @@ class Classifier:
             own = np.array([places.get(label, -1) for label in labels])
             targets = own[:, None] == np.arange(len(chosen))
         else:
-            ranks = np.linspace(0, len(labels) - 1, _MOST_NUMBERS).astype(int)
-            spread = map(sorted(labels).__getitem__, ranks)
-            chosen = sorted(counts if len(counts) <= _MOST_NUMBERS else set(spread))
-            targets = abs(np.array(labels, float)[:, None] - chosen) <= tolerance + 1e-9
+            chosen = sorted(label for label in labels if label is not None)
+            if len(counts) > _MOST_NUMBERS:
+                ranks = np.linspace(0, len(chosen) - 1, _MOST_NUMBERS).astype(int)
+                chosen = [chosen[rank] for rank in ranks]
+            chosen = [*dict.fromkeys(chosen), *[None] * (None in counts)]
+            own, centres = np.array(labels, float)[:, None], np.array(chosen, float)
+            targets = np.isclose(own, centres, 0, tolerance + 1e-9, equal_nan=True)
         is_pair = len(chosen) == 2 and (targets[:, 0] != targets[:, 1]).all()
         used, weights = fit_weights(rows, targets[:, :1] if is_pair else targets, corpus)
         weights = np.hstack([weights, -weights]) if is_pair else weights

@@ -34,9 +34,9 @@ def finished(buyer: Buyer) -> Iterator[Evaluation]:
             step, values, errors, asked, hits, reason = trails.all[number]
             evaluation = Evaluation(program, untagged(item), step)
             if status == _SHORTCUT:
-                evaluation.step, evaluation.chance = step.cut(answer != 0), chance
-                if program.gives_labels:
-                    evaluation.guess = buyer.question.meaning(answer)
+                evaluation.guess = guess = buyer.question.meaning(answer)
+                evaluation.step = step.cut(None if guess is None else answer != 0)
+                evaluation.chance = chance
             elif status == _FAILED and type(item) is not Tagged:
                 evaluation.place = place
             elif status == _OPEN:  # There was an outage.
@@ -62,10 +62,14 @@ def first_failure(buyer: Buyer) -> Exception:
 def count_shortcuts(buyer: Buyer, decided: Decided) -> None:
     engine, table, trails = buyer.engine, buyer.table, buyer.trails
     rows = table.having(Status.SHORTCUT)
-    kinds = 2 * trails.numbers[rows] + (table.answers[rows] != 0)
+    unknown = [
+        each for each in buyer.question.known_answers if buyer.question.meaning(each) is None
+    ]
+    answers = table.answers[rows]
+    kinds = 3 * trails.numbers[rows] + (answers != 0) + np.isin(answers, unknown)
     counts, copies = np.bincount(kinds), np.bincount(kinds, table.copies[rows])
     for kind in np.flatnonzero(counts).tolist():
-        step = trails.all[kind // 2].step.cut(bool(kind % 2))
+        step = trails.all[kind // 3].step.cut((False, True, None)[kind % 3])
         engine.count_rows(step, int(counts[kind]), int(copies[kind]))
     engine.add_table(_summary(buyer, decided, rows))
 

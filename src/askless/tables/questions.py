@@ -1,10 +1,12 @@
 """What a table asks of each item: true or false, or a label. Either answer becomes an integer."""
 
 import difflib
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from hashlib import blake2b
 from reprlib import repr as abridged
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -17,9 +19,9 @@ from askless.store import values
 MOST_LABELS = 1000
 
 _LONGEST_LABEL = 200  # characters
-_SENTENCE_WORDS = 4
+_SENTENCE_WORDS = 6
 _TO_TELL_SENTENCES, _TO_TELL_FREE_TEXT = 24, 200  # answers
-_MOST_DISTINCT = 0.85
+_MOST_DISTINCT = 0.97
 _TO_TELL_MISSPELLING, _TO_TELL_ABSENCE = 128, 1000  # answers
 
 
@@ -78,7 +80,7 @@ class LabelTerms:
         for label in self.choices:
             self.check_tolerance(label)
         for label in self.recalls if self.choices else ():
-            if label not in self.choices:
+            if not {*self.choices} >= (label if isinstance(label, frozenset) else {label}):
                 raise self.absent(label, self.choices, "one of the choices.")
 
     def check_tolerance(self, label: object) -> None:
@@ -92,15 +94,19 @@ class LabelTerms:
         hint = suggest(str(label), map(str, labels))
         return InputError(f"min_recall names {label!r}, which is not {where} {hint}")
 
-    def too_many(self) -> InputError:
+    def too_many(self, example: str = "") -> InputError:
         return InputError(
-            f'"{self.name}" gives free text or too many labels to learn: the limit is '
-            f"{MOST_LABELS:,}. Ask it to choose from a list. For a number, give a tolerance."
+            f'"{self.name}" gives free text or too many labels to learn{example}: the limit is '
+            f"{MOST_LABELS:,}. Ask it to choose from a list, and give that as choices. "
+            "For a number, give a tolerance."
         )
 
 
 class LabelQuestion(Question):
-    """A label's number is its hash, so that every run has the same without asking another."""
+    """A label's number is its hash, so that every run has the same without asking another.
+
+    `None` is one more label, to be learned and counted like the rest.
+    """
 
     answer_type = np.int64
     round_growth = 0.12
@@ -109,8 +115,8 @@ class LabelQuestion(Question):
         self._terms, self.tolerance = terms, terms.tolerance
         self._labels: dict[int, Any] = {}
         self._numbers: dict[Any, int] = {}
-        self._seen: dict[Any, None] = {}
-        self._answers = 0
+        self._seen: Counter[Any] = Counter()
+        """The answers that were bought, but for `None`."""
         recalls = {self.number(label): share for label, share in terms.recalls.items()}
         for label in terms.choices:
             self.number(label)
@@ -123,8 +129,6 @@ class LabelQuestion(Question):
         return [*self._labels]
 
     def number(self, answer: Any) -> int:
-        if answer is None:
-            return UNKNOWN_ANSWER
         if (number := self._numbers.get(answer)) is None:
             same = float(answer) if isinstance(answer, int) and abs(answer) < 2**53 else answer
             number = int.from_bytes(blake2b(values.digest(same), digest_size=7).digest())
@@ -136,20 +140,29 @@ class LabelQuestion(Question):
 
     def note(self, answer: Any) -> int:
         if answer is not None:
-            self._answers, self._seen[answer], self.needs_a_look = self._answers + 1, None, False
+            self._seen[answer] += 1
+            self.needs_a_look = False
         return self.number(answer)
 
     def check(self) -> None:
-        terms, seen = self._terms, [*self._seen]
+        terms, seen, answers = self._terms, [*self._seen], self._seen.total()
         for label in seen if terms.tolerance is not None else ():
             terms.check_tolerance(label)
-        if terms.tolerance is None and not terms.choices and self._is_free_text(seen):
-            raise terms.too_many()
+        listed = {*terms.choices}
+        others = Counter({each: n for each, n in self._seen.items() if each not in listed})
+        if terms.tolerance is None and 10 * others.total() > answers and _is_free_text(others):
+            raise terms.too_many(f", such as {abridged(next(iter(others)))}")
+        if any(isinstance(each, frozenset) for each in seen):
+            for tag in (each for each in terms.recalls if not isinstance(each, frozenset)):
+                raise InputError(
+                    f"min_recall names the tag {tag!r}, but a set of tags is one answer. "
+                    "To protect a tag, ask about it with a Rule."
+                )
         for label in terms.recalls.keys() - {*seen, *terms.choices}:
             names = [str(each).casefold() for each in seen]
             is_near = difflib.get_close_matches(str(label).casefold(), names, cutoff=0.8)
-            if self._answers >= (_TO_TELL_MISSPELLING if is_near else _TO_TELL_ABSENCE):
-                where = f"among {self._answers:,} answers. If it is only rare, give choices."
+            if answers >= (_TO_TELL_MISSPELLING if is_near else _TO_TELL_ABSENCE):
+                where = f"among {answers:,} answers. If it is only rare, give choices."
                 raise terms.absent(label, seen, where)
 
     def dump(self, numbers: Any) -> list[str]:
@@ -157,16 +170,14 @@ class LabelQuestion(Question):
             values.dump(self._labels[each]) for each in np.unique(numbers).tolist() if each >= 0
         ]
 
-    def _is_free_text(self, seen: list[Any]) -> bool:
-        """Sets of tags may combine in many ways, so there it goes by the tags."""
-        if any(isinstance(each, frozenset) for each in seen):
-            return (
-                len(frozenset().union(*(e for e in seen if isinstance(e, frozenset)))) > MOST_LABELS
-            )
-        texts = [each for each in seen if isinstance(each, str)]
-        words = sum(len(text.split()) for text in texts) / max(len(seen), 1)
-        enough = _TO_TELL_SENTENCES if words >= _SENTENCE_WORDS else _TO_TELL_FREE_TEXT
-        share = 0.97 if self._answers < _TO_TELL_FREE_TEXT else _MOST_DISTINCT
-        never_repeats = self._answers >= enough and len(seen) > share * self._answers
-        is_long = max(map(len, texts), default=0) > _LONGEST_LABEL
-        return never_repeats or is_long or len(seen) > MOST_LABELS
+
+def _is_free_text(seen: Counter[Any]) -> bool:
+    """Sets of tags may combine in many ways, so there it goes by the tags."""
+    if sets := [each for each in seen if isinstance(each, frozenset)]:
+        return len(frozenset().union(*sets)) > MOST_LABELS
+    texts = [each for each in seen if isinstance(each, str)] or [""]
+    are_sentences = median(len(text.split()) for text in texts) >= _SENTENCE_WORDS
+    enough = _TO_TELL_SENTENCES if are_sentences else _TO_TELL_FREE_TEXT
+    never_repeats = seen.total() >= enough and len(seen) > _MOST_DISTINCT * seen.total()
+    is_long = 2 * sum(seen[text] for text in texts if len(text) > _LONGEST_LABEL) > seen.total()
+    return never_repeats or is_long or len(seen) > MOST_LABELS

@@ -39,7 +39,7 @@ class Keepsakes:
     """What a rule keeps of its last table.
 
     Attributes:
-        leftovers: All that it found out, if it has no store and some rows have no answer yet.
+        leftovers: All that it found out, if it has no store and some rows have not been delivered.
     """
 
     leftovers: _Leftovers | None = None
@@ -87,10 +87,18 @@ class Session(Generic[Result]):
         except Outage:  # The failure is raised in its turn.
             pass
         finally:
-            self.keepsakes.leftovers = None
-            if not store and table.has(Status.OPEN, Status.FAILED, Status.CAPPED):
-                code = Edits(program).rule_code()
-                self.keepsakes.leftovers = _Leftovers(code, table.hashes, buyer.trails, shelf)
+            if not store:
+                self._leave_leftovers(shelf)
+
+    def _leave_leftovers(self, shelf: Shelf) -> None:
+        """A try on a few rows must not lose what a larger table has bought."""
+        old, table = self.keepsakes.leftovers, self.buyer.table
+        if old and len(old.hashes) > len(table):
+            return
+        self.keepsakes.leftovers = None
+        if not self.buyer.delivers or table.has(Status.OPEN, Status.FAILED, Status.CAPPED):
+            code = Edits(self.engine.program).rule_code()
+            self.keepsakes.leftovers = _Leftovers(code, table.hashes, self.buyer.trails, shelf)
 
     def _table(self) -> tuple[Table, Flags]:
         """With the rows that come with results."""

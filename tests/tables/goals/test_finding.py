@@ -37,3 +37,8 @@ def test_at_the_cap_the_error_has_what_was_found():
 def test_an_empty_table_is_refused(goal):
     with pytest.raises(askless.InputError, match="empty"):
         getattr(judged(), goal)([], *[1] * (goal == "find"))
+
+
+def test_finding_all_that_there_are_is_not_blamed_on_the_cap():
+    tenth = askless.check(lambda n: n % 10 == 0, name="tenth", cost=1)
+    assert askless.Rule(tenth, max_spend=101).find(range(100), 50) == [*range(0, 100, 10)]

@@ -10,9 +10,10 @@ import numpy as np
 from askless.api.decider import Decider
 from askless.errors import describe
 from askless.files.records.sources import Unread
-from askless.files.values import label_cell, writable
+from askless.files.values import writable
 from askless.jobs.loading import last_line_in
 from askless.redaction import redact
+from askless.reports.wording import label_cell
 from askless.runtime.alerts import FailureWarning
 from askless.runtime.decision import Decision
 from askless.runtime.features import UnknownFieldError

@@ -77,6 +77,10 @@ def column_like(native: Any, name: str, values: list[Any]) -> Any:
     if (index := narwhals.maybe_get_index(frame)) is not None:
         return narwhals.get_native_namespace(frame).Series(values, index=index, name=name)
     values = [sorted(each) if isinstance(each, frozenset) else each for each in values]
+    kinds = {type(each) for each in values if each is not None}
+    if len(kinds) > 1:  # A column has one type.
+        convert = float if kinds == {int, float} else str
+        values = [each if each is None else convert(each) for each in values]
     return narwhals.new_series(name, values, backend=frame.implementation).to_native()
 
 

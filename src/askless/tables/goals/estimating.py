@@ -14,6 +14,7 @@ from askless.budget.guarantee.table_limits import Integers, Limits, Tally
 from askless.reports.forecast import EVERYTHING, Example, Forecast, Option
 from askless.runtime.evaluation import untagged
 from askless.tables.buying import Buyer, Rounds
+from askless.tables.delivery import first_failure
 from askless.tables.goals.deciding import is_large_enough, open_diary
 from askless.tables.goals.parts import restore_parts
 from askless.tables.learning.learner import Learner
@@ -63,18 +64,20 @@ def estimate(has_limits: bool, buyer: Buyer, memory: Memory) -> Rounds[Forecast]
     learning = np.array(
         [buyer.calls() - before, engine.accounts.spent - spent - screening[1] / scale]
     )
+    if table.has(Status.FAILED) and not table.has(Status.EXACT):
+        raise first_failure(buyer)
     pool = table.proposals(shuffled)
     bought = np.setdiff1d(table.having(Status.EXACT), answers)
     rows = scale * (len(table.open_among(shuffled)) + len(bought)) - len(bought)
     price = float(pool.savings.mean()) if len(pool.rows) else buyer.stops.dearest
-    each = np.array([learning[0] / buyer.asked if buyer.asked else 1, price])
+    each = np.array([learning[0] / buyer.asked if learning[0] else 1, price])
     features = np.array([0, buyer.stops.feature_cost * max(rows - len(pool.rows), 0)])
     known = table.tally(answers[:0]).plus(table.tally(answers), scale).plus(table.tally(bought))
     table.uncovered = everything
 
     def option(name: str, asked: float, *, is_sure: bool) -> Option:
         fixed = screening + learning + features * (not is_sure)
-        shares = (1, 1, 1) if is_sure else (1, 1 / _RANGE, _RANGE)
+        shares = (1, 1, 1) if is_sure and scale == 1 else (1, 1 / _RANGE, _RANGE)
         totals = (np.clip(share * (asked + len(bought)) - len(bought), 0, rows) for share in shares)
         counts, costs = zip(*(fixed + each * total for total in totals), strict=True)
         return Option(name, *map(round, counts), *map(float, costs))

@@ -28,9 +28,13 @@ def find(wanted: int, buyer: Buyer, memory: Memory) -> Rounds[Integers]:
     def matches(rows: Integers) -> int:
         return int(table.copies[rows[table.exact_answers(rows) == 1]].sum())
 
+    def may_go_on() -> bool:
+        has_failed = engine.raises and table.has(Status.FAILED)
+        return missing > 0 and not (has_failed or table.has(Status.CAPPED))
+
     missing, start = wanted - matches(shuffled), 0
     most = _FIRST_PRICED_BLOCK * wanted if buyer.stops.are_features_costly else len(table)
-    while missing > 0 and not table.has(Status.CAPPED):
+    while may_go_on():
         is_fresh = start < len(waiting)
         if is_fresh:
             block, taken = yield from study.describe(waiting[start:], most)
@@ -42,7 +46,7 @@ def find(wanted: int, buyer: Buyer, memory: Memory) -> Rounds[Integers]:
         else:
             break
         best_rate = 0.0
-        while missing > 0 and len(table.open_among(block.rows)) and not table.has(Status.CAPPED):
+        while may_go_on() and len(table.open_among(block.rows)):
             if is_fresh:
                 study.propose(block)
             places = np.flatnonzero(table.status[block.rows] == Status.OPEN)

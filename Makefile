@@ -24,8 +24,8 @@ test-3.13: .venv/dev
 	$(PYTHON_313) -m venv --clear --without-pip .venv/3.13
 	$(INSTALL_313) --editable .
 	.venv/3.13/bin/python examples/demo.py > /dev/null
-	$(INSTALL_313) --editable ".[files,learn]" pytest pytest-xdist \
-		aiohttp duckdb jinja2 mypy openai pandas polars requests
+	$(INSTALL_313) --editable ".[files,learn,llm]" pytest pytest-xdist \
+		aiohttp duckdb jinja2 mypy pandas polars requests
 	OTHER_PYTHON=$(BIN)/python OMP_NUM_THREADS=1 .venv/3.13/bin/pytest -q \
 		--numprocesses auto --maxprocesses 4 --dist loadfile \
 		-k "not askless.integrations" $(addprefix tests/,logic api runtime files compatibility)
@@ -56,5 +56,5 @@ lock: .venv/dev
 	touch $@
 
 .venv/dev: .venv/core
-	$(INSTALL) --editable ".[datatrove,files,learn,plot,ray,remote]" --group dev
+	$(INSTALL) --editable ".[datatrove,files,learn,llm,plot,ray,remote]" --group dev
 	touch $@

@@ -12,7 +12,9 @@ FOLDER = ROOT / "docs" / "reference"
 PACKAGES = ["askless", "askless.learn"]
 OTHER_NAMES = [
     "askless.integrations.openai.judge",
+    "askless.integrations.openai.label",
     "askless.integrations.openai.score",
+    "askless.integrations.openai.embed",
     "askless.integrations.openai.ReplyError",
     "askless.integrations.ray.filter_dataset",
     "askless.integrations.datatrove.Reorder",

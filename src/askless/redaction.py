@@ -26,7 +26,7 @@ def is_credential(name: str, value: str) -> bool:
     >>> is_credential("API_KEY", "9f8e7d6c5b4a39281706"), is_credential("SORT_KEY", "title")
     (True, False)
     """
-    is_named = _is_secret_name(name) or name.lower().rpartition(".")[2] == "key"
+    is_named = is_secret_name(name) or name.lower().rpartition(".")[2] == "key"
     return is_named and redact(f"key: {value}").endswith(HIDDEN)
 
 
@@ -38,7 +38,7 @@ def redact(text: str, secrets: Iterable[object] = ()) -> str:
     >>> redact("Not found: https://ann:pw@example.org/a.csv?sig=x9")
     'Not found: https://[hidden]@example.org/a.csv?[hidden]'
     """
-    for secret in [*secrets, *(os.environ[name] for name in filter(_is_secret_name, os.environ))]:
+    for secret in [*secrets, *(os.environ[name] for name in filter(is_secret_name, os.environ))]:
         if isinstance(secret, str) and len(secret) >= _SHORTEST:
             text = text.replace(secret, HIDDEN)
     text = _KEY.sub(HIDDEN, redact_urls(text))
@@ -56,14 +56,11 @@ def credentials_sent(error: BaseException) -> list[str]:
     request = held.get("request") or held.get("_request") or held.get("request_info")
     headers = getattr(request, "headers", None) or {}
     return [
-        word
-        for name in headers
-        if _is_secret_name(str(name))
-        for word in str(headers[name]).split()
+        word for name in headers if is_secret_name(str(name)) for word in str(headers[name]).split()
     ]
 
 
-def _is_secret_name(name: str) -> bool:
+def is_secret_name(name: str) -> bool:
     """Whether a variable or a header is named as one that holds a credential."""
     return bool(_SECRET_NAME.search(name.replace("-", "_")))
 

@@ -11,41 +11,10 @@ import pytest
 
 import askless
 from askless import InputError, Limit, Rule
-from askless.integrations.openai import ReplyError, judge, score
+from askless.integrations.openai import ReplyError, embed, judge, label, score
 from tests.cli.command import in_subprocess
-from tests.integrations.chat_server import chat_server, completion
-
-PAPERS = [{"title": "Tree search", "year": 1}, {"title": "Bees {x}", "year": 2}]
-PRICES = 1e6, 10e6  # 1 for a token in, and 10 for a token out
-DEFAULTS = {"model": "small", "prompt": "Relevant? {title}", "name": "relevant", "prices": PRICES}
-
-
-@pytest.fixture(scope="module")
-def running():
-    with chat_server() as server:
-        yield server
-
-
-@pytest.fixture
-def server(running, monkeypatch):
-    monkeypatch.setattr(running, "respond", running.respond)
-    running.requests.clear()
-    return running
-
-
-@pytest.fixture(scope="module", params=[openai.OpenAI, openai.AsyncOpenAI], ids=["sync", "async"])
-def client(request, running):
-    return request.param(base_url=running.url, api_key="-")
-
-
-@pytest.fixture
-def make(client, server):
-    return lambda kind=judge, **options: kind(**{"client": client} | DEFAULTS | options)
-
-
-def decide(expression, items=PAPERS[:1], **options):
-    rule = Rule(expression, on_error="unknown", **options)
-    return list(rule.decisions(items, concurrency=1 if rule.is_async else None))
+from tests.integrations.chat_server import completion
+from tests.integrations.judging import DEFAULTS, PAPERS, decide, papers
 
 
 def test_a_judge_sends_its_prompt_and_options_and_charges_by_usage(make, server):
@@ -55,6 +24,8 @@ def test_a_judge_sends_its_prompt_and_options_and_charges_by_usage(make, server)
         {"role": "system", "content": "Be brief."},
         {"role": "user", "content": "Relevant? Bees {x}"},
     ]
+    schema = server.requests[1].pop("response_format")["json_schema"]["schema"]
+    assert schema["properties"] == {"answer": {"type": "string", "enum": ["yes", "no"]}}
     assert server.requests[1] == {
         "model": "small",
         "messages": messages,
@@ -85,11 +56,12 @@ def test_an_unreadable_reply_fails_and_is_billed_but_not_kept(
     make, server, tmp_path, response, message
 ):
     server.respond = lambda prompt: response
+    tries = 2 if "did not reply" in message else 1
     for decision in decide(make(), PAPERS[:1] * 2, cache=tmp_path / "db"):
         error = decision.errors["relevant"]
-        assert (decision.value, decision.cost, type(error)) == (None, 50, ReplyError)
+        assert (decision.value, decision.cost, type(error)) == (None, 50 * tries, ReplyError)
         assert message in str(error)
-    assert len(server.requests) == 2
+    assert len(server.requests) == 2 * tries
 
 
 @pytest.mark.parametrize(
@@ -125,6 +97,9 @@ def test_only_what_changes_a_reply_is_bought_again(make, client, server, tmp_pat
 
     assert bought()
     assert not bought(PAPERS[0] | {"year": 9}, timeout=9, prices=(0, 0), limit=Limit(2))
+    assert not bought(max_tokens=99, extra_headers={"X-Title": "a", "X-Api-Key": "b"})
+    assert bought(extra_headers={"x-model": "big"})
+    assert bought(client=client.with_options(default_headers={"x-model": "huge"}))
     elsewhere = client.with_options(base_url=f"{server.url}/other")
     changes = {"model": "big", "prompt": "{title}", "system": "", "temperature": 1, "version": 2}
     for option, value in (changes | {"client": elsewhere, "item": PAPERS[1]}).items():
@@ -174,6 +149,10 @@ def test_the_rows_of_a_frame_fill_the_prompt(make, frame):
         ({"client": "small"}, TypeError, "The client must be"),
         ({"temprature": 0}, TypeError, "temprature= is not"),
         ({"stream": True}, TypeError, "stream= is not"),
+        ({"response_format": openai.BaseModel}, TypeError, "cannot be a class"),
+        ({"prices": None}, InputError, 'The price of "small" is not known'),
+        ({"kind": label, "choices": ["a", "A"]}, InputError, "letter case"),
+        ({"batch_api": True, "cache": False}, InputError, "Drop cache=False"),
         ({"limit": 4}, TypeError, "must be an askless.Limit"),
         ({"kind": score, "scale": (10, 0)}, InputError, "The highest score"),
     ],
@@ -212,3 +191,46 @@ def test_a_table_of_texts_needs_no_features(make, server):
     rule = Rule(make(prompt="Does it purr? {item}"), max_error=0.2, seed=0)
     assert sum(rule.map(texts, whole=True, concurrency=4)) == pytest.approx(200, abs=80)
     assert len(server.requests) < 200
+
+
+def test_judges_without_names_can_share_a_rule(make):
+    first, second = (make(name=None, prompt=f"Is it new, or {e}? {{title}}") for e in "ab")
+    assert first.name == make(name=None, prompt="Is it new, or a? {title}").name
+    assert decide(first & second)[0].asked == (first.name, second.name)
+
+
+def test_a_labeller_gets_labels_and_reasons_again_from_its_cache(make, server, tmp_path):
+    server.respond = lambda prompt: completion(f'{{"reason": "{prompt[-2:]}", "answer": "BEES"}}')
+    topic = make(label, choices={"Bees": "insects", "Trees": "plants"}, reasons=True)
+    for _ in range(2):
+        [decision] = askless.Labeller(topic, cache=tmp_path / "db").decisions(PAPERS[:1])
+        assert (decision.value, decision.reasons) == ("Bees", {"relevant": "ch"})
+    [request] = server.requests
+    assert '"Bees" (insects)' in request["messages"][0]["content"]
+    assert request["response_format"]["json_schema"]["schema"]["required"] == ["reason", "answer"]
+
+
+@pytest.mark.parametrize("prices", [(0, 0), (1, 1)])
+def test_checks_and_answers_never_see_a_reason(make, server, prices):
+    server.respond = lambda prompt: completion('{"reason": "Why not.", "answer": 0}')
+    rating = make(score, reasons=True, prices=prices)
+    zero = askless.check(lambda item, n: type(n) is float, name="zero", needs=[rating])
+    assert all(Rule(zero).mask(pd.DataFrame(papers(40)), concurrency=2))
+    assert decide(zero)[0].values == {"relevant": 0, "zero": True}
+
+
+def test_an_embedding_is_a_feature_that_is_bought_once(make, server, tmp_path):
+    vectors = make(embed, prompt="{title}", name=None, prices=(1, 0), batch=100)
+    true = askless.check(lambda item: "search" in item["title"], name="true", cost=1)
+    for error in 0.2, 0.1:
+        rule = Rule(true, features=vectors, max_error=error, seed=0, cache=tmp_path / "db")
+        assert list(rule.map(papers(600), whole=True, concurrency=2)) == [*map(true, papers(600))]
+        assert rule.report().checks["true"].asked < 300
+    assert sum(len(each["input"]) for each in server.requests) == 600
+
+
+def test_a_judge_keeps_the_version_that_released_caches_have():
+    client = openai.OpenAI(base_url="http://127.0.0.1:1/v1", api_key="-")
+    made = judge(client, **DEFAULTS, max_tokens=5), score(client, **DEFAULTS, scale=(0, 10))
+    assert [each.version for each in made] == ["small 12d71ea13cfa", "small 691ba2a28431"]
+    assert made[0].key(PAPERS[1]) == "Relevant? Bees {x}"

@@ -24,7 +24,7 @@ from askless.reports.counts import Count
 from askless.reports.forecast import Forecast
 from askless.reports.report import Report
 from askless.reports.views import View
-from askless.runtime.cache import ResultCache
+from askless.runtime.cache import DEFAULT_CACHE, ResultCache
 from askless.runtime.costs.accounts import SharedCap
 from askless.runtime.costs.counters import archived, total
 from askless.runtime.decision import Decision
@@ -60,12 +60,13 @@ class Decider(ABC):
             raise TypeError(f'cache is the name of a file, such as "paid.db", not {cache!r}.')
         if options["seed"] is not None:
             whole_number(options["seed"], "seed", least=0)
-        options["cache"] = cache and Path(cache).expanduser().absolute()
         options["features"] = None if features is None else listed_features(features)
         self._budget, self._options = budget, options
         self._program = Program(expression, options["features"] or ())
         if features is None and budget.terms and (own := suggested_features(self._program.units)):
             self._program = Program(expression, own)
+        cache = cache or (DEFAULT_CACHE if self._program.is_queued else None)
+        options["cache"] = cache and Path(cache).expanduser().absolute()
         self._cache = ResultCache(options["cache"], self._program) if cache else None
         self._start(coins_from(options["seed"], 0))
 

@@ -137,17 +137,26 @@ class Runner:
 
     def concurrency(self, given: int | None) -> int | None:
         """How many calls may run at once, or None where there need be no event loop."""
-        if given is None:
-            return None if self.engine.program.async_unit is None else CONCURRENCY
+        program = self.engine.program
+        if given is None or program.is_queued:
+            return None if program.async_unit is None else given or CONCURRENCY
         return whole_number(given, "concurrency")
+
+    def _spent(self) -> float | None:
+        accounts = self.engine.accounts
+        return accounts.spent if accounts.estimator.priced else None
 
     def _begin(self) -> None:
         """In a notebook, a prompt may have been edited since the rule was made."""
         if self.engine.cache:
             self.engine.cache.refuse_edits()
 
+    def _is_table(self, whole: bool) -> bool:
+        """A queue takes all the items at once, and so leaves a stream nothing to learn from."""
+        return bool((whole or self.engine.program.is_queued) and self.engine.policy.auditor)
+
     def _wanted(self, items: Any, delivery: Delivery[Any], whole: bool) -> Any:
-        return items if whole and self.engine.policy.auditor else delivery.until_cap(items)
+        return items if self._is_table(whole) else delivery.until_cap(items)
 
     def _closed(
         self, items: Iterable[Any], gather: Gather = list, *, whole: bool, concurrency: int | None
@@ -159,7 +168,7 @@ class Runner:
 
             return read_blocking(self._aclosed(items, gather, whole=whole, concurrency=concurrency))
         require_sync(engine.program)
-        if whole and engine.policy.auditor:
+        if self._is_table(whole):
             return self._whole(at_hand(items), gather)
         if self.keepsakes.leftovers:
             items = self.keepsakes.recalled(items, engine.program)
@@ -173,7 +182,7 @@ class Runner:
     ) -> AsyncGenerator[Evaluation]:
         """The async twin of `_closed`."""
         concurrency = whole_number(concurrency, "concurrency")
-        if not (whole and self.engine.policy.auditor):
+        if not self._is_table(whole):
             if self.keepsakes.leftovers and isinstance(items, Iterable):
                 items = self.keepsakes.recalled(items, self.engine.program)
             return self.tasks.stream(items, concurrency, gather)
@@ -190,7 +199,7 @@ class Runner:
     ) -> AsyncGenerator[Evaluation]:
         items = items if isinstance(items, Items) else await gathered(items)
         session = Session(self.engine, items, self._question(), decide_all, self.keepsakes)
-        with table_progress() as progress:
+        with table_progress(self._spent) as progress:
             await adrive(self.tasks, session.rounds(progress, concurrency), gather, concurrency)
         for evaluation in self._delivered(session, gather):
             yield evaluation
@@ -213,7 +222,7 @@ class Runner:
         concurrency: int | None,
     ) -> None:
         """Carry out some rounds before returning, on an event loop if there is a concurrency."""
-        with table_progress() as progress:
+        with table_progress(self._spent) as progress:
             if concurrency is None:
                 drive(self.engine, rounds(progress, 1), gather)
                 return
@@ -247,8 +256,7 @@ class Runner:
 
     def _general_path(self, whole: bool, concurrency: int | None) -> "Decide | None":
         """How to decide items, if the options rule out the fast paths."""
-        is_table = whole and self.engine.policy.auditor
-        if concurrency is None and not (is_table or self.keepsakes.leftovers):
+        if concurrency is None and not (self._is_table(whole) or self.keepsakes.leftovers):
             return None
         return partial(self._closed, whole=whole, concurrency=concurrency)
 

@@ -51,10 +51,12 @@ def cache(
     if not path.is_file():
         raise InputError(f"{path}: there is no such file.")
     store = Store(path)
-    names = {each.name for each in store.holdings()} if drop else set()
+    names = {each.name for each in store.holdings()} | {*store.pending()} if drop else set()
     for name in drop or ():
         if name not in names:
             raise InputError(f'{path} has no results of "{name}". {suggest(name, sorted(names))}')
     for name in drop or ():
         say(f'Dropped {counted(store.drop(name), "result")} of "{name}".')
+    for name, count in store.pending().items():
+        say(f'"{name}" has {counted(count, "submission")} to collect from the Batch API.')
     show(_Contents(store.holdings()), as_json=as_json)

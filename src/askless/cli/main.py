@@ -6,6 +6,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from askless.cli.ask import ask
 from askless.cli.cache import cache
 from askless.cli.learn import learn
 from askless.cli.next import next
@@ -28,6 +29,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(ask)
 app.command()(run)
 app.command()(predict)
 app.command()(next)

@@ -102,7 +102,7 @@ def run(
         Option(
             metavar="N",
             min=1,
-            help=f"Run this many calls at once in each process; {CONCURRENCY} for an async rule.",
+            help=f"Calls at once, in each process; {CONCURRENCY} for a prompt or an async rule.",
         ),
     ] = None,
     max_spend: Annotated[
@@ -217,7 +217,7 @@ def run(
             (sys.stderr.buffer if outputs.piped else stdout).write(f"{text}\n".encode())
         else:
             Console(stderr=True).print(summary)
-            if meaning := meaning_of(reference):
+            if isinstance(reference, str) and (meaning := meaning_of(reference)):
                 say(meaning)
             say(str(counts).replace("kept", "kept" if summary.labels is None else "labelled"))
         if report:

@@ -31,6 +31,7 @@ from askless.jobs.resuming.states import Checkpoints, StateFile, open_state
 from askless.jobs.runner import Setup, ShardRunner, open_runner
 from askless.options import one_of
 from askless.options import whole as whole_number
+from askless.reports.progress import Spent
 from askless.reports.report import Report
 from askless.reports.timeline import Timeline
 from askless.reports.wording import counted, money
@@ -107,6 +108,8 @@ class Job:
         rule, stops_at_cap = self.make_rule(observer)
         if rule.program.gives_labels and (self.workers > 1 or self.outputs.rejected):
             raise InputError("A labeller takes neither --workers nor --rejected. Leave it out.")
+        if rule.program.is_queued and self.workers > 1:
+            raise InputError("The Batch API takes all the records at once. Leave out --workers.")
         if (cache := rule.options["cache"]) and not self.options.get("cache"):
             self.refuse_overwrites(inputs, cache)
         if self.save_model and not (self._is_table(rule) and rule.program.reader):
@@ -233,6 +236,7 @@ class Job:
                 checkpoints.count(records)
 
         runner.recorder.on_written = count
+        progress.spent = Spent(lambda: rule.spent if rule.is_priced and not workers else None)
         with nullcontext() if is_table else observer.progress(progress):  # A table shows its own.
             if workers:
                 workers.run(tasks, progress)
@@ -240,7 +244,8 @@ class Job:
                 runner.write(runner.decide(tasks), progress)
 
     def _is_table(self, rule: Inner) -> bool:
-        return (self.whole or rule.program.gives_labels) and bool(rule.budget.terms)
+        program = rule.program
+        return (self.whole or program.gives_labels or program.is_queued) and bool(rule.budget.terms)
 
     def make_rule(self, observer: JobObserver, *, is_pilot: bool = False) -> tuple[Inner, bool]:
         """A rule for this run alone, which goes on past the cap, and whether that is an error."""

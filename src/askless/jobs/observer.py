@@ -47,6 +47,7 @@ class Progress:
     """Of the finished shards."""
     current: RecordCounts = field(default_factory=RecordCounts)
     """Of the shard that is being written."""
+    spent: object = ""
 
     def finish(self, counts: RecordCounts, shards: int = 1) -> None:
         self.current = RecordCounts()
@@ -56,7 +57,7 @@ class Progress:
     def __str__(self) -> str:
         (total := replace(self.counts)).add(self.current)
         shards = f"{self.finished:,} of {self.shards:,} shards, " if self.shards > 1 else ""
-        return f"{shards}{total}"
+        return f"{shards}{total}{self.spent}"
 
 
 class JobObserver:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from askless.reports.views import visible
+from askless.reports.wording import money
 
 
 @dataclass
@@ -14,6 +15,16 @@ class StatusLine:
 
     def __str__(self) -> str:
         return visible(self.text)
+
+
+@dataclass
+class Spent:
+    """The end of a status line. `read` gives None where cost is time."""
+
+    read: Callable[[], float | None]
+
+    def __str__(self) -> str:
+        return "" if (amount := self.read()) is None else f", {money(amount)} spent"
 
 
 @contextmanager
@@ -33,7 +44,7 @@ def live_status(status: object, *, enabled: bool = True) -> Iterator[None]:
 
 
 @contextmanager
-def table_progress() -> Iterator[Callable[[int, int], None]]:
+def table_progress(spent: Callable[[], float | None]) -> Iterator[Callable[[int, int], None]]:
     """A bar of the items asked so far, out of the total that is now expected."""
     if not _is_watched():
         yield lambda asked, expected: None
@@ -41,10 +52,10 @@ def table_progress() -> Iterator[Callable[[int, int], None]]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
-    text = "{task.completed:,.0f} asked, of about {task.total:,.0f}"
+    text = "{task.completed:,.0f} asked, of about {task.total:,.0f}{task.fields[spent]}"
     columns = TimeElapsedColumn(), BarColumn(), text
     with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
-        task = progress.add_task("", total=0)
+        task = progress.add_task("", total=0, spent=Spent(spent))
         yield lambda asked, expected: progress.update(task, completed=asked, total=expected)
 
 

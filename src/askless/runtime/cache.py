@@ -17,7 +17,11 @@ from askless.runtime.edits.history import Code, Edits, unit_label
 from askless.runtime.labels import plain_label
 from askless.runtime.program import Program
 from askless.store import values
+from askless.store.reasons import Reasoned
 from askless.store.results import Spending, Store
+
+DEFAULT_CACHE = Path(".askless-cache.db")
+"""For work that needs a cache and is given none."""
 
 _SLOW_CHECK_SECONDS = 0.25
 _SHARE_OF_TIME_FOR_CHECKS = 0.1
@@ -85,6 +89,10 @@ class ResultCache:
                 keys[unit] = error
         return keys
 
+    def number(self, unit: int) -> int:
+        """What the store calls a unit."""
+        return self._numbers[unit]
+
     def get(self, key: bytes) -> Hit | None:
         if (found := self.store.get(key)) is None:
             return None
@@ -109,8 +117,17 @@ class ResultCache:
         """A result depends on the resources that it was made from, and so on their versions."""
         function, code = self._program.units[unit], edits.code(unit)
         sources = [self._program.units[each] for each in members(self._program.needs[unit])]
-        identity = values.digest([_label(function), *sorted(map(_label, sources))])[:8]
+        identity, lasting = (
+            _identity(function, sources, is_lasting=each) for each in (False, True)
+        )
         known = self.store.functions(function.name, function.version)
+        if lasting != identity:
+            code[lasting.hex()] = {}
+        if identity not in known:  # A judge that may now write more keeps the replies that it had.
+            for other, found in self.store.versions(function.name).items():
+                if other == lasting or lasting.hex() in found.code:
+                    identity, known = other, {other: found}
+                    code[lasting.hex()] = {}
         if identity not in known:  # Under another Python, a lambda has another label.
             alike = (each for each in known if _is_same(known[each].code, code, edits, unit))
             identity = next(alike, identity)
@@ -142,7 +159,8 @@ def result_text(
 ) -> str | None:
     """A result as it is kept on disk, if it can be: the value itself, or else a check's truth."""
     try:
-        return values.dump(plain_label(value) if function.gives_labels else value)
+        is_label = function.gives_labels and type(value) is not Reasoned
+        return values.dump(plain_label(value) if is_label else value)
     except (TypeError, ValueError, RecursionError) as error:
         if isinstance(function, Check):
             return values.dump(bool(value))
@@ -167,10 +185,16 @@ def _earlier_code(stored: str, function: Unit, code: Code) -> Code:
     return {unit_label(function): {OWN_CODE: []}} if is_edited else code
 
 
-def _label(function: Unit) -> str:
+def _identity(function: Unit, sources: Iterable[Unit], *, is_lasting: bool) -> bytes:
+    label = partial(_label, is_lasting=is_lasting)
+    return values.digest([label(function), *sorted(map(label, sources))])[:8]
+
+
+def _label(function: Unit, is_lasting: bool) -> str:
+    version = (is_lasting and function.service.lasting_version) or function.version
     # Every lambda has the same name, so one that was given no other is known by its code.
     code = bytecode_digest(function.function) if function.name == "<lambda>" else None
-    return ascii((function.name, function.version, code))
+    return ascii((function.name, version, code))
 
 
 def _digest(content: object, function: Unit) -> bytes:

@@ -23,6 +23,7 @@ from askless.logic.generics import Item, Signature
 from askless.logic.outcomes import Unknown
 from askless.options import amount, whole
 from askless.runtime.limit import Limit
+from askless.runtime.services import Service
 from askless.store.migrations.pickles import upgrade_unit
 
 Function = Callable[..., Any]
@@ -124,6 +125,10 @@ class Unit(Generic[Signature]):
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(upgrade_unit(attributes))
+
+    @functools.cached_property
+    def service(self) -> Service:
+        return self.function if isinstance(self.function, Service) else Service()
 
     @functools.cached_property
     def is_paid(self) -> bool:

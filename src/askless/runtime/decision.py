@@ -1,6 +1,6 @@
 """What a rule says about one item."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from askless.errors import describe
@@ -28,6 +28,8 @@ class Decision:
     """For a shortcut, the estimated chance that it is right. Review the lowest first."""
     reason: str | None = None
     """Why the rule stopped short with an unknown answer: a deadline, `max_spend`, or `next`."""
+    reasons: dict[str, str] = field(default_factory=dict)
+    """From each judge with `reasons=True` that was asked, why it answered as it did."""
     cached: tuple[str, ...] = ()
     """The checks and resources whose results came from the cache."""
     next: str | None = None
@@ -36,7 +38,7 @@ class Decision:
     """From `Rule.next`: what is still to be paid, on average, before the answer is settled."""
 
     def __repr__(self) -> str:
-        shown = {field.name: getattr(self, field.name) for field in fields(self)}
+        shown = {each.name: getattr(self, each.name) for each in fields(self)}
         shown["errors"] = {name: describe(error) for name, error in self.errors.items()}
         return f"Decision({', '.join(f'{name}={value!r}' for name, value in shown.items())})"
 

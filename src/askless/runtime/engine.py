@@ -77,7 +77,7 @@ class Engine:
         strategy = make_strategy(program.formula, self.accounts.costs())
         self.policy = Policy(program, self.accounts, strategy, strategy_name, auditor, seed)
         extras = (auditor, self.policy.stand_in, max_spend, cache, program.priced_by_item or None)
-        self.plain = all(extra is None for extra in extras)
+        self.plain = all(extra is None for extra in extras) and not program.gives_reasons
         """Whether it uses none of the extras, so that the fast paths can run it."""
         self.spends_to_cap = not raises_at_cap
         """Whether a table that the cap cannot pay for makes the most of it, or waits for more."""
@@ -186,6 +186,10 @@ class Engine:
             raise cap_copy_error()
         with self._lock:
             return self.accounts.reserve(unit, items, prices)
+
+    def count_running(self, unit: int, items: int) -> None:
+        with self._lock:
+            self.accounts.running[unit] += items
 
     def record(
         self,

@@ -17,6 +17,7 @@ from askless.runtime.program import Program
 from askless.runtime.steps import Step, StepTree
 from askless.stand_ins.features import Features
 from askless.stand_ins.stand_in import ItemPrediction
+from askless.store.reasons import Reasoned, bare
 
 _GOING_ON = (
     'Call again to pay only for what is missing, or give on_error="unknown" to pass over such rows.'
@@ -141,7 +142,7 @@ class Evaluation:
     def arguments(self, unit: int) -> list[Any]:
         """The item, and the resources that a unit takes."""
         needs = self.program.arguments[unit]
-        return [self.item, *map(self.values.__getitem__, needs)] if needs else [self.item]
+        return [self.item, *(bare(self.values[at]) for at in needs)] if needs else [self.item]
 
     def add_cost(self, unit: int, cost: float) -> None:
         self.cost += cost
@@ -223,12 +224,17 @@ class Evaluation:
 
     def decision(self) -> Decision:
         names = self.program.names
+        values, reasons = {names[unit]: value for unit, value in self.values.items()}, {}
+        if self.program.gives_reasons:
+            reasons = {name: each.reason for name, each in values.items() if type(each) is Reasoned}
+            values = {name: bare(each) for name, each in values.items()}
         return Decision(
             item=self.item,
             value=self.answer,
             because=self.step.because.copy(),
             asked=tuple(self.asked),
-            values={names[unit]: value for unit, value in self.values.items()},
+            values=values,
+            reasons=reasons,
             errors={names[unit]: error for unit, error in self.errors.items()},
             cost=self.cost,
             exact=self.step.exact,

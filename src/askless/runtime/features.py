@@ -81,7 +81,7 @@ class FeatureReader(Resource):
         else:
             present = [name for name in dir(item) if not name.startswith("_")]
             present += [name for name in self._unseen - {*present} if hasattr(item, name)]
-        self._unseen = self._unseen - set(present)
+        self._unseen = {each for each in self._unseen - {*present} if field_of(item, each) is None}
         others = {name.casefold(): name for name in present if name not in self.fields}
         for field in self._unseen:
             near = _misspelling_of(field.casefold(), others)
@@ -110,9 +110,15 @@ def whole_item(item: Any) -> object:
 
 
 def field_of(item: Any, name: str) -> object:
+    """A name with a dot is a field if there is one, and otherwise a path."""
     if isinstance(item, dict | Mapping):
-        return item.get(name)
-    return dict(item).get(name) if _has_keys(item) else getattr(item, name, None)
+        value = item.get(name)
+    else:
+        value = dict(item).get(name) if _has_keys(item) else getattr(item, name, None)
+    if value is None and item is not None and "." in name:
+        outer, _, inner = name.partition(".")
+        return field_of(field_of(item, outer), inner)
+    return value
 
 
 def _has_keys(item: object) -> bool:

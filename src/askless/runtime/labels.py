@@ -9,6 +9,7 @@ from typing import Any
 
 from askless.logic.outcomes import UNKNOWN
 from askless.runtime.checks import Check, Unit
+from askless.store.reasons import bare
 
 _OPTIONS = "name", "needs", "batch", "isolate", "limit", "version", "key", "harmless_edit"
 
@@ -29,6 +30,7 @@ def plain_label(value: Any) -> Any:
     >>> plain_label(["b", "a"]) == {"a", "b"}, plain_label(float("nan"))
     (True, None)
     """
+    value = bare(value)
     if isinstance(value, Enum):
         return None if value is UNKNOWN else plain_label(value.value)
     if hasattr(value, "tolist"):

@@ -194,7 +194,8 @@ class Policy:
 
     def _give_own_order(self, evaluation: Evaluation, chance: Callable[[int], float]) -> None:
         """By the item's own chances, its own prices, or both."""
-        own = {unit: price for unit, price in evaluation.prices.items() if isinstance(price, float)}
+        overruns, declared = self._accounts.estimator.overruns, evaluation.prices.items()
+        own = {at: each + overruns[at].mean for at, each in declared if isinstance(each, float)}
         own |= dict.fromkeys(evaluation.values, 0.0)
         prices = [own.get(unit, usual) for unit, usual in enumerate(self._costs.prices)]
         status = Status(self._program.formula, evaluation.outcomes)

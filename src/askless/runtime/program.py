@@ -35,7 +35,11 @@ class Program:
         self.reader_unit = -1 if self.reader is None else self._number(self.reader)
         self._number_resources()
         self.largest_batch = max((unit.batch or 0 for unit in self.units), default=0)
-        self.largest_check_batch = max((check.batch or 0 for check in self.checks), default=0)
+        live = [check.batch or 0 for check in self.checks if not check.service.queue]
+        self.largest_check_batch = max(live, default=0)
+        self.is_queued = any(unit.service.queue for unit in self.units)
+        """Whether a round of calls may take a day, so that there should be few."""
+        self.gives_reasons = any(unit.service.gives_reasons for unit in self.units)
         self.priced_by_item = [at for at, unit in enumerate(self.units) if unit.price_of]
         self.gives_labels = any(check.gives_labels for check in self.checks)
         self.alerts = Alerts()

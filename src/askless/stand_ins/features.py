@@ -24,6 +24,8 @@ _MAX_CHARACTERS = 100_000
 _EXCERPTS = 50
 _MAX_VALUES = 1024
 _SHORTEST_VECTOR = 17  # a shorter one is so many numbers, each with a scale of its own
+_NULLS = "NAType", "NaTType", "Unknown", "bytes"
+"""pandas' and ours. An image also tells nothing, until it has an embedding."""
 _FEW_VALUES = 3
 _AS_THEY_ARE = (str, bool, np.bool_, type(None))
 _NUMBERS = (float, int, Real, Decimal)
@@ -108,7 +110,7 @@ def _flatten(name: str, value: Any) -> Iterator[tuple[str, object]]:
         yield name, None if math.isnan(value) else float(value)
     elif isinstance(value, Mapping):
         yield from _flatten_mapping(name, value)
-    elif type(value).__name__ in ("NAType", "NaTType", "Unknown"):  # pandas' nulls, and ours
+    elif type(value).__name__ in _NULLS or hasattr(value, "getpixel"):
         yield name, None
     elif isinstance(value, Enum):
         yield name, value.name

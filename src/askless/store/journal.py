@@ -42,6 +42,7 @@ class PlainDecision(NamedTuple):
     cost: float
     chance: float | None = None
     label: Any = None
+    why: str | None = None
 
 
 class Run(msgspec.Struct, array_like=True):

@@ -1,12 +1,14 @@
 """Results and what was spent on them. The two are written together, or not at all."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, MutableMapping
 from functools import cache
 from typing import NamedTuple
 
 from askless.store.claims import Claim, Claims, claims_for
 from askless.store.database import Database
+from askless.store.submissions import Submissions
 
 Row = tuple[bytes, int, str, float]
 """A result: its key, its function's number, its value as text, and its cost."""
@@ -75,6 +77,10 @@ class Store(Database):
         """What is remembered of whole tables, oldest first."""
         return _Tables(self)
 
+    @property
+    def submissions(self) -> Submissions:
+        return Submissions(self)
+
     def get(self, key: bytes) -> tuple[str, float] | None:
         """A result, and what it cost to buy."""
         found = self.read("SELECT value, cost FROM results WHERE key = ?", key)
@@ -102,6 +108,17 @@ class Store(Database):
         find = "SELECT identity, id, code FROM functions WHERE name = ? AND version IS ?"
         return {row[0]: Function(*row[1:]) for row in self.read(find, name, version)}
 
+    def versions(self, name: str) -> dict[bytes, Function]:
+        """The same, of every version."""
+        find = "SELECT identity, id, code FROM functions WHERE name = ?"
+        return {row[0]: Function(*row[1:]) for row in self.read(find, name)}
+
+    def pending(self) -> dict[str, int]:
+        """How many submissions to a queue each name has."""
+        functions = self.read("SELECT name, id FROM functions")
+        names = (name for name, number in functions for _ in self.submissions.of(number))
+        return Counter(names)
+
     def register(self, name: str, version: str | None, identity: bytes, code: str = "") -> Function:
         add = "INSERT OR IGNORE INTO functions VALUES (NULL, ?, ?, ?, ?)"
         self.write(add, name, version, identity, code)
@@ -125,6 +142,9 @@ class Store(Database):
         delete = "DELETE FROM results WHERE function IN (SELECT id FROM functions WHERE name = ?)"
         with self.writing():
             self.write("DELETE FROM tables")
+            for function in self.versions(name).values():
+                for submission in self.submissions.of(function.number):
+                    self.submissions.remove(submission)
             return self.write(delete, name).rowcount
 
     def holdings(self) -> list[Holding]:

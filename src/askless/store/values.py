@@ -17,6 +17,7 @@ import msgspec
 import numpy as np
 
 from askless.logic.outcomes import UNKNOWN
+from askless.store.reasons import Reasoned
 
 SCALARS = {str, int, float, bool, type(None)}
 _FROM_TEXT: dict[type, Callable[[str], Any]] = {
@@ -31,6 +32,7 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
     **{kind.__name__: read for kind, read in (_FROM_TEXT | _CONTAINERS).items()},
     "dict": dict,
     "bytes": base64.b64decode,
+    "reasoned": lambda parts: Reasoned(*parts),
     "unknown": lambda _: UNKNOWN,
     "array": lambda parts: np.frombuffer(parts[2], parts[0]).reshape(parts[1]).copy()[()],
 }
@@ -75,6 +77,8 @@ def _tagged(value: Any) -> Any:
         return {kind.__name__: str(value)}
     if kind is bytes:
         return {"bytes": base64.b64encode(value).decode()}
+    if kind is Reasoned:
+        return {"reasoned": [_tagged(value.value), value.reason]}
     if value is UNKNOWN:
         return {"unknown": None}
     if (kind is np.ndarray or isinstance(value, np.generic)) and value.dtype.kind in "biufcUSmM":
@@ -113,6 +117,9 @@ def _content(value: Any) -> Any:
         return value.item()
     if kind is np.ndarray and value.dtype.hasobject:
         return _content(value.tolist())
+    if hasattr(value, "getpixel"):
+        pixels = hashlib.blake2b(value.tobytes()).hexdigest()
+        return {"image": [value.mode, value.size, value.getpalette(), pixels]}
     if (fields := _fields(value)) is not None:
         return {kind.__name__: _content(fields)}
     return _tagged(value)

@@ -117,7 +117,8 @@ class Buyer:
         """Get some rows' exact answers."""
         table, errand = self.table, errand or _next_unit
         first = 1 if self.question.needs_a_look else max(self.asked, self.least)
-        for chunk in _growing(table.open_among(rows), first, 16 * CHUNK):
+        sizes = (len(rows), len(rows)) if self.engine.program.is_queued else (first, 16 * CHUNK)
+        for chunk in _growing(table.open_among(rows), *sizes):
             yield from self._round(chunk, errand, self._count_asked)
             have_failed = bool((table.status[chunk] == Status.FAILED).all())
             self._failures = (self._failures + len(chunk)) * have_failed

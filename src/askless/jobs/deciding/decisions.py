@@ -76,6 +76,7 @@ class RecordDecider(NamedTuple):
             decision.cost,
             decision.chance,
             label_cell(label),
+            " ".join(decision.reasons.values()) or None,
         )
 
     def failure(self, error: Exception) -> CheckFailure:

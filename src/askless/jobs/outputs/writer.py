@@ -57,7 +57,7 @@ class OutputWriter:
         self._joined: Writers = {}
         self.written = written
         self.has_kept_earlier = False
-        extra = ["values"] if values else []
+        extra = ["why"] * rule.program.gives_reasons + ["values"] * values
         guess = ["exact", *["chance"] * values] if rule.has_limits else []
         reasons = guess + ["reason"] * (rule.rule.max_spend is not None)
         self._added = {

@@ -22,7 +22,7 @@ _UNLIMITED = Limit()
 
 async def ainvoke_limited(call: Call, arguments: Sequence[Any], gate: Gate) -> Result:
     """Invoke a function once its `Limit` allows, and again if that retries its failure."""
-    attempts = Attempts(call.function.limit or _UNLIMITED, call.renew)
+    attempts = Attempts(call.function.limit or _UNLIMITED, call.function.service, call.renew)
     try:
         while True:
             await _attempt(call.function, arguments, gate, attempts)
@@ -42,6 +42,8 @@ async def _attempt(unit: Unit, arguments: Sequence[Any], gate: Gate, attempts: A
         if not slot.done():
             await asyncio.wrap_future(slot)
         async with gate:
+            if pause := attempts.wait_for_tokens(arguments[0]):
+                await asyncio.sleep(pause)
             await limit._pace.await_turn()
             start = perf_counter()
             try:

@@ -6,10 +6,11 @@ from typing import Any
 from askless.runtime.books import Bought
 from askless.runtime.cache import ResultCache
 from askless.runtime.calls.alignment import row_labels
-from askless.runtime.calls.failures import is_timeout
+from askless.runtime.calls.failures import may_be_billed
 from askless.runtime.calls.invoke import REFUSED, Result
 from askless.runtime.calls.outcomes import WrongReturn, outcome_of
 from askless.runtime.calls.values import listed
+from askless.runtime.calls.waiting import running_loop
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 from askless.store.claims import Claim
@@ -34,6 +35,7 @@ class Call:
         "_engine",
         "_group",
         "_reserved",
+        "_running",
         "_unwritten",
         "function",
         "results",
@@ -47,13 +49,15 @@ class Call:
         self.results: dict[Evaluation, Result] = {}
         self._group: Sequence[Evaluation] = ()
         self._claim: Claim | None = None
-        self._reserved = 0.0
+        self._reserved, self._running = 0.0, 0
         self._unwritten: float | None = None
         """Set once there is a cost to write: the part of it that is assumed of failures."""
 
     def next_arguments(self, *, blocks: bool = False) -> list[Any] | None:
         """`blocks` says that this thread does nothing else until the call ends."""
-        if self.results or not self._admit(self._uncached(blocks), REFUSED):
+        # A thread that blocked to wait for a task on its own event loop would never wake.
+        may_wait = not (blocks and running_loop())
+        if self.results or not self._admit(self._uncached(blocks), REFUSED, may_wait):
             return None
         return self._group[0].arguments(self.unit)
 
@@ -93,6 +97,9 @@ class Call:
         """Give back the claims, and what is reserved if the call never started."""
         if self._reserved:
             self.account(None)
+        if self._running:
+            self._engine.count_running(self.unit, -self._running)
+            self._running = 0
         if self._claim and self._engine.cache:
             claim, self._claim = self._claim, None
             self._engine.cache.store.release(claim)
@@ -145,7 +152,6 @@ class Call:
         waiting = []
         # Only now is it sure that nobody has just bought them.
         for evaluation, key in self._missing(cache, missing).items():
-            # A thread that blocked to wait for a task on its own event loop would never wake.
             is_ours = key in claim.keys or (
                 blocks and cache.store.claims.is_held_by_this_thread(key)
             )
@@ -156,19 +162,33 @@ class Call:
         self.waiting = waiting
         return [*to_buy.values()]
 
-    def _admit(self, group: Sequence[Evaluation], otherwise: Result) -> bool:
-        """The second: take as many items as the spending cap allows. The rest get `otherwise`."""
-        self._group = group
-        if group and self._engine.accounts.max_spend is not None:
-            admitted, self._reserved = self._engine.reserve(
-                self.unit, len(group), self._prices(group)
-            )
-            if otherwise.error and admitted < len(group):  # Part of a retry may find nothing.
-                self.account(None)
-                admitted = 0
-            self._group = group[:admitted]
+    def _admit(
+        self, group: Sequence[Evaluation], otherwise: Result, may_wait: bool = False
+    ) -> bool:
+        """The second: take as many items as the spending cap allows. The rest get `otherwise`.
+
+        Where prices are only estimates, they wait for the calls in flight to show the real ones.
+        """
+        self._group, engine = group, self._engine
+        if not group or engine.accounts.max_spend is None:
+            return bool(group)
+        prices, room = self._prices(group), len(group)
+        may_wait = may_wait and bool(prices)
+        if may_wait and prices and self.function.service.may_overrun:
+            room = int(min(max(engine.accounts.room(self.unit, max(prices)), 0), room))
+        admitted, self._reserved = engine.reserve(self.unit, room, prices and prices[:room])
+        if otherwise.error and admitted < len(group):  # Part of a retry may find nothing.
+            self.account(None)
+            admitted = 0
+        self._group = group[:admitted]
+        if may_wait and (admitted == room or engine.accounts.running[self.unit]):
+            self.waiting = [*self.waiting, *group[admitted:]]
+        else:
             self.results.update(dict.fromkeys(group[admitted:], otherwise))
-        return bool(self._group)
+        if may_wait and admitted:
+            self._running = admitted
+            engine.count_running(self.unit, admitted)
+        return bool(admitted)
 
     def _prices(self, group: Sequence[Evaluation]) -> list[Any] | None:
         return [each.prices[self.unit] for each in group] if self.function.price_of else None
@@ -215,7 +235,7 @@ def _may_be_free(result: Result) -> bool:
     error = result.error
     if error is None or result.charged is not None or result.cut_short:
         return False
-    return not (isinstance(error, WrongReturn) or is_timeout(error))
+    return not (isinstance(error, WrongReturn) or may_be_billed(error))
 
 
 class BatchCall(Call):

@@ -88,11 +88,13 @@ def _invoke(unit: Unit, arguments: Sequence[Any]) -> Result:
 
 
 def _limited(unit: Unit, arguments: Sequence[Any], limit: Limit, renew: Renew) -> Result:
-    attempts = Attempts(limit, renew)
+    attempts = Attempts(limit, unit.service, renew)
     while True:
         slot, thread = limit._slots.request(), None
         try:
             slot.result()
+            if pause := attempts.wait_for_tokens(arguments[0]):
+                time.sleep(pause)
             limit._pace.wait()
             if limit.timeout is None:
                 attempts.add(_invoke(unit, arguments))

@@ -15,6 +15,7 @@ from askless.errors import InputError
 from askless.logic.outcomes import FALSE, MAYBE, TRUE, UNKNOWN, truth
 from askless.runtime.checks import Unit
 from askless.runtime.labels import plain_label
+from askless.store.reasons import bare
 
 VARYING = (str, float, np.floating, np.ndarray, Decimal)
 """The types whose values may or may not be outcomes, for a check that is not costly."""
@@ -32,7 +33,7 @@ def outcome_of(value: object, check: Unit, *, charged: bool = False) -> int:
         return _outcome_of_label(value, check)
     if value is True or value is False:
         return TRUE if value else FALSE
-    if fault := _fault(value, check.is_costly or charged):
+    if fault := _fault(value := bare(value), check.is_costly or charged):
         if iscoroutine(value):  # Or Python would add a warning of its own.
             value.close()
         raise WrongReturn(f'The check "{check.name}" returned {fault}')

@@ -1,20 +1,32 @@
 """Calls a user's function from ordinary code: cache, cap, limit, retry, invoke and account."""
 
 import time
+from collections.abc import Sequence
+from contextlib import closing
 from typing import Any
 
-from askless.runtime.calls.call import BatchCall, Call, next_pause
+from askless.runtime.calls.call import BatchCall, Call, Gather, next_pause
 from askless.runtime.calls.invoke import Result, invoke
 from askless.runtime.calls.limited import invoke_limited, refuse_awaitable
+from askless.runtime.calls.queued import QueuedCall
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
+
+
+def call_for(
+    engine: Engine, unit: int, evaluations: Sequence[Evaluation], gather: Gather = list
+) -> Call:
+    function = engine.program.units[unit]
+    if function.batch and not function.service.queue:
+        return BatchCall(engine, unit, evaluations, gather)
+    return (QueuedCall if function.batch else Call)(engine, unit, evaluations)
 
 
 def complete_one(engine: Engine, unit: int, evaluation: Evaluation) -> None:
     """Make a call for one item, and give it the result."""
     function = engine.program.units[unit]
     if not function.is_bare or engine.books or engine.accounts.max_spend is not None:
-        complete((BatchCall if function.batch else Call)(engine, unit, (evaluation,)))
+        complete(call_for(engine, unit, (evaluation,)))
         return
     # Only the last two stages have work to do, and a `Call` would take longer than they do.
     result = invoke(function.function, evaluation.arguments(unit))
@@ -32,6 +44,11 @@ def complete(call: Call) -> None:
 
 def make(call: Call) -> None:
     """Make a call, and leave its items' results in `call.results`."""
+    if isinstance(call, QueuedCall):
+        with closing(call.pauses()) as pauses:
+            for pause in pauses:
+                time.sleep(pause)
+        return
     pause = 0.0
     while True:
         try:

@@ -80,7 +80,7 @@ class Pace:
         turn = threading.Lock()
         turn.acquire()
         # The tasks of an event loop that this call is blocking would never take their turns.
-        is_queued = self._join(wake := turn.release, may_queue=_running_loop() is None)
+        is_queued = self._join(wake := turn.release, may_queue=running_loop() is None)
         try:
             if is_queued:
                 turn.acquire()
@@ -148,18 +148,33 @@ class Pace:
             return 0.0
 
 
+class TokenRate:
+    """Spaces calls by their size."""
+
+    def __init__(self, per_minute: float | None) -> None:
+        self._interval = 0.0 if per_minute is None else _MARGIN * 60 / per_minute
+        self._lock, self._free_at = threading.Lock(), -math.inf
+
+    def take(self, tokens: float) -> float:
+        """Count some tokens, and return the seconds to wait before using them."""
+        with self._lock:
+            start = max(self._free_at, now := time.monotonic())
+            self._free_at = start + tokens * self._interval
+            return start - now
+
+
 def _resolve(turn: asyncio.Future[None]) -> None:
     """Wake a task, from any thread."""
     if turn.done():
         return
-    if turn.get_loop() is _running_loop():
+    if turn.get_loop() is running_loop():
         turn.set_result(None)
     else:
         with suppress(RuntimeError):  # Its loop is closed.
             turn.get_loop().call_soon_threadsafe(_resolve, turn)
 
 
-def _running_loop() -> asyncio.AbstractEventLoop | None:
+def running_loop() -> asyncio.AbstractEventLoop | None:
     try:
         return asyncio.get_running_loop()
     except RuntimeError:

@@ -16,6 +16,7 @@ from askless.runtime.state import Tally
 from askless.runtime.steps import Step
 
 _ROUNDING = 1 + 1e-9  # ten calls at 0.1 fit in 1.0
+_WORST_OVERRUN = 1000  # times its estimate, as for a short prompt and a long train of thought
 
 TopUp = Callable[[float], float]
 """Is told how much more a worker needs, and returns how much more it may spend."""
@@ -63,6 +64,8 @@ class Accounts:
         """The items that it has learned from, here or elsewhere."""
         self.retry_credit: dict[int, float] = {}
         """For each batch function, how many items' worth of failed retries it can afford."""
+        self.running = [0] * len(program.units)
+        """The items for which each unit holds a reservation."""
         self._units = range(len(program.units))
         self._money = self._seconds = 0.0
         shared.live.add(self.counters.name)
@@ -76,13 +79,20 @@ class Accounts:
         return self.estimator.costs(self.items, self.spent)
 
     def reserve(self, unit: int, items: int, prices: Sequence[float] | None) -> tuple[int, float]:
-        totals = [0.0, *accumulate(prices or [self.estimator.ceiling(unit)] * items)]
+        extra = self.estimator.most_overrun(unit)
+        each = [price + extra for price in prices or ()] or [self.estimator.ceiling(unit)] * items
+        totals = [0.0, *accumulate(each)]
         needed = totals[-1] + self.shared.reserved - self.left
         if needed > 0 and self.top_up and self.max_spend is not None:
             self.max_spend += self.top_up(needed)
         admitted = max(bisect_right(totals, self.left - self.shared.reserved) - 1, 0)
         self.shared.reserved += totals[admitted]
         return admitted, totals[admitted]
+
+    def room(self, unit: int, price: float) -> float:
+        """For how many more items a unit may start, while little is known of its real charges."""
+        proven = 1 + 4 * self.estimator.overruns[unit].count ** 2
+        return max(proven, self.left // (_WORST_OVERRUN * price or math.inf)) - self.running[unit]
 
     def affordable_items(self) -> float:
         """How many more items could each make all of the calls that still fit under the cap."""
@@ -103,7 +113,10 @@ class Accounts:
             return 0.0
         is_assumed = result.charged is None and (result.error is not None or result.cut_short)
         if price is not None and result.charged is None:
+            price += items * self.estimator.overruns[unit].mean
             result = result._replace(charged=price, cut_short=False)
+        elif price and result.charged:
+            self.estimator.overruns[unit].add((result.charged - price) / items)
         money, seconds = self.estimator.observe(unit, result, items)
         if is_assumed and money:
             self.counters.assume(unit, money)

@@ -20,6 +20,18 @@ _QUICK_SECONDS = 1e-5
 _INSTANT_SECONDS = 5e-6
 
 
+class Overruns:
+    """By how much a unit's charges have passed the prices that it declared for their items."""
+
+    def __init__(self) -> None:
+        self.count, self.mean, self.least, self.most = 0, 0.0, math.inf, 0.0
+
+    def add(self, amount: float) -> None:
+        amount, self.count = max(amount, 0.0), self.count + 1
+        self.mean += (amount - self.mean) / min(self.count, _MEMORY)
+        self.least, self.most = min(self.least, amount), max(self.most, amount)
+
+
 class CostEstimator:
     """Keeps a running estimate of each unit's cost."""
 
@@ -28,6 +40,7 @@ class CostEstimator:
         self._prices = [unit.cost for unit in program.units]
         self._price_per_second = PRICE_PER_SECOND if price_per_second is None else price_per_second
         self.gauges = [Gauge() for _ in program.units]
+        self.overruns = [Overruns() for _ in program.units]
         self.latencies = [0.0] * len(program.units)
         """How long a call may take: quick to rise, and slow to fall. Zero before the first."""
         self._slow_in_a_row = [_TRUSTED_CALLS] * len(program.units)
@@ -108,6 +121,13 @@ class CostEstimator:
         return self.value(
             max(money, self.gauges[unit].max_charge, self.gauges[unit].money), seconds
         )
+
+    def most_overrun(self, unit: int) -> float:
+        """What to reserve beyond an item's own price, allowing for more than has been seen."""
+        seen, gauge = self.overruns[unit], self.gauges[unit]
+        if seen.count:
+            return seen.most + max(seen.most - seen.least, seen.most / seen.count)
+        return gauge.money if self._program.units[unit].service.may_overrun else 0.0
 
     def uncharged(self, unit: int) -> tuple[float, float]:
         """The same for a call that makes no charge."""

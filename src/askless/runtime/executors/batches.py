@@ -3,8 +3,8 @@
 from collections import defaultdict, deque
 from collections.abc import Generator, Iterable, Iterator
 
-from askless.runtime.calls.call import BatchCall, Gather
-from askless.runtime.calls.pipeline import complete, complete_one
+from askless.runtime.calls.call import Gather
+from askless.runtime.calls.pipeline import call_for, complete, complete_one
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 
@@ -18,6 +18,8 @@ def window(engine: Engine, least: int = 16, needed: int = 1) -> int:
     An error budget may take it below `least`, but not below what is `needed` to keep calls busy.
     """
     accounts, largest = engine.accounts, engine.program.largest_batch
+    if engine.program.is_queued:
+        return largest
     full = max(min(_BATCHES_IN_WINDOW * largest, _LARGEST_WINDOW), 2 * largest)
     size = max(min(3 * accounts.items_seen + 16, full), least)
     if engine.policy.auditor:
@@ -111,7 +113,7 @@ class BatchExecutor:
     def _call(self, unit: int) -> None:
         queue = self._queues[unit]
         batch = [queue.popleft() for _ in range(min(len(queue), self._size(unit)))]
-        complete(BatchCall(self._engine, unit, batch, self._gather))
+        complete(call_for(self._engine, unit, batch, self._gather))
         for evaluation in batch:
             self._queued.remove(evaluation)
             self._advance(evaluation)

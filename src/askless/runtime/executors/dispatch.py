@@ -7,9 +7,9 @@ from contextlib import nullcontext
 
 from askless.runtime.calls.async_limited import Gate
 from askless.runtime.calls.async_pipeline import amake
-from askless.runtime.calls.call import BatchCall, Call, Gather
+from askless.runtime.calls.call import Call, Gather
 from askless.runtime.calls.invoke import Result
-from askless.runtime.calls.pipeline import make
+from askless.runtime.calls.pipeline import call_for, make
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Evaluation
 
@@ -88,7 +88,8 @@ class Dispatcher:
                 self._stop_timer(unit)
 
     def _wait(self, unit: int, waits: int) -> None:
-        if waits and not (waits < _MAX_WAITS and self._busy()):
+        may_wait = waits < _MAX_WAITS or self._engine.program.units[unit].service.queue
+        if waits and not (may_wait and self._busy()):
             self._send(unit)
         else:
             loop = asyncio.get_running_loop()
@@ -121,7 +122,7 @@ class Dispatcher:
             future.add_done_callback(cancel_if_unwanted)
 
     async def _call_batch(self, unit: int, waiting: _Waiting) -> None:
-        batch = BatchCall(self._engine, unit, list(waiting), self._gather)
+        batch = call_for(self._engine, unit, list(waiting), self._gather)
         try:
             await self._make(batch)
             for evaluation, future in waiting.items():

@@ -1,5 +1,6 @@
 """Audits a table's frozen proposals, and buys whatever the ledger does not cover."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -73,14 +74,15 @@ class TableAuditor:
         self._ledger = TableLedger(limits, answers, copies, tests, self._seed)
         self._is_standing = np.ones(len(answers), bool)
         self._is_audit = np.zeros(len(answers), bool)
+        self._is_queued = buyer.engine.program.is_queued
         self._rate = 1.0
         """At which the whole list has been sampled."""
 
     def trial(self) -> Rounds[Trial]:
         """Buy the first sample of each ladder."""
         proposals, to_come = self._proposals, 0.0
+        yield from self._audit(*(ladder[0] for ladder in self._ladders))
         for first, *others in self._ladders:
-            yield from self._audit(first)
             end = self._ledger.verdict(first).end
             gain, _ = self._best_retry(first, others, end)
             to_come += float(self._costs(first.kind)[end:].sum()) - gain
@@ -94,38 +96,48 @@ class TableAuditor:
         )
 
     def run(self) -> Rounds[Audited]:
-        for ladder in self._ladders:
-            yield from self._climb(ladder)
+        yield from self._climb()
         is_cut = ~self._is_standing & ~self._is_audit
         self._is_audit &= self._is_standing
         self._is_standing &= ~self._is_audit
-        yield from self._buy(np.flatnonzero(is_cut))
         is_other = self._table.status == Status.OPEN
-        is_other[self._proposals.rows[self._is_standing]] = False
+        is_other[self._proposals.rows[~is_cut]] = False
         yield from self._buyer.buy(np.flatnonzero(is_other))
-        step = 8
-        while over := self._exceeded():
+        yield from self._buy(np.flatnonzero(is_cut))
+        step, withdrawn = 8, list[int]()
+        while over := self._exceeded(withdrawn):
             places = np.flatnonzero(self._is_standing)
             places = places[over[0].may_befall(self._proposals.answers[places])][-step:]
             self._is_standing[places], step = False, step + step // 2
-            yield from self._buy(places)
+            withdrawn += places.tolist()
+            # A queue cannot wait for what each step would show, so it takes enough for the worst.
+            if not (self._is_queued and self._exceeded(withdrawn)):
+                yield from self._buy(np.array(withdrawn))
+                withdrawn = []
         return self._result()
 
-    def _climb(self, tests: Sequence[Test]) -> Rounds[None]:
-        """Buy the first sample, and then larger ones for as long as that promises to pay."""
-        test: Test | None = tests[0]
-        end, rate = 0, 0.0
-        while test:
-            yield from self._audit(test)
-            end, rate = max(end, self._ledger.verdict(test).end), test.rate
-            _, test = self._best_retry(test, tests[tests.index(test) + 1 :], end)
-        self._rate = min(self._rate, rate)
-        self._is_standing[end:] &= ~tests[0].kind.may_befall(self._proposals.answers[end:])
+    def _climb(self) -> Rounds[None]:
+        """After the first samples, buy larger ones for as long as that promises to pay."""
+        done = [ladder[0] for ladder in self._ladders]
+        ends, climbs = [0] * len(done), 1 if self._is_queued else math.inf
+        while True:
+            ends = [
+                max(end, self._ledger.verdict(e).end) for end, e in zip(ends, done, strict=True)
+            ]
+            steps = zip(done, self._ladders, ends, strict=True)
+            larger = [self._best_retry(*each)[1] for each in steps]
+            if not (any(larger) and climbs):
+                break
+            done, climbs = [new or old for new, old in zip(larger, done, strict=True)], climbs - 1
+            yield from self._audit(*done)
+        for test, end in zip(done, ends, strict=True):
+            self._rate = min(self._rate, test.rate)
+            self._is_standing[end:] &= ~test.kind.may_befall(self._proposals.answers[end:])
 
-    def _audit(self, test: Test) -> Rounds[None]:
-        places = np.unique(self._ledger.sample(test))
-        self._is_audit[places] = True
-        return self._buy(places)
+    def _audit(self, *tests: Test) -> Rounds[None]:
+        for test in tests:
+            self._is_audit[self._ledger.sample(test)] = True
+        return self._buy(np.flatnonzero(self._is_audit))
 
     def _costs(self, kind: Mistake) -> Singles:
         costs: Singles = self._proposals.savings * (
@@ -164,10 +176,13 @@ class TableAuditor:
         is_open = self._table.status[self._proposals.rows] == Status.OPEN
         return np.flatnonzero(self._is_standing & is_open)
 
-    def _exceeded(self) -> list[Mistake]:
+    def _exceeded(self, withdrawn: Sequence[int]) -> list[Mistake]:
+        """Those that are `withdrawn` are about to be bought, and are taken to be as proposed."""
         table, places = self._table, self._shortcuts()
         rows = np.concatenate([table.having(Status.EXACT), self._proposals.rows[places]])
-        return exceeded(self._limits, table.tally(rows), self._ledger.bounds(places))
+        coming = table.tally(table.open_among(self._proposals.rows[[*withdrawn]]))
+        coming = coming._replace(shortcuts=0, given_by_shortcut=0 * coming.given)
+        return exceeded(self._limits, table.tally(rows).plus(coming), self._ledger.bounds(places))
 
     def _judged(self, places: Integers) -> tuple[Integers, Flags]:
         """Those that have an exact answer, and whether it differs from the proposal."""

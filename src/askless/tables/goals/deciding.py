@@ -121,6 +121,7 @@ class _DecideAll:
         """It would need the features again."""
         if (
             not self._model
+            or self._engine.program.is_queued
             or self._buyer.stops.are_features_costly
             or self._table.has(Status.CAPPED)
         ):
@@ -150,7 +151,10 @@ class _DecideAll:
         ] = 0
         # A row with no proposal earns its allowance only once it has an answer.
         unproposed = np.flatnonzero((table.status == Status.OPEN) & (table.savings == 0))
-        if 2 * len(unproposed) <= self._engine.accounts.affordable_items():
+        is_affordable = 2 * len(unproposed) <= self._engine.accounts.affordable_items()
+        if is_affordable and (
+            not self._engine.program.is_queued or 2 * len(unproposed) > len(table)
+        ):
             yield from buyer.buy(unproposed)
         if table.has(Status.CAPPED):
             return None

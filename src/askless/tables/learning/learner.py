@@ -30,6 +30,12 @@ _LEARNING_SHARE = 1 / 3  # of a cap that cannot pay for all the audits
 _AUDIT_RESERVE = 1.7  # times their hopeful forecast
 _SMALL_SHORTFALL = 0.2  # of a cap
 
+_QUEUED_ROUNDS = 4  # Audits take up to three more.
+_FIRST_QUEUED = 1.5  # times the root of the rows
+_QUEUED_RANDOM_SHARE = 0.12
+_QUEUED_OPTIMISM = 0.55  # of the doubtful rows, since the rest will cease to be
+_QUEUED_INVESTMENT = 1.5  # times the audits, up to which it learns in any case
+
 
 class Learner:
     """Its choices affect only cost.
@@ -46,6 +52,7 @@ class Learner:
         self._buyer, self._table, self._accounts = buyer, buyer.table, buyer.engine.accounts
         self._study, self._limits, self._diary = study, buyer.question.limits, diary
         self._most, self._has_checked = most, math.isinf(most)
+        self._is_queued = buyer.engine.program.is_queued
         self._for_features = _FEATURES_SHARE * self._accounts.left
 
     def run(self) -> Rounds[None]:
@@ -127,13 +134,17 @@ class Learner:
         # Other rows are worth buying too, until learning has cost a fair share of what is to come.
         is_learning = any(wrong for _, wrong in self.history[-2:])
         invests = labels < _FEWEST_LABELS or (is_learning and labels < _INVESTMENT * avoidable)
-        if labels and (not invests or 2 * size > len(pool.rows)):
+        if self._is_queued:
+            size, least = self._queued_size(declined, audits), _FEWEST_RANDOM
+        elif labels and (not invests or 2 * size > len(pool.rows)):
             size = min(size, int(declined - _LEFT_DECLINED * audits / weight) * 2 // 3)
         size = int(
             min(size, len(pool.rows), self._spare(plan, price) / price, self._most - self._bought)
         )
         share = _RANDOM_SHARE if labels >= _FEWEST_LABELS else 0.5 if labels else 1
-        if self._bought >= (1 - _PILOT_CHECK) * self._most:
+        if self._is_queued:
+            share, self._has_checked = (_QUEUED_RANDOM_SHARE if labels else 1), True
+        elif self._bought >= (1 - _PILOT_CHECK) * self._most:
             share = 1
         if size < min(least, len(pool.rows)) / 2:
             if self._has_checked or self._bought >= (1 - _PILOT_CHECK) * self._most:
@@ -149,6 +160,18 @@ class Learner:
         random = coins.choice(others, drawn, replace=False, p=chances / chances.sum())
         return Purchase(pool.part(np.concatenate([random, doubtful])), drawn)
 
+    def _queued_size(self, declined: int, audits: float) -> int:
+        """Rounds grow by one factor, so that the last leaves few rows that are doubtful."""
+        left, labels = _QUEUED_ROUNDS - len(self.history), self._study.all_labels
+        if left <= (0 if math.isinf(self._most) else _QUEUED_ROUNDS // 2):
+            return 0
+        if not labels:
+            return int(_FIRST_QUEUED * math.sqrt(min(len(self._table), 100_000)))
+        wanted = max(_QUEUED_OPTIMISM * declined, _QUEUED_INVESTMENT * audits - labels, 0)
+        # Early risks are the least to be trusted, so early rounds are never small.
+        least = self._bought * (left > 1)
+        return int(max(labels * ((1 + wanted / labels) ** (1 / left) - 1), least))
+
     def _spare(self, plan: Plan, price: float) -> float:
         """What a cap leaves for learning. Audits come first, since each answers several rows."""
         left = self._accounts.left
@@ -161,8 +184,10 @@ class Learner:
 
     def _buy(self, block: Block, purchase: Purchase) -> Rounds[None]:
         table, (proposals, drawn) = self._table, purchase
-        yield from self._buyer.buy(proposals.rows[:drawn])
-        yield from self._buyer.advance(proposals.rows[drawn:])
+        is_one_round = self._is_queued or len(self._buyer.stops.expensive) == 1
+        in_full = len(proposals.rows) if is_one_round else drawn
+        yield from self._buyer.buy(proposals.rows[:in_full])
+        yield from self._buyer.advance(proposals.rows[in_full:])
         is_exact = table.status[proposals.rows] == Status.EXACT
         wrong = self._limits.differ(proposals.answers, table.answers[proposals.rows]) & is_exact
         expected = (proposals.risks * is_exact)[:drawn].sum()

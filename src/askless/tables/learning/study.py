@@ -76,9 +76,9 @@ class Study:
             parts.append(Block(chunk[[each is not None for each in features]], encoded))
             slots += encoded.matrix.nnz
             fitting = _CHUNK_SLOTS * len(sound) // encoded.matrix.nnz
-            self._chunk = max(
-                min(fitting, _CHUNK_ROWS), self._buyer.engine.program.largest_batch, 16
-            )
+            program = self._buyer.engine.program
+            batches = (unit.batch or 0 for unit in program.units if not unit.service.queue)
+            self._chunk = max(min(fitting, _CHUNK_ROWS), *batches, 16)
         block = joined(parts) if parts else Block(rows[:0], None)
         if block.encoded and words is not None:
             self.corpus = Corpus.of(block.encoded, words)

@@ -3,53 +3,89 @@
 import json
 import re
 from collections.abc import Callable
-from string import Formatter
 from typing import Any
 
 from askless.errors import InputError, suggest
+from askless.integrations.llm.images import Image, image_of, is_media
 from askless.runtime.features import whole_item
 
-_FIELD = re.compile(r"\w[\w -]*")
+Parts = list[str | Image]
+
+_BRACES = re.compile(r"""(\{\{|\}\}|\{[^{}"\s][^{}"\n]*\}|[{}])""")
+_AS_IMAGE = ":image"
 _NO_TEXT = re.compile(r" at 0x[\dA-Fa-f]+>|[=(]b['\"]")  # an address or bytes, at any depth
 _SYNTAX = "Write {field} for a field of the item, {item} for all of it, and {{ or }} for a brace."
 
 
 class Prompt:
-    """Called with an item, it gives the text to send.
+    """Called with an item, it gives the texts and images to send.
 
     >>> Prompt("Is {title} about {{braces}}?")({"title": "{x}"})
-    'Is {x} about {braces}?'
+    ['Is {x} about {braces}?']
     """
 
     def __init__(self, template: str) -> None:
         if not isinstance(template, str):
             raise TypeError(f"The prompt must be text, not {template!r}. {_SYNTAX}")
-        try:
-            parts = list(Formatter().parse(template))
-        except ValueError:
-            raise InputError(f"The prompt has a brace with no partner. {_SYNTAX}") from None
-        for _, field, layout, conversion in parts:
-            if field is not None and (layout or conversion or not _FIELD.fullmatch(field)):
-                written = field + (f"!{conversion}" if conversion else "")
-                written += f":{layout}" if layout else ""
-                raise InputError(f"{{{written}}} in the prompt is not a field's name. {_SYNTAX}")
-        self._parts = [(text, field) for text, field, _, _ in parts]
-        if not any(field for _, field in self._parts):
+        self.template, pieces = template, _BRACES.split(template)
+        if {"{", "}"} & {*pieces[1::2]}:
+            raise InputError(f"The prompt has a brace that encloses no field's name. {_SYNTAX}")
+        self._parts = [
+            (text + brace[:1], "") if brace in ("{{", "}}") else (text, brace[1:-1])
+            for text, brace in zip(pieces[::2], [*pieces[1::2], ""], strict=True)
+        ]
+        self._fields = [*dict.fromkeys(field for _, field in self._parts if field)]
+        if not self._fields:
             raise InputError(f"The prompt would be the same for every item. {_SYNTAX}")
+        self.wording = " ".join(text for text, _ in self._parts)
+        self.has_images = any(field.endswith(_AS_IMAGE) for field in self._fields)
 
     @property
     def features(self) -> list[str | Callable[[Any], object]]:
         """What a stand-in should read to see what the model sees."""
-        fields = dict.fromkeys(field for _, field in self._parts if field)
+        fields = (field for field in self._fields if not field.endswith(_AS_IMAGE))
         return [whole_item if field == "item" else field for field in fields]
 
-    def __call__(self, item: object) -> str:
-        return "".join(
-            text + (_as_text(_read(item, field)) if field else "") for text, field in self._parts
-        )
+    def __call__(self, item: object) -> Parts:
+        parts: Parts = []
+        filled = (each for text, field in self._parts for each in (text, _filled(item, field)))
+        for each in filled:
+            if parts and isinstance(parts[-1], str) and isinstance(each, str):
+                parts[-1] += each
+            else:
+                parts.append(each)
+        return parts
+
+    def key(self, item: object) -> object:
+        """What a reply depends on."""
+        parts = [each.key if isinstance(each, Image) else each for each in self(item)]
+        return parts[0] if len(parts) == 1 else parts
+
+
+def content_of(parts: Parts) -> str | list[dict[str, Any]]:
+    """As a message's content."""
+    if len(parts) == 1 and isinstance(parts[0], str):
+        return parts[0]
+    return [
+        {"type": "image_url", "image_url": {"url": each.url}}
+        if isinstance(each, Image)
+        else {"type": "text", "text": each}
+        for each in parts
+        if each
+    ]
+
+
+def _filled(item: object, field: str) -> str | Image:
+    if not field:
+        return ""
+    value = _read(item, name := field.removesuffix(_AS_IMAGE))
+    if name != field or is_media(value):
+        return image_of(value, name, may_read=name != field)
+    return _as_text(value)
 
 
 def _read(item: Any, field: str) -> object:
+    """A name with a dot is a column if there is one, and otherwise a path."""
     if _has_keys(item):
         names = list(item.keys())
         if field in names:
@@ -61,6 +97,9 @@ def _read(item: Any, field: str) -> object:
         names = list(getattr(item, "_fields", None) or getattr(item, "__dict__", ()))
     if field == "item":
         return item
+    outer, _, inner = field.partition(".")
+    if inner and outer in names:
+        return None if (holder := _read(item, outer)) is None else _read(holder, inner)
     others = [name for name in names if isinstance(name, str) and name != field]
     fix = suggest(field, others) if others else "Write {item} for the whole item."
     raise InputError(f'The prompt has {{{field}}}, but the item has no field "{field}". {fix}')
@@ -75,10 +114,10 @@ def _as_text(value: object) -> str:
 
 def _plain(value: Any) -> Any:
     """As JSON's types, because long arrays and rows abridge themselves when they are printed."""
-    if _is_media(value):
+    if is_media(value):
         raise InputError(
-            f"The prompt would hold an image or other binary data (a {type(value).__name__}), "
-            "but a judge sends only text. Name a field of text, or decode the bytes first."
+            f"The prompt would hold an image or other binary data (a {type(value).__name__}) "
+            "inside another value. Name its own field there, as in {photo}."
         )
     if not _has_keys(value) and callable(getattr(value, "tolist", None)):
         value = value.tolist()
@@ -100,16 +139,6 @@ def _plain(value: Any) -> Any:
             "Name its fields of text there, as in {title}, or give it a __str__."
         )
     return text
-
-
-def _is_media(value: Any) -> bool:
-    """Bytes, pixels, or a file as Hugging Face's datasets hold one."""
-    return (
-        isinstance(value, bytes | bytearray | memoryview)
-        or getattr(value, "ndim", 0) in (3, 4)
-        or hasattr(value, "getpixel")
-        or (isinstance(value, dict) and value.keys() == {"bytes", "path"})
-    )
 
 
 def _has_keys(value: object) -> bool:

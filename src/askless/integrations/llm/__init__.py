@@ -1,0 +1,1 @@
+"""The parts of a question to a language model."""

@@ -1,0 +1,119 @@
+"""`askless ask`, against a mock server."""
+
+import csv
+import json
+import os
+import signal
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.cli.command import askless, start
+from tests.integrations.chat_server import completion
+from tests.integrations.judging import papers, running, server  # noqa: F401
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+
+@pytest.fixture
+def folder(server, tmp_path, monkeypatch):  # noqa: F811
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("OPENAI_API_KEY", "secret-of-openai")
+    write(30)
+    return server
+
+
+def write(count):
+    Path("in.csv").write_text("title\n" + "".join(f"{each['title']}\n" for each in papers(count)))
+
+
+def ask(flags="", prompt="Relevant? {title}"):
+    return askless(["ask", prompt, "in.csv", "--model", "gpt-4o-mini", *flags.split()])
+
+
+def rows(text):
+    return list(csv.DictReader(text.splitlines()))
+
+
+def test_it_filters_exactly_and_pays_once(folder):
+    for _ in range(2):
+        assert rows(ask("--request temperature=0").stdout) == papers(30)[::3]
+    assert [each["temperature"] for each in folder.requests] == [0] * 30
+
+
+def test_it_labels_and_scores(folder):
+    labelled = rows(ask("--choices search,other", "Which topic? {title}").stdout)
+    scored = rows(ask("--scale 0,10", "From 0 to 10? {title}").stdout)
+    assert [each["label"] for each in labelled] == ["search", "other", "other"] * 10
+    assert [float(each["label"]) for each in scored] == [8, 3, 3] * 10
+
+
+def test_a_reason_is_written_as_text(folder):
+    folder.respond = lambda prompt: completion(json.dumps({"reason": "=1+1", "answer": "yes"}))
+    assert {each["askless_why"] for each in rows(ask("--reasons").stdout)} == {"'=1+1"}
+
+
+def test_a_forecast_is_reused_and_a_budget_takes_the_whole_table(folder):
+    write(900)
+    flags = "--choices search,other --max-error 0.1 --seed 0 --concurrency 4"
+    assert "Expect about" in ask(f"{flags} --estimate", "Which topic? {title}").stdout
+    assert len(rows(ask(flags, "Which topic? {title}").stdout)) == 900
+    prompts = [each["messages"][-1]["content"] for each in folder.requests]
+    assert len(prompts) == len({*prompts}) < 400
+
+
+def test_it_counts_and_finds(folder):
+    assert ask("--count --within 0").stdout.startswith("Exactly 10 of 30")
+    assert len(rows(ask("--find 3").stdout)) == 3
+
+
+@pytest.mark.parametrize(
+    ("flags", "prompt", "message"),
+    [
+        ("", "{titel}", 'Did you mean "title"?'),
+        ("--model gpt-4o-mni", "{title}", 'The price of "gpt-4o-mni" is not known'),
+        ("--key-variable NO_SUCH_KEY", "{title}", "Put it in the variable NO_SUCH_KEY"),
+        ("--base-url localhost:80", "{title}", "must be an address"),
+        ("--prices cheap", "{title}", "two numbers"),
+        ("--choices a", "{title}", "two or more"),
+        ("--choices a,b --max-error 0.1 --min-recall c=0.9", "{title}", "not one of the choices"),
+        ("--request temprature=0", "{title}", "temprature= is not"),
+        ("", "No field?", "the same for every item"),
+    ],
+)
+def test_a_mistake_is_one_line_before_any_call(folder, flags, prompt, message):
+    done = ask(flags, prompt)
+    assert (done.returncode, done.stderr.count("\n"), folder.requests) == (1, 1, [])
+    assert message in done.stderr
+
+
+def test_a_model_of_ones_own_needs_no_key_and_is_sent_none(folder):
+    assert ask("--prices 0,0").returncode == 0
+    assert folder.keys == {"Bearer none"}
+
+
+@pytest.mark.parametrize(("typed", "status", "calls"), [("\n", 1, 0), ("y\n", 0, 30)])
+def test_on_a_terminal_it_shows_the_bill_and_asks(folder, monkeypatch, typed, status, calls):
+    monkeypatch.setattr("askless.cli.ask._has_a_user", lambda: True)
+    done = askless(["ask", "{title}", "in.csv", "--model", "gpt-4o-mini"], typed)
+    assert "would take 30 calls, for about 0.00026" in done.stderr
+    assert (done.returncode, len(folder.requests)) == (status, calls)
+
+
+@pytest.mark.parametrize(
+    "stop", [signal.SIGKILL, pytest.param(signal.SIGINT, marks=pytest.mark.slow)]
+)
+def test_the_same_command_collects_a_batch_after_a_stop(folder, stop):
+    command, folder.is_held = (
+        "ask ?{title} in.csv --model gpt-4o-mini --batch-api --output o.csv",
+        True,
+    )
+    with start(command, env=os.environ) as process:
+        while not folder.batches and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(stop)
+    folder.is_held = False
+    assert "Spent 0.000099" in askless(command).stderr
+    assert (rows(Path("o.csv").read_text()), len(folder.batches)) == (papers(30)[::3], 1)

@@ -1,0 +1,1 @@
+from tests.integrations.judging import client, make, running, server  # noqa: F401

@@ -104,7 +104,7 @@ class TableAuditor:
         is_other[self._proposals.rows[~is_cut]] = False
         yield from self._buyer.buy(np.flatnonzero(is_other))
         yield from self._buy(np.flatnonzero(is_cut))
-        step, withdrawn = 8, list[int]()
+        step, withdrawn = max(8, self._buyer.concurrency), list[int]()
         while over := self._exceeded(withdrawn):
             places = np.flatnonzero(self._is_standing)
             places = places[over[0].may_befall(self._proposals.answers[places])][-step:]

@@ -19,6 +19,7 @@ _RANDOM_SHARE = 0.07  # of each round, to calibrate the risks of the rows that s
 # Risks are taken to be lower, since the model will improve and a purchase cannot be returned.
 _OPTIMISM, _OPTIMISM_IN_DOUBT = 0.8, 0.35
 _LEFT_DECLINED = 0.35  # stop when what is declined costs this share of the audits
+_LONG_ROUND = 12  # times the concurrency
 _FEWEST_RANDOM = 4
 _FEWEST_LABELS = 128  # With fewer, it cannot yet tell how often it is wrong.
 _INVESTMENT = 0.9  # of what is still to be spent, up to which learning goes on in any case
@@ -131,6 +132,9 @@ class Learner:
         is_withheld = np.isin(pool.answers, plan.withheld)
         avoidable = audits + weight * (is_declined & ~is_withheld).sum()
         size = max(int(self._buyer.question.round_growth * self._bought), least)
+        # Calls wind down at the end of each round, so once it is cheap to, rounds grow longer.
+        width = self._buyer.concurrency
+        size = max(size, min(self._bought, _LONG_ROUND * width)) // width * width
         # Other rows are worth buying too, until learning has cost a fair share of what is to come.
         is_learning = any(wrong for _, wrong in self.history[-2:])
         invests = labels < _FEWEST_LABELS or (is_learning and labels < _INVESTMENT * avoidable)

@@ -16,6 +16,7 @@ nav:
   - index.md
   - tutorial.md
   - How-to:
+      - how-to/ask.md
       - how-to/llm-judges.md
       - how-to/allow-mistakes.md
       - how-to/labels.md

@@ -47,7 +47,7 @@ def test_it_labels_and_scores(folder):
     labelled = rows(ask("--choices search,other", "Which topic? {title}").stdout)
     scored = rows(ask("--scale 0,10", "From 0 to 10? {title}").stdout)
     assert [each["label"] for each in labelled] == ["search", "other", "other"] * 10
-    assert [float(each["label"]) for each in scored] == [8, 3, 3] * 10
+    assert [int(each["label"]) for each in scored] == [8, 3, 3] * 10
 
 
 def test_a_reason_is_written_as_text(folder):

@@ -40,7 +40,11 @@ class View:
         """The same content as plain data, ready for JSON."""
         assert dataclasses.is_dataclass(self)
         return dataclasses.asdict(
-            self, dict_factory=lambda pairs: {name: label_cell(each) for name, each in pairs}
+            self,
+            dict_factory=lambda pairs: {
+                name: label_cell(each) if isinstance(each, frozenset) else each
+                for name, each in pairs
+            },
         )
 
     def __rich__(self) -> "RenderableType":

@@ -65,9 +65,11 @@ def label_text(label: object) -> str:
     """
     if isinstance(label, frozenset):
         return ", ".join(sorted(map(str, label))) or "no tags"
-    return "unknown" if label is None else str(label)
+    return "unknown" if label is None else str(label_cell(label))
 
 
 def label_cell(label: object) -> object:
-    """A set of tags becomes a list, in an order that is the same in every run."""
+    """A whole score has no point, and tags are in an order that is the same in every run."""
+    if isinstance(label, float) and label.is_integer():
+        return int(label)
     return sorted(label, key=str) if isinstance(label, frozenset) else label

@@ -32,7 +32,7 @@ async def rate(items, column, flags):
         Path(folder, "in.jsonl").write_text("".join(f"{json.dumps(item)}\n" for item in items))
         command = (
             f"-m askless ask {{text}} in.jsonl --output out.jsonl --model gpt-4o-mini {flags} "
-            f"--yes --base-url http://127.0.0.1:{runner.addresses[0][1]} --concurrency {CONCURRENCY}"
+            f"-y --base-url http://127.0.0.1:{runner.addresses[0][1]} --concurrency {CONCURRENCY}"
         )
         process = await asyncio.create_subprocess_exec(
             sys.executable, *command.split(), cwd=folder, env=os.environ | {"OPENAI_API_KEY": "-"}

@@ -1,5 +1,6 @@
 """What a provider bills for a request."""
 
+from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
@@ -107,18 +108,15 @@ def _checked(given: Any) -> list[float]:
 
 def _listed(model: str, url: str, tier: Any) -> Any:
     """Behind an address that the table does not know, as of a proxy, it goes by the name."""
-    table = require("genai_prices", "llm").data_snapshot.get_snapshot()
+    table = require("genai_prices", "llm")
     context = {"service_tier": tier} if isinstance(tier, str) else None
     try:
-        provider = table.find_provider(None, None, url).id
+        providers = [table.data_snapshot.get_snapshot().find_provider(None, None, url).id]
     except LookupError:
-        provider = "openrouter" if "/" in model else None
-    try:
-        from genai_prices import Usage, calc_price
-
-        found = calc_price(
-            Usage(input_tokens=1), model, provider_id=provider, price_context=context
-        )
-    except LookupError:
-        return None
-    return found.model_price if found.input_price else None
+        providers = ["openrouter"] if "/" in model else [None, "openai"]
+    for provider in providers:
+        with suppress(LookupError):
+            usage = table.Usage(input_tokens=1)
+            found = table.calc_price(usage, model, provider_id=provider, price_context=context)
+            return found.model_price if found.input_price else None
+    return None

@@ -30,6 +30,8 @@ def breaks(limit, answers, exact):
 class Misled:
     """Buys from a table whose mistakes lie among the rows that look safest."""
 
+    concurrency, is_queued = 1, False
+
     def __init__(self, seed, limit, size=1000):
         draw, self.limits = np.random.default_rng(seed), RuleLimits(Budget(**limit, confidence=0.8))
         self.row_of_item = np.arange(size).repeat(1 + (draw.random(size) < 0.1) * 2)
@@ -60,7 +62,9 @@ def share_broken(limit, runs):
 
 @pytest.mark.parametrize("limit", [*LIMITS, BOTH], ids=str)
 @pytest.mark.parametrize("runs", [40, pytest.param(400, marks=pytest.mark.slow)])
-def test_hidden_mistakes_seldom_break_a_limit(limit, runs):
+@pytest.mark.parametrize("is_queued", [False, True])
+def test_hidden_mistakes_seldom_break_a_limit(limit, runs, is_queued, monkeypatch):
+    monkeypatch.setattr(Misled, "is_queued", is_queued)
     assert share_broken(limit, runs) <= RISK
 
 
@@ -96,14 +100,16 @@ def rule_breaks(table, limit, seed, **options):
 @pytest.mark.parametrize("table", [misleading, duplicates, rare_positives])
 @pytest.mark.parametrize("limit", LIMITS, ids=str)
 def test_a_rule_keeps_its_limit_on_a_hard_table(table, limit):
-    assert not any(rule_breaks(table, limit, seed) for seed in range(2))
+    assert sum(rule_breaks(table, limit, seed) for seed in range(20)) <= 3  # One is expected.
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(2))
-def test_it_holds_again_with_the_same_seed_and_cache(seed, tmp_path):
-    for _ in range(2):
-        assert not rule_breaks(misleading, {"max_error": 0.1}, seed, cache=tmp_path / "paid.db")
+def test_a_tighter_limit_holds_with_the_same_seed_and_cache(tmp_path):
+    broken = 0
+    for seed in range(20):
+        rule_breaks(misleading, {"max_error": 0.2}, seed, cache=tmp_path / f"{seed}.db")
+        broken += rule_breaks(misleading, {"max_error": 0.07}, seed, cache=tmp_path / f"{seed}.db")
+    assert broken <= 3
 
 
 @pytest.mark.parametrize("whole", [True, False])

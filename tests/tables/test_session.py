@@ -103,7 +103,7 @@ def test_too_many_items_are_refused_before_any_call(items, monkeypatch):
 def test_progress_counts_each_call_and_ends_at_its_total(monkeypatch):
     rule, shown = judged(), []
     bar = nullcontext(lambda *counts: shown.append(counts))
-    monkeypatch.setattr("askless.api.running.table_progress", lambda: bar)
+    monkeypatch.setattr("askless.api.running.table_progress", lambda spent: bar)
     mapped(rule)
     assert [asked for asked, _ in shown] == list(range(calls(rule) + 1))
     assert all(asked <= expected <= 1.1 * SIZE for asked, expected in shown)

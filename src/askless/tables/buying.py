@@ -59,7 +59,7 @@ class Buyer:
         self.stops = Stops(engine, self.take(np.arange(min(len(table), 32))))
         self.asked, self.expected = 0, float(len(table))
         self.least = max(_SMALLEST_ROUND, 4 * concurrency, engine.program.largest_check_batch)
-        self.delivers = False
+        self.delivers, self.is_queued = False, engine.program.is_queued
         self._was_asked = np.zeros(len(table), bool)
         self.question, self.concurrency = question, concurrency
         self._progress, self._failures = progress, 0
@@ -117,7 +117,7 @@ class Buyer:
         """Get some rows' exact answers."""
         table, errand = self.table, errand or _next_unit
         first = 1 if self.question.needs_a_look else max(self.asked, self.least)
-        sizes = (len(rows), len(rows)) if self.engine.program.is_queued else (first, 16 * CHUNK)
+        sizes = (len(rows), len(rows)) if self.is_queued else (first, 16 * CHUNK)
         for chunk in _growing(table.open_among(rows), *sizes):
             yield from self._round(chunk, errand, self._count_asked)
             have_failed = bool((table.status[chunk] == Status.FAILED).all())

@@ -74,7 +74,6 @@ class TableAuditor:
         self._ledger = TableLedger(limits, answers, copies, tests, self._seed)
         self._is_standing = np.ones(len(answers), bool)
         self._is_audit = np.zeros(len(answers), bool)
-        self._is_queued = buyer.engine.program.is_queued
         self._rate = 1.0
         """At which the whole list has been sampled."""
 
@@ -111,7 +110,7 @@ class TableAuditor:
             self._is_standing[places], step = False, step + step // 2
             withdrawn += places.tolist()
             # A queue cannot wait for what each step would show, so it takes enough for the worst.
-            if not (self._is_queued and self._exceeded(withdrawn)):
+            if not (self._buyer.is_queued and self._exceeded(withdrawn)):
                 yield from self._buy(np.array(withdrawn))
                 withdrawn = []
         return self._result()
@@ -119,7 +118,7 @@ class TableAuditor:
     def _climb(self) -> Rounds[None]:
         """After the first samples, buy larger ones for as long as that promises to pay."""
         done = [ladder[0] for ladder in self._ladders]
-        ends, climbs = [0] * len(done), 1 if self._is_queued else math.inf
+        ends, climbs = [0] * len(done), 1 if self._buyer.is_queued else math.inf
         while True:
             ends = [
                 max(end, self._ledger.verdict(e).end) for end, e in zip(ends, done, strict=True)

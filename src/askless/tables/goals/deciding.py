@@ -121,7 +121,7 @@ class _DecideAll:
         """It would need the features again."""
         if (
             not self._model
-            or self._engine.program.is_queued
+            or self._buyer.is_queued
             or self._buyer.stops.are_features_costly
             or self._table.has(Status.CAPPED)
         ):
@@ -152,9 +152,7 @@ class _DecideAll:
         # A row with no proposal earns its allowance only once it has an answer.
         unproposed = np.flatnonzero((table.status == Status.OPEN) & (table.savings == 0))
         is_affordable = 2 * len(unproposed) <= self._engine.accounts.affordable_items()
-        if is_affordable and (
-            not self._engine.program.is_queued or 2 * len(unproposed) > len(table)
-        ):
+        if is_affordable and (not self._buyer.is_queued or 2 * len(unproposed) > len(table)):
             yield from buyer.buy(unproposed)
         if table.has(Status.CAPPED):
             return None

@@ -53,7 +53,6 @@ class Learner:
         self._buyer, self._table, self._accounts = buyer, buyer.table, buyer.engine.accounts
         self._study, self._limits, self._diary = study, buyer.question.limits, diary
         self._most, self._has_checked = most, math.isinf(most)
-        self._is_queued = buyer.engine.program.is_queued
         self._for_features = _FEATURES_SHARE * self._accounts.left
 
     def run(self) -> Rounds[None]:
@@ -138,7 +137,7 @@ class Learner:
         # Other rows are worth buying too, until learning has cost a fair share of what is to come.
         is_learning = any(wrong for _, wrong in self.history[-2:])
         invests = labels < _FEWEST_LABELS or (is_learning and labels < _INVESTMENT * avoidable)
-        if self._is_queued:
+        if self._buyer.is_queued:
             size, least = self._queued_size(declined, audits), _FEWEST_RANDOM
         elif labels and (not invests or 2 * size > len(pool.rows)):
             size = min(size, int(declined - _LEFT_DECLINED * audits / weight) * 2 // 3)
@@ -146,7 +145,7 @@ class Learner:
             min(size, len(pool.rows), self._spare(plan, price) / price, self._most - self._bought)
         )
         share = _RANDOM_SHARE if labels >= _FEWEST_LABELS else 0.5 if labels else 1
-        if self._is_queued:
+        if self._buyer.is_queued:
             share, self._has_checked = (_QUEUED_RANDOM_SHARE if labels else 1), True
         elif self._bought >= (1 - _PILOT_CHECK) * self._most:
             share = 1
@@ -188,7 +187,7 @@ class Learner:
 
     def _buy(self, block: Block, purchase: Purchase) -> Rounds[None]:
         table, (proposals, drawn) = self._table, purchase
-        is_one_round = self._is_queued or len(self._buyer.stops.expensive) == 1
+        is_one_round = self._buyer.is_queued or len(self._buyer.stops.expensive) == 1
         in_full = len(proposals.rows) if is_one_round else drawn
         yield from self._buyer.buy(proposals.rows[:in_full])
         yield from self._buyer.advance(proposals.rows[in_full:])

@@ -33,7 +33,7 @@ class Recorded(Service):
         self.rounds.append(dict(map(json.loads, lines)))
         return str(len(self.rounds) - 1)
 
-    def collect(self, submission):
+    def collect(self, submission, items):
         yield 0
         answers = self.rounds[int(submission)].items()
         return {name: Result(each, None, 0, HALF) for name, each in answers}, RuntimeError()

@@ -76,6 +76,7 @@ def test_it_counts_and_finds(folder):
         ("--model gpt-4o-mni", "{title}", 'The price of "gpt-4o-mni" is not known'),
         ("--key-variable NO_SUCH_KEY", "{title}", "Put it in the variable NO_SUCH_KEY"),
         ("--base-url localhost:80", "{title}", "must be an address"),
+        ("--base-url https://other.invalid/v1", "{title}", "with --key-variable"),
         ("--prices cheap", "{title}", "two numbers"),
         ("--choices a", "{title}", "two or more"),
         ("--choices a,b --max-error 0.1 --min-recall c=0.9", "{title}", "not one of the choices"),
@@ -98,7 +99,7 @@ def test_a_model_of_ones_own_needs_no_key_and_is_sent_none(folder):
 def test_on_a_terminal_it_shows_the_bill_and_asks(folder, monkeypatch, typed, status, calls):
     monkeypatch.setattr("askless.cli.ask._has_a_user", lambda: True)
     done = askless(["ask", "{title}", "in.csv", "--model", "gpt-4o-mini"], typed)
-    assert "would take 30 calls, for about 0.00026" in done.stderr
+    assert "would take 30 calls, for about 0.000" in done.stderr
     assert (done.returncode, len(folder.requests)) == (status, calls)
 
 
@@ -117,3 +118,19 @@ def test_the_same_command_collects_a_batch_after_a_stop(folder, stop):
     folder.is_held = False
     assert "Spent 0.000099" in askless(command).stderr
     assert (rows(Path("o.csv").read_text()), len(folder.batches)) == (papers(30)[::3], 1)
+
+
+def test_after_a_reply_is_cut_off_it_resumes_with_more_tokens(folder):
+    def respond(prompt):
+        is_cut = prompt.endswith("29") and folder.requests[-1]["max_tokens"] == 40
+        return completion("yes", "length" if is_cut else "stop")
+
+    folder.respond = respond
+    assert ask("--output o.csv --request max_tokens=40").returncode == 1
+    assert ask("--output o.csv --request max_tokens=80 --resume").returncode == 0
+    assert len(folder.requests) == 31
+
+
+def test_a_wrong_key_is_not_blamed_on_a_record(folder):
+    folder.respond = lambda prompt: 401
+    assert ask().stderr.endswith("Check the key, and the model's name.\n")

@@ -43,6 +43,7 @@ class Server(ThreadingHTTPServer):
     def reset(self):
         self.requests, self.keys, self.respond = [], set(), about_search
         self.files, self.batches, self.is_held, self.loses_replies = {}, [], False, 0
+        self.hides_files = False
         self.ending = lambda lines: ("completed", len(lines))
 
     def answer(self, request):
@@ -104,7 +105,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server = self.server
         if found := re.search(r"/files/(.*)/content", self.path):
-            return self.send(200, server.files[found[1]])
+            return self.send(*((404, {}) if server.hides_files else (200, server.files[found[1]])))
         if found := re.search(r"/batches/batch_(\d+)", self.path):
             if (batch := server.batches[int(found[1])])["status"] == "in_progress":
                 server.is_held or server.finish(batch)

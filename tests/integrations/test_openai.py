@@ -37,7 +37,8 @@ def test_a_judge_sends_its_prompt_and_options_and_charges_by_usage(make, server)
 @pytest.mark.parametrize(("usage", "cost"), [(None, 32), ((0, 0), 32), ((40, 1, 45), 90)])
 def test_tokens_that_the_server_does_not_count_are_still_charged(make, server, usage, cost):
     server.respond = lambda prompt: completion("Yes.", usage=usage)
-    assert decide(make(system=""))[0].cost == cost  # 21 bytes make 6 tokens, and 16 frame them.
+    plain = make(system="", response_format={"type": "text"})
+    assert decide(plain)[0].cost == cost  # 21 bytes make 6 tokens, and 16 frame them.
 
 
 @pytest.mark.parametrize(
@@ -86,7 +87,7 @@ def test_a_request_that_times_out_is_retried_and_assumed_to_be_billed(make, serv
 
     monkeypatch.setattr("askless.runtime.calls.attempts._FIRST_BACKOFF", 0.001)
     server.respond, retried = hangs_once, threading.Event()
-    [decision] = decide(make(timeout=0.5, system=""))
+    [decision] = decide(make(timeout=0.5, system="", max_tokens=8))
     estimate = 22 + 8 * 10
     assert (decision.value, decision.cost) == (True, 50 + estimate * (len(server.requests) - 1))
 
@@ -97,8 +98,11 @@ def test_only_what_changes_a_reply_is_bought_again(make, client, server, tmp_pat
 
     assert bought()
     assert not bought(PAPERS[0] | {"year": 9}, timeout=9, prices=(0, 0), limit=Limit(2))
-    assert not bought(max_tokens=99, extra_headers={"X-Title": "a", "X-Api-Key": "b"})
-    assert bought(extra_headers={"x-model": "big"})
+    assert not bought(
+        max_tokens=99, extra_headers={"X-Title": "a", "X-Api-Key": "b", "X-Correlation-ID": "c"}
+    )
+    for header in "x-model-version", "x-portkey-virtual-key", "x-agent-id":
+        assert bought(extra_headers={header: "big"})
     assert bought(client=client.with_options(default_headers={"x-model": "huge"}))
     elsewhere = client.with_options(base_url=f"{server.url}/other")
     changes = {"model": "big", "prompt": "{title}", "system": "", "temperature": 1, "version": 2}

@@ -189,12 +189,19 @@ class Decider(ABC):
         shape: Callable[[dict[Any, Count]], Result],
     ) -> Result:
         """`shape` makes the result from a count for each answer."""
+        self._refuse_queue("A count")
         goal = partial(counting.count, within(share, "within", 0, 0.5))
         intervals, buyer = self._pursue(goal, items, concurrency)
         size = len(buyer.items)
         counts = {a: Count(*each, size, self._budget.confidence) for a, each in intervals.items()}
         is_wide = any(each.high - each.low > 2 * share * size for each in counts.values())
         return self._unless_capped(shape(counts), buyer, is_short=is_wide)
+
+    def _refuse_queue(self, goal: str) -> None:
+        if self._program.is_queued:
+            raise InputError(
+                f"{goal} takes dozens of rounds, each a day in a queue. Drop batch_api."
+            )
 
     def _unless_capped(self, result: Result, buyer: Buyer, *, is_short: bool) -> Result:
         """The result of a goal, unless it is short of it for want of money."""

@@ -292,6 +292,7 @@ class Rule(Decider, Generic[Item]):
         Returns:
             A list of them in their order, or those rows of a dataframe.
         """
+        self._refuse_queue("A search")
         places, buyer = self._pursue(partial(find, whole_number(n, "n")), items, concurrency)
         found = buyer.items.take(places)
         found = table_of(items)[1](found) if is_frame(items) else found

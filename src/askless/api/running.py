@@ -8,7 +8,7 @@ import numpy as np
 
 from askless.errors import InputError
 from askless.options import whole as whole_number
-from askless.reports.progress import table_progress
+from askless.reports.progress import Spent, table_progress
 from askless.runtime.calls.call import Gather
 from askless.runtime.calls.limited import require_sync
 from askless.runtime.decision import Decision
@@ -138,13 +138,15 @@ class Runner:
     def concurrency(self, given: int | None) -> int | None:
         """How many calls may run at once, or None where there need be no event loop."""
         program = self.engine.program
-        if given is None or program.is_queued:
+        only_waits = all(unit.service.queue or unit.is_bare for unit in program.units)
+        if given is None or (program.is_queued and only_waits):
             return None if program.async_unit is None else given or CONCURRENCY
         return whole_number(given, "concurrency")
 
-    def _spent(self) -> float | None:
-        accounts = self.engine.accounts
-        return accounts.spent if accounts.estimator.priced else None
+    @property
+    def _spent(self) -> Spent:
+        accounts, status = self.engine.accounts, self.engine.program.status
+        return Spent(lambda: accounts.spent if accounts.estimator.priced else None, status)
 
     def _begin(self) -> None:
         """In a notebook, a prompt may have been edited since the rule was made."""

@@ -3,9 +3,9 @@
 import inspect
 import json
 import os
+import re
 import sys
 from typing import Annotated, Any
-from urllib.parse import urlsplit
 
 from typer import Argument, Exit, Option
 
@@ -17,17 +17,20 @@ from askless.cli.terminal import say
 from askless.errors import InputError, require
 from askless.files.options import ReadOptions
 from askless.integrations import openai as llm
-from askless.jobs.quotes import quote
+from askless.jobs.quotes import Quote, quote
 from askless.reports.wording import counted, money
 from askless.runtime.cache import DEFAULT_CACHE
 from askless.runtime.limit import Limit
 
 _RETRIES = 6
 _TIMEOUT = 300
+_OPENAI = "https://api.openai.com"
+_THIS_MACHINE = "localhost", "127.0.0.1", "[::1]"
 _KEYS = {
+    "api.openai.com": "OPENAI_API_KEY",
     "api.anthropic.com": "ANTHROPIC_API_KEY",
     "generativelanguage.googleapis.com": "GEMINI_API_KEY",
-    ".azure.com": "AZURE_OPENAI_API_KEY",
+    "azure.com": "AZURE_OPENAI_API_KEY",
     "openrouter.ai": "OPENROUTER_API_KEY",
 }
 _ONLY_FOR_RUN = {"reference", "strategy", "workers", "price_per_second", "whole", "values"}
@@ -94,6 +97,8 @@ def ask(
     """
     if choices is not None and scale is not None:
         raise InputError("Give only one of --choices and --scale.")
+    if options["find"] and (choices or scale):
+        raise InputError("--find takes a yes-or-no question. Leave out --choices and --scale.")
     if tolerance is not None and scale is None:
         raise InputError("--tolerance is for scores. Give --scale too.")
     price_list = None if prices is None else _numbers(prices, "--prices", "0.15,0.6")
@@ -118,7 +123,7 @@ def ask(
             if "" in recalls:
                 raise InputError("With labels, --min-recall names one, as in fraud=0.9.")
             question = _question(client, model, prompt, choices, scale, judging)
-            shares = {float(name) if scale else name: share for name, share in recalls.items()}
+            shares = {_value(name) if scale else name: share for name, share in recalls.items()}
             limits = {"max_error": options["max_error"], "min_recall": shares or None}
             decider = Labeller(question, tolerance=tolerance, **limits)
     except TypeError as error:
@@ -126,7 +131,7 @@ def ask(
     reading = ReadOptions(*(options[name] for name in ("format", "encoding", "quoting", "sheet")))
     bill = quote(decider, inputs, reading, cache, in_full=not yes and _has_a_user())
     if bill and bill.cost:
-        _confirm(bill.calls, bill.cost, bill.may_overrun, options, is_less=bool(recalls))
+        _confirm(bill, options, is_less=bool(recalls))
     if batch_api:
         say("Each round may take a day. You can stop, and the same command will collect it.")
     run(decider, inputs, whole=True, **options)  # type: ignore[arg-type]
@@ -144,13 +149,22 @@ ask.__signature__ = _with_flags_of_run()  # type: ignore[attr-defined]
 
 
 def _client(url: str | None, variable: str | None, *, is_free: bool, is_async: bool) -> Any:
-    """A provider that has a variable of its own is never sent OpenAI's key."""
+    """One provider is never sent another's key."""
     openai = require("openai", "llm")
-    address = urlsplit(url or os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com")
-    if address.scheme not in ("http", "https") or not (host := address.hostname):
+    given = re.match(
+        r"https?://(?:[^/@]*@)?([\w.-]+|\[::1\])(?:[:/]|$)",
+        url or os.environ.get("OPENAI_BASE_URL") or _OPENAI,
+    )
+    if not given:
         raise InputError("--base-url must be an address, as in http://localhost:11434/v1.")
-    known = (name for domain, name in _KEYS.items() if host.endswith(domain))
-    usual = next(known, None if is_free else "OPENAI_API_KEY")
+    host = given[1].lower()
+    usual = next(
+        (name for domain, name in _KEYS.items() if f".{host}".endswith(f".{domain}")), None
+    )
+    if not (variable or usual or is_free):
+        if url and host not in _THIS_MACHINE:
+            raise InputError(f"Name the variable that has the key for {host}, with --key-variable.")
+        usual = "OPENAI_API_KEY"
     key = os.environ.get(variable, "").strip() if (variable := variable or usual) else "none"
     if not key:
         raise InputError(f"There is no key for {host}. Put it in the variable {variable}.")
@@ -179,11 +193,15 @@ def _has_a_user() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def _confirm(
-    calls: int, cost: float, may_overrun: bool, options: dict[str, Any], *, is_less: bool
-) -> None:
+def _confirm(bill: Quote, options: dict[str, Any], *, is_less: bool) -> None:
     fewer = ("max_error", "min_precision", "estimate", "count", "find")
-    say(f"Asking about every record would take {counted(calls, 'call')}, for about {money(cost)}.")
+    calls, cost, may_overrun, is_queued, is_pending = bill
+    about = "about" if may_overrun or is_queued else "up to"
+    say(
+        f"Asking about every record would take {counted(calls, 'call')}, for {about} {money(cost)}."
+    )
+    if is_pending:
+        say("That includes a batch that was submitted earlier, and will be billed in any case.")
     if is_less or any(options[name] for name in fewer):
         say("This run will ask about only some of them.")
     if options["max_spend"] is not None:
@@ -192,7 +210,7 @@ def _confirm(
         say("A model that reasons can cost many times that. To cap the bill, give --max-spend.")
     print("Go on? [y/N] ", end="", file=sys.stderr, flush=True)
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        say("Nothing was spent.")
+        say("No call was made.")
         raise Exit(1)
 
 
@@ -214,7 +232,6 @@ def _recall(text: str) -> tuple[str, float]:
 
 
 def _request_options(texts: list[str]) -> dict[str, Any]:
-    """A value is JSON if it can be, and otherwise text."""
     found = {}
     for text in texts:
         name, is_pair, value = text.partition("=")
@@ -222,8 +239,13 @@ def _request_options(texts: list[str]) -> dict[str, Any]:
             raise InputError(
                 f"--request takes a name and a value, as in temperature=0, not {text!r}."
             )
-        try:
-            found[name] = json.loads(value)
-        except ValueError:
-            found[name] = value
+        found[name] = _value(value)
     return found
+
+
+def _value(text: str) -> Any:
+    """JSON if it can be, and otherwise text."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text

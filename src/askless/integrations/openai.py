@@ -197,6 +197,6 @@ def _question(
             raise InputError("batch_api keeps what it submits in the cache. Drop cache=False.")
         ask.queue = BatchApi(client, ask)
         # A slow start would take days, so it is kept for the models that may need one.
-        ask.may_overrun &= ask.prompt.has_images or not _NEVER_REASON.match(model)
+        ask.may_overrun &= not _NEVER_REASON.match(model)
     options = ask.options(name, version, cache, [ask.system, form.wanted])
     return ask, _LARGEST_ROUND if batch_api else None, options

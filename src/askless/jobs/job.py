@@ -236,7 +236,9 @@ class Job:
                 checkpoints.count(records)
 
         runner.recorder.on_written = count
-        progress.spent = Spent(lambda: rule.spent if rule.is_priced and not workers else None)
+        progress.spent = Spent(
+            lambda: rule.spent if rule.is_priced and not workers else None, rule.program.status
+        )
         with nullcontext() if is_table else observer.progress(progress):  # A table shows its own.
             if workers:
                 workers.run(tasks, progress)

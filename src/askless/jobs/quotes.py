@@ -22,6 +22,8 @@ class Quote(NamedTuple):
     calls: int
     cost: float
     may_overrun: bool
+    is_queued: bool
+    is_pending: bool
 
 
 def quote(
@@ -43,8 +45,15 @@ def quote(
     for item in (item for shard in shards for item in _items(shard)):
         if isinstance(key := results.keys(item)[0], bytes) and not results.get(key):
             prices[key] = question.price_of(item)
+    is_pending = question.name in results.store.pending()
     results.store.close()
-    return Quote(len(prices), sum(prices.values()), question.service.may_overrun)
+    return Quote(
+        len(prices),
+        sum(prices.values()),
+        question.service.may_overrun,
+        program.is_queued,
+        is_pending,
+    )
 
 
 def _items(shard: Shard) -> Iterator[Fields]:

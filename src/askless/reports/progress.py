@@ -22,9 +22,11 @@ class Spent:
     """The end of a status line. `read` gives None where cost is time."""
 
     read: Callable[[], float | None]
+    waiting: Callable[[], str]
 
     def __str__(self) -> str:
-        return "" if (amount := self.read()) is None else f", {money(amount)} spent"
+        spent = "" if (amount := self.read()) is None else f"{money(amount)} spent"
+        return "".join(f", {visible(each)}" for each in (spent, self.waiting()) if each)
 
 
 @contextmanager
@@ -44,7 +46,7 @@ def live_status(status: object, *, enabled: bool = True) -> Iterator[None]:
 
 
 @contextmanager
-def table_progress(spent: Callable[[], float | None]) -> Iterator[Callable[[int, int], None]]:
+def table_progress(spent: Spent) -> Iterator[Callable[[int, int], None]]:
     """A bar of the items asked so far, out of the total that is now expected."""
     if not _is_watched():
         yield lambda asked, expected: None
@@ -55,7 +57,7 @@ def table_progress(spent: Callable[[], float | None]) -> Iterator[Callable[[int,
     text = "{task.completed:,.0f} asked, of about {task.total:,.0f}{task.fields[spent]}"
     columns = TimeElapsedColumn(), BarColumn(), text
     with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
-        task = progress.add_task("", total=0, spent=Spent(spent))
+        task = progress.add_task("", total=0, spent=spent)
         yield lambda asked, expected: progress.update(task, completed=asked, total=expected)
 
 

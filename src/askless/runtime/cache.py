@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -58,6 +59,7 @@ class ResultCache:
         for unit, function in enumerate(self._program.units):
             if function.is_cached:
                 self._register(unit, edits)
+        self._mind_submissions()
         self._edits = edits
         if (seconds := monotonic() - start) > _SLOW_CHECK_SECONDS:  # as with a huge constant
             self._unchecked_until = start + seconds / _SHARE_OF_TIME_FOR_CHECKS
@@ -112,6 +114,23 @@ class ResultCache:
             if (text := result_text(value, function, warn))
         ]
         self.store.put(rows, spending)
+
+    def _mind_submissions(self) -> None:
+        """They are paid for, and only the judge that made them can collect them."""
+        units, own = self._program.units, Counter[str]()
+        for unit, number in self._numbers.items():
+            own[units[unit].name] = len(self.store.submissions.of(number))
+            if own[units[unit].name] and not units[unit].service.queue:
+                raise InputError(
+                    f'"{units[unit].name}" has a batch waiting to be collected, and would buy it '
+                    "again. Run with the Batch API once more."
+                )
+        for name in own.keys() & (self.store.pending() - own):
+            self._program.alerts.once(
+                ("pending", name),
+                f'Another version of "{name}" has a batch in the queue, which is billed apart. '
+                "To collect it, run that version again.",
+            )
 
     def _register(self, unit: int, edits: Edits) -> None:
         """A result depends on the resources that it was made from, and so on their versions."""

@@ -52,6 +52,10 @@ class Program:
             for resource in self.arguments[unit]:
                 self.needs[unit] |= 1 << resource | self.needs[resource]
 
+    def status(self) -> str:
+        """What its services are waiting for."""
+        return ", ".join(filter(None, (unit.service.status for unit in self.units)))
+
     def is_check(self, unit: int) -> bool:
         return unit < len(self.checks)
 

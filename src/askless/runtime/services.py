@@ -1,9 +1,10 @@
 """What the call pipeline may ask of a function that calls a provider, such as an LLM judge."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from typing import IO, Any, Protocol
 
 from askless.runtime.calls.invoke import Result
+from askless.store.database import StoreError
 
 _BYTES_IN_A_TOKEN = 4
 
@@ -18,6 +19,10 @@ class QueueFull(Exception):
     """A submission was turned away whole, and a smaller one may not be."""
 
 
+class NotSubmitted(StoreError):
+    """A submission has certainly not arrived."""
+
+
 class Queue(Protocol):
     """A provider's queue, which answers a file of requests hours later."""
 
@@ -28,13 +33,13 @@ class Queue(Protocol):
         """One request, under a name that comes back with its result."""
 
     def submit(self, lines: IO[bytes], token: str) -> str:
-        """Returns the provider's id. If it raises, the submission may have arrived or not."""
+        """Returns the provider's id. One that fails may have arrived, unless `NotSubmitted`."""
 
     def find(self, token: str, since: float) -> str | None:
         """The id of a submission that was made with a token, if it ever arrived."""
 
     def collect(
-        self, submission: str
+        self, submission: str, items: Mapping[str, Any]
     ) -> Generator[float, None, tuple[dict[str, Result], Exception]]:
         """Yields pauses. Returns the results by name, and the failure of any that has none."""
 
@@ -46,12 +51,14 @@ class Service:
         retries: Those to make where its `Limit` has none.
         may_overrun: Whether a call may cost far more than its declared price.
         lasting_version: Its version, less the options that only keep some calls from succeeding.
+        status: What it is waiting for, to show beside the progress.
     """
 
     retries = 0
     may_overrun = gives_reasons = False
     lasting_version: str | None = None
     queue: Queue | None = None
+    status = ""
 
     def tokens(self, given: Any) -> float:
         """About how many a call will use, for its item or its batch."""

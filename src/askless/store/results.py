@@ -113,11 +113,10 @@ class Store(Database):
         find = "SELECT identity, id, code FROM functions WHERE name = ?"
         return {row[0]: Function(*row[1:]) for row in self.read(find, name)}
 
-    def pending(self) -> dict[str, int]:
+    def pending(self) -> Counter[str]:
         """How many submissions to a queue each name has."""
-        functions = self.read("SELECT name, id FROM functions")
-        names = (name for name, number in functions for _ in self.submissions.of(number))
-        return Counter(names)
+        find = "SELECT name FROM functions WHERE id = ?"
+        return Counter(self.read(find, each.function)[0][0] for each in self.submissions.all())
 
     def register(self, name: str, version: str | None, identity: bytes, code: str = "") -> Function:
         add = "INSERT OR IGNORE INTO functions VALUES (NULL, ?, ?, ?, ?)"

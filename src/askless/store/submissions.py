@@ -15,6 +15,10 @@ class Submission(msgspec.Struct):
     time: float
     price: float
     """The mean of its requests, for a reply that does not say what it used."""
+    spent: float
+    """By its run, before it. Whoever collects it goes on with that run, and under its cap."""
+    overruns: tuple[int, float, float, float]
+    """What that run had learned of the real charges."""
     id: str | None = None
 
 
@@ -22,10 +26,12 @@ class Submissions:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def of(self, function: int) -> list[Submission]:
+    def all(self) -> list[Submission]:
         rows = self._database.read("SELECT value FROM facts WHERE name LIKE ?", f"{_PREFIX}%")
-        found = (msgspec.json.decode(value, type=Submission) for (value,) in rows)
-        return [each for each in found if each.function == function]
+        return [msgspec.json.decode(value, type=Submission) for (value,) in rows]
+
+    def of(self, function: int) -> list[Submission]:
+        return [each for each in self.all() if each.function == function]
 
     def put(self, submission: Submission) -> None:
         name, value = _PREFIX + submission.token, msgspec.json.encode(submission)

@@ -22,9 +22,10 @@ def in_turn(server, *responses):
     server.respond = lambda prompt: responses[min(len(server.requests), len(responses)) - 1]
 
 
-def test_a_server_that_refuses_a_schema_is_asked_plainly_from_then_on(make, server):
+@pytest.mark.parametrize("refusal", [400, (500, {"error": {"message": "Bad response_format"}})])
+def test_a_server_that_refuses_a_schema_is_asked_plainly_from_then_on(make, server, refusal):
     def respond(prompt):
-        return 400 if "response_format" in server.requests[-1] else completion("yes")
+        return refusal if "response_format" in server.requests[-1] else completion("yes")
 
     server.respond = respond
     assert [(each.value, each.cost) for each in decide(make(), PAPERS)] == [(True, 50)] * 2
@@ -42,7 +43,7 @@ def test_an_unclear_reply_is_tried_again_with_a_reminder_if_the_cap_allows(make,
     assert [(each.value, each.cost) for each in decide(make())] == [(False, 100)]
     assert server.requests[1]["messages"][0]["content"].endswith("and nothing else.")
     server.requests.clear()
-    assert (decide(make(), max_spend=150)[0].value, len(server.requests)) == (None, 1)
+    assert (decide(make(), max_spend=200)[0].value, len(server.requests)) == (None, 1)
 
 
 @pytest.mark.parametrize(
@@ -59,7 +60,7 @@ def test_a_failure_is_retried_and_billed_as_the_provider_would(
     make, server, response, requests, cost
 ):
     in_turn(server, response, completion("yes"))
-    assert (decide(make(system=""))[0].cost, len(server.requests)) == (cost, requests)
+    assert (decide(make(system="", max_tokens=8))[0].cost, len(server.requests)) == (cost, requests)
 
 
 def test_a_wait_that_is_only_in_the_body_is_kept(make, server):
@@ -79,7 +80,7 @@ def test_a_request_that_never_left_is_free(make, client):
 
 def test_timeouts_are_each_counted_where_the_limit_has_no_retries(make, server):
     server.respond = lambda prompt: time.sleep(0.3) or 500
-    [decision] = decide(make(timeout=0.1, system="", limit=Limit(rate=1000)))
+    [decision] = decide(make(timeout=0.1, system="", max_tokens=8, limit=Limit(rate=1000)))
     assert decision.cost == 3 * (22 + 80)
 
 

@@ -1,5 +1,6 @@
 """The queue, against a mock that counts what was submitted."""
 
+from contextlib import suppress
 from unittest.mock import patch
 
 import pytest
@@ -19,7 +20,8 @@ EACH = 25  # half of 50
 @pytest.fixture
 def queued(make, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("askless.integrations.llm.batch_api._FIRST_PAUSE", 0.001)
+    monkeypatch.setattr("askless.integrations.llm.batch_api._FIRST_PAUSE", 0.0001)
+    monkeypatch.setattr("askless.integrations.llm.batch_api._GRACE", 0.01)
     return lambda **options: make(**{"batch_api": True, "model": "gpt-4o-mini"} | options)
 
 
@@ -125,4 +127,53 @@ def test_the_cap_holds_for_a_model_that_reasons(queued, server):
     server.respond = lambda prompt: completion("yes", usage=(0, 2000))
     decide(queued(model="gpt-5"), papers(300), max_spend=1e6, on_cap="unknown")
     assert 80 < len(server.requests) < 100
-    assert len(server.batches) <= 5
+    assert len(server.batches) <= 6
+
+
+def stopped_at_each_submission(make_rule, items):
+    def stop(queue, submission, asked):
+        if submission not in seen:
+            seen.add(submission)
+            raise KeyboardInterrupt
+        return real(queue, submission, asked)
+
+    real, seen = BatchApi.collect, set()
+    with patch.object(BatchApi, "collect", stop):
+        for _ in range(25):
+            with suppress(KeyboardInterrupt):
+                return list((rule := make_rule()).map(items)), rule.report()
+    raise AssertionError("It made no progress.")
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("options", [{"max_spend": 5000, "on_cap": "unknown"}, {"max_error": 0.1}])
+def test_one_cap_and_one_bill_cover_a_run_that_is_stopped_at_every_round(queued, server, options):
+    _, report = stopped_at_each_submission(lambda: Rule(queued(), **options), papers(900))
+    assert round(report.spent) == EACH * len(server.requests) <= options.get("max_spend", 15_000)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("model", ["gpt-4o-mini", "gpt-5"])
+def test_the_cap_holds_where_the_first_rows_are_the_cheap_ones(queued, server, model):
+    def respond(prompt):
+        bills.append(20 + 5 * (tokens := 1 if int(prompt.split()[-1]) < 10 else 30))
+        return completion("yes", usage=(40, tokens))
+
+    server.respond, bills = respond, []
+    decide(queued(model=model), papers(500), max_spend=20_000, on_cap="unknown")
+    assert 10_000 < sum(bills) <= 20_000
+
+
+def test_a_missing_file_or_a_live_run_never_buys_a_batch_again(queued, server):
+    server.hides_files = True
+    with pytest.raises(askless.InputError, match="To collect batch_0"):
+        decide(queued(), ITEMS)
+    with pytest.raises(askless.InputError, match="waiting to be collected"):
+        decide(queued(batch_api=False), ITEMS, cache=".askless-cache.db")
+    server.hides_files = False
+    assert (list(Rule(queued()).map(ITEMS)), sizes(server)) == (TRUTH, [30])
+
+
+def test_a_count_is_refused(queued):
+    with pytest.raises(askless.InputError, match="Drop batch_api"):
+        Rule(queued()).count(ITEMS)

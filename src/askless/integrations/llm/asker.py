@@ -24,6 +24,7 @@ _QUOTED_CHARACTERS = 300
 _FINISHED = (None, "", "stop", "stop_sequence", "end_turn", "eos", "eos_token")
 _SHAPE_THE_REPLY = {"response_format", "logit_bias", "stop", "tools"}
 _NOT_UNDERSTOOD = (400, 422, 501)
+_OF_SCHEMAS = re.compile(r"response_format|schema|grammar", re.I)
 _SMALLEST_CONTEXT = 500  # tokens
 _WITH_REASON = (
     'Reply with only a JSON object that has two keys: "reason", one short sentence, and then '
@@ -59,11 +60,12 @@ class Asker(Endpoint):
         instruction = _WITH_REASON.format(form.wanted) if reasons else form.instruction
         self.system = f"{system}\n{instruction}".strip() if instruction else system
         self._longest = next(filter(None, map(request.get, LENGTH_OPTIONS)), None)
-        self.may_overrun = not self._longest or self.prompt.has_images
+        self.may_overrun = not self._longest
         has_room = (self._longest or _ROOM_FOR_JSON) >= _ROOM_FOR_JSON
         is_ours = has_room and _SHAPE_THE_REPLY.isdisjoint(request)
         self.has_structure: bool | None = None if is_ours else False
         """Whether the server takes a schema, once that is known."""
+        self._schema_tokens = tokens_in(json.dumps(self._format()["json_schema"]["schema"]))
         self._unclear: set[bytes] = set()
 
     def __call__(self, item: object) -> Any:
@@ -95,26 +97,32 @@ class Asker(Endpoint):
         )
         used = self._charge(field(body, "usage"), Tokens(guess.input, tokens_in(reply)), guess)
         if field(choice, "message") is None:
-            raise ReplyError(f"The server's response has no reply in it: {_quote(body)}")
+            raise ReplyError(f"The server's response has no reply in it: {self._quote(body)}")
         if _SMALLEST_CONTEXT <= used.input < _fewest_tokens(parts):
             raise ReplyError(
                 f"The prompt was truncated: the server read only {used.input:,} of about "
                 f"{guess.input:,} tokens. Give {self.model} a longer context, or shorten the item."
             )
         if refusal := field(choice, "message", "refusal"):
-            raise ReplyError(f"{self.model} refused to answer: {_quote(refusal)}")
+            raise ReplyError(f"{self.model} refused to answer: {self._quote(refusal)}")
         is_meant = ending == "length" and (self._longest or _ROOM_FOR_JSON) <= _REPLY_TOKENS
         if ending not in _FINISHED and not (is_meant and self._form.is_whole(reply)):
             fix = " Allow it more tokens, or ask for a shorter reply." * (ending == "length")
-            raise ReplyError(f"{self.model} was cut off ({ending}) after {_quote(reply)}.{fix}")
+            raise ReplyError(
+                f"{self.model} was cut off ({ending}) after {self._quote(reply)}.{fix}"
+            )
         text, reason = unwrapped(reply)
         if (answer := self._form.read(text)) is None:
             self._unclear.add(_mark(parts))
             wanted = self._form.wanted[:_QUOTED_CHARACTERS]
-            error = ReplyError(f"{self.model} did not reply with {wanted}: {_quote(reply)}")
+            error = ReplyError(f"{self.model} did not reply with {wanted}: {self._quote(reply)}")
             error.tries = 1
             raise error
         return Reasoned(answer, reason) if self.gives_reasons else answer
+
+    def _quote(self, reply: object) -> str:
+        text = self.hidden(reply if isinstance(reply, str) else json.dumps(reply))
+        return repr(text[:_QUOTED_CHARACTERS]) + "..." * (len(text) > _QUOTED_CHARACTERS)
 
     def _ways(self) -> list[bool]:
         return [True, False] if self.has_structure is None else [self.has_structure]
@@ -128,7 +136,8 @@ class Asker(Endpoint):
                 yield
         except Exception as error:
             is_filtered = getattr(error, "code", None) == "content_filter"
-            if not is_trial or is_filtered or http_status(error) not in _NOT_UNDERSTOOD:
+            is_suspect = http_status(error) in _NOT_UNDERSTOOD or _OF_SCHEMAS.search(str(error))
+            if not (is_trial and is_suspect) or is_filtered:
                 raise
         else:
             self.has_structure = self.has_structure or is_structured
@@ -150,7 +159,9 @@ class Asker(Endpoint):
         given = super()._guess([self.system + "".join(e for e in parts if isinstance(e, str))])
         images = super()._guess([each for each in parts if not isinstance(each, str)])
         reply = self._longest or _REPLY_TOKENS + _REASON_TOKENS * self.gives_reasons
-        return Tokens(given.input + images.input + _FRAMING_TOKENS, reply)
+        schema = self._schema_tokens * (self.has_structure is not False)
+        self.may_overrun |= bool(images.input)  # Providers count an image in very different ways.
+        return Tokens(given.input + images.input + schema + _FRAMING_TOKENS, reply)
 
 
 class AsyncAsker(Asker):
@@ -178,8 +189,3 @@ def _fewest_tokens(parts: Parts) -> float:
 
 def _mark(parts: Parts) -> bytes:
     return digest(parts)
-
-
-def _quote(reply: object) -> str:
-    text = reply if isinstance(reply, str) else json.dumps(reply)
-    return repr(text[:_QUOTED_CHARACTERS]) + "..." * (len(text) > _QUOTED_CHARACTERS)

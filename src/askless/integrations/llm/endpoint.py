@@ -11,6 +11,7 @@ from typing import Any
 from askless.integrations.llm.images import Image
 from askless.integrations.llm.prices import Prices, Tokens, field, tokens_used
 from askless.integrations.llm.prompts import Parts, Prompt
+from askless.options import whole
 from askless.redaction import credentials_sent, is_secret_name, redact
 from askless.runtime.calls.failures import may_have_arrived
 from askless.runtime.calls.invoke import charge
@@ -29,7 +30,10 @@ _NO_EFFECT_ON_REPLY = {
     *("extra_headers", "metadata", "prompt_cache_key", "safety_identifier"),
     *("service_tier", "store", "timeout", "user"),
 }
-_ONLY_FOR_RECORDS = re.compile(r"refer|title|agent|trace|request-?id|session|user|version", re.I)
+_FOR_ROUTING = re.compile(r"model|deployment|virtual")
+_FOR_RECORDS = re.compile(
+    r"\b(referr?er|title|user|trace\w*|request|correlation|idempotency|session|property|version)\b"
+)
 
 
 class ServerError(Exception):
@@ -93,6 +97,10 @@ class Endpoint(Service):
     def tokens(self, given: Any) -> float:
         return sum(self._guess(self.prompt(given)))
 
+    def hidden(self, text: str) -> str:
+        """A server's words may quote the key."""
+        return redact(text, [self._api_key])
+
     def _guess(self, parts: Parts) -> Tokens:
         sizes = (_IMAGE_TOKENS if isinstance(each, Image) else tokens_in(each) for each in parts)
         return Tokens(sum(sizes))
@@ -155,8 +163,14 @@ def _routing(client: Any, request: Mapping[str, Any]) -> dict[str, str]:
     return {
         name.lower(): value
         for name, value in given.items()
-        if isinstance(value, str) and not (is_secret_name(name) or _ONLY_FOR_RECORDS.search(name))
+        if isinstance(value, str) and _may_route(name.lower())
     }
+
+
+def _may_route(name: str) -> bool:
+    return bool(_FOR_ROUTING.search(name)) or not (
+        is_secret_name(name) or _FOR_RECORDS.search(name)
+    )
 
 
 def _check_request(create: Callable[..., Any], request: Mapping[str, Any]) -> None:
@@ -166,6 +180,9 @@ def _check_request(create: Callable[..., Any], request: Mapping[str, Any]) -> No
             f"{option}= is not an option of askless, nor one that it can pass to the client's "
             "create. Put a server's own options in extra_body=."
         )
+    for option in request.keys() & LENGTH_OPTIONS:
+        if request[option]:
+            whole(request[option], option)
     if isinstance(request.get("response_format"), type):
         raise TypeError(
             "response_format= cannot be a class, since askless asks for a structure of its own. "

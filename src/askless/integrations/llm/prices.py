@@ -113,7 +113,7 @@ def _listed(model: str, url: str, tier: Any) -> Any:
     try:
         providers = [table.data_snapshot.get_snapshot().find_provider(None, None, url).id]
     except LookupError:
-        providers = ["openrouter"] if "/" in model else [None, "openai"]
+        providers = [] if "/" in model else [None, "openai"]  # With a slash, it may be one's own.
     for provider in providers:
         with suppress(LookupError):
             usage = table.Usage(input_tokens=1)

@@ -38,7 +38,6 @@ class Prompt:
         if not self._fields:
             raise InputError(f"The prompt would be the same for every item. {_SYNTAX}")
         self.wording = " ".join(text for text, _ in self._parts)
-        self.has_images = any(field.endswith(_AS_IMAGE) for field in self._fields)
 
     @property
     def features(self) -> list[str | Callable[[Any], object]]:

@@ -63,9 +63,10 @@ def unwrapped(reply: str) -> tuple[str, str]:
     >>> unwrapped('Hmm.</think>{"reason": "It purrs.", "answer": true}')
     ('true', 'It purrs.')
     """
-    text = _FENCE.sub(r"\1", _THOUGHTS.sub("", reply).strip()).strip()
+    is_json = reply.lstrip().startswith('{"')
+    text = _FENCE.sub(r"\1", (reply if is_json else _THOUGHTS.sub("", reply)).strip()).strip()
     try:
-        fields = {key.lower(): value for key, value in json.loads(text).items()}
+        fields = {key.lower(): value for key, value in json.loads(text, parse_float=str).items()}
     except (ValueError, AttributeError, RecursionError):
         return text, text
     keys = [key for key in _ANSWER_KEYS if key in fields][:1] or [
@@ -109,7 +110,8 @@ def choice(reply: str, choices: Mapping[str, Any]) -> Any:
     if (whole := _plain(reply).rstrip(".。")) in choices:  # One may be "unsure".
         return choices[whole]
     text = _answer_in(reply)
-    starts = [each for each in choices if re.match(re.escape(each) + _PAUSE, text)]
+    words = (each for each in choices if not each.isdigit())  # Or "4.7" would be 4.
+    starts = [each for each in words if re.match(re.escape(each) + _PAUSE, text)]
     rest = text[len(first := max(starts, key=len, default="")) :]
     others = (re.search(rf"\b{re.escape(each)}\b", rest) for each in choices if each != first)
     return choices[first] if starts and not any(others) else None

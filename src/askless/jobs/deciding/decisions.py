@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from askless.api.decider import Decider
-from askless.errors import describe
+from askless.errors import InputError, describe
 from askless.files.records.sources import Unread
 from askless.files.values import writable
 from askless.jobs.loading import last_line_in
 from askless.redaction import redact
 from askless.reports.wording import label_cell
 from askless.runtime.alerts import FailureWarning
+from askless.runtime.calls.failures import http_status
 from askless.runtime.decision import Decision
 from askless.runtime.features import UnknownFieldError
 from askless.store.database import StoreError
@@ -82,6 +83,9 @@ class RecordDecider(NamedTuple):
     def failure(self, error: Exception) -> CheckFailure:
         if isinstance(error, UnknownFieldError | StoreError | FailureWarning):
             return CheckFailure(str(error), error=error)
+        if http_status(error) == 401 or getattr(error, "code", None) == "model_not_found":
+            cause = f"{describe(error).rstrip('.')}. Check the key, and the model's name."
+            return CheckFailure(cause, error=InputError(cause))
         place = f" ({last_line_in(self.script, error)})" if self.script else ""
         notes = "".join(f" {redact(note).rstrip('.')}." for note in getattr(error, "__notes__", ()))
         key = error.args[0] if isinstance(error, KeyError) and error.args else None

@@ -25,6 +25,7 @@ from askless.store.results import Spending, Store
 
 _INPUT = "the input"
 _ON_ERROR, _WHOLE = "--on-error", "--whole"
+_VERSIONS = "the versions"
 _DEFAULTS = {_ON_ERROR: "raise", _WHOLE: "False"}
 """Settings that a later start may add, but not take back."""
 _ONE_INPUT = "one file"
@@ -97,16 +98,18 @@ def gathered_spending(journal: Journal, cache: Path | str | None) -> list[Spendi
 
 def fixed_settings(rule: Inner, *, values: bool, is_single: bool, is_table: bool) -> dict[str, str]:
     """What must be the same at each start of a job."""
-    program = rule.program
-    versions = {
-        unit.name: unit.version for unit in program.units[: program.rule_units] if unit.version
-    }
-    settings = {"the rule": str(rule.rule), "the versions": str(versions), "--values": str(values)}
+    versions = _versions(rule.program, is_lasting=True)
+    settings = {"the rule": str(rule.rule), _VERSIONS: versions, "--values": str(values)}
     settings |= {limit.name: str(rule.options.get(limit.name)) for limit in fields(Budget)}
     settings[_INPUT] = _ONE_INPUT if is_single else "shards"
     # A stream would decide a table's records anew, and saved failures would become rejections.
     settings |= {_WHOLE: "True"} if is_table else {}
     return settings | ({_ON_ERROR: "unknown"} if rule.rule.on_error == "unknown" else {})
+
+
+def _versions(program: Program, *, is_lasting: bool) -> str:
+    units = (unit for unit in program.units[: program.rule_units] if unit.version)
+    return str({e.name: (is_lasting and e.service.lasting_version) or e.version for e in units})
 
 
 @contextmanager
@@ -134,6 +137,9 @@ def open_history(
         text_logs.import_journal(path, lambda old: _number(old, ""), rule.spent)
 
     with closing(Journal(path, is_alone=is_alone)) as journal:
+        earlier = (journal.fact("settings", dict[str, str]) or {}).get(_VERSIONS)
+        if earlier == _versions(rule.program, is_lasting=False):  # as a text journal has them
+            settings = settings | {_VERSIONS: earlier}
         history = History(journal, settings)
         if edited := history.forget_edited(rule.program):
             names = ", ".join(map(str.strip, edited))

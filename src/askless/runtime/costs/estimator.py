@@ -1,6 +1,7 @@
 """What calls cost: declared prices, charges and measured time, in one unit."""
 
 import math
+from dataclasses import dataclass
 from itertools import accumulate
 
 from askless.logic.outcomes import members
@@ -20,16 +21,20 @@ _QUICK_SECONDS = 1e-5
 _INSTANT_SECONDS = 5e-6
 
 
+@dataclass
 class Overruns:
     """By how much a unit's charges have passed the prices that it declared for their items."""
 
-    def __init__(self) -> None:
-        self.count, self.mean, self.least, self.most = 0, 0.0, math.inf, 0.0
+    count: int = 0
+    mean: float = 0.0
+    least: float = 0.0
+    most: float = 0.0
 
     def add(self, amount: float) -> None:
         amount, self.count = max(amount, 0.0), self.count + 1
         self.mean += (amount - self.mean) / min(self.count, _MEMORY)
-        self.least, self.most = min(self.least, amount), max(self.most, amount)
+        self.least = min(self.least, amount) if self.count > 1 else amount
+        self.most = max(self.most, amount)
 
 
 class CostEstimator:

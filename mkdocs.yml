@@ -21,6 +21,7 @@ nav:
       - how-to/allow-mistakes.md
       - how-to/labels.md
       - how-to/forecast.md
+      - how-to/join.md
       - how-to/model.md
       - how-to/spending.md
       - how-to/run.md

@@ -97,7 +97,7 @@ def test_a_model_of_ones_own_needs_no_key_and_is_sent_none(folder):
 
 @pytest.mark.parametrize(("typed", "status", "calls"), [("\n", 1, 0), ("y\n", 0, 30)])
 def test_on_a_terminal_it_shows_the_bill_and_asks(folder, monkeypatch, typed, status, calls):
-    monkeypatch.setattr("askless.cli.ask._has_a_user", lambda: True)
+    monkeypatch.setattr("askless.cli.providers._has_a_user", lambda: True)
     done = askless(["ask", "{title}", "in.csv", "--model", "gpt-4o-mini"], typed)
     assert "would take 30 calls, for about 0.000" in done.stderr
     assert (done.returncode, len(folder.requests)) == (status, calls)

@@ -65,7 +65,7 @@ def test_the_observer_hears_of_a_stop_a_resume_and_a_failure():
         "notice: 2 decided so far. To go on from there, add --resume.",
         "notice: Resuming after 2 records, with 6 spent.",
         """warning: in.jsonl, line 3: "odd" failed: KeyError: 'n'""",
-        "3 records: 1 kept, 1 rejected, 1 failed",
+        "3 records: 1 kept, 1 rejected, 1 failed, 8 spent",
         "notice: To ask about the records that failed again, add --resume.",
     ]
 

@@ -1,8 +1,10 @@
 """What a rule and a labeller share: their options, their engine, and the goals on a table."""
 
+import dataclasses
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -12,7 +14,7 @@ from msgspec import structs
 from askless.api.reporting import report_on
 from askless.api.running import Runner
 from askless.api.strategies import resolve
-from askless.budget.guarantee.auditor import Auditor
+from askless.budget.guarantee.auditor import Auditor, LedgerSummary
 from askless.budget.guarantee.ledger import coins_from
 from askless.budget.guarantee.terms import Budget
 from askless.errors import InputError
@@ -48,6 +50,9 @@ _USUAL_ERROR = 0.05
 
 
 class Decider(ABC):
+    _spent_aside = 0.0
+    """On features and embeddings that served one goal, and that the rule itself does not have."""
+
     def _set_up(self, expression: Expression, budget: Budget, options: dict[str, Any]) -> None:
         """`options` are the constructor's arguments, as `replace` passes them again."""
         for name in ("on_error", "on_cap"):
@@ -135,7 +140,9 @@ class Decider(ABC):
 
     def report(self) -> Report:
         """What has been asked, spent and saved so far."""
-        return report_on(self._engine)
+        report = report_on(self._engine)
+        retired = max(round(report.spent_on_earlier_versions - self._spent_aside, 12), 0.0)
+        return dataclasses.replace(report, spent_on_earlier_versions=retired)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write what has been learned and counted, as JSON. The checks themselves are not saved."""
@@ -218,14 +225,27 @@ class Decider(ABC):
         """With no budget there is no stand-in for it, so a copy that has one does the work."""
         if self._budget.terms:
             return self._runner.pursue(goal, items, concurrency)
-        copy = self.replace(max_error=_USUAL_ERROR, min_recall=None, min_precision=None)
-        copy._continue(self._engine.state(), self._engine.accounts.shared)
-        copy._runner.keepsakes = self._runner.keepsakes
-        try:
+        limits = {"max_error": _USUAL_ERROR, "min_recall": None, "min_precision": None}
+        with self._working_copy(**limits) as copy:
             return copy._runner.pursue(goal, items, concurrency)
+
+    @contextmanager
+    def _working_copy(self, **options: Any) -> Iterator[Self]:
+        """One with other options, whose spending, results and counts come back to this."""
+        copy, keepsakes = self.replace(**options), self._runner.keepsakes
+        copy._continue(self._engine.state(), self._engine.accounts.shared)
+        copy._runner.keepsakes, lesson = keepsakes, keepsakes.lesson
+        try:
+            yield copy
         finally:
-            self._engine.absorb(copy._engine.state())
-            self._runner.keepsakes.lesson = None
+            ledgers = [each for job in copy._engine.summary().ledgers[1:] for each in job]
+            self._take_in(copy._engine.state(), ledgers)
+            keepsakes.lesson = lesson
+
+    def _take_in(self, state: State, ledgers: Sequence[LedgerSummary] = ()) -> None:
+        before = report_on(self._engine).spent_on_earlier_versions
+        self._engine.absorb(state, ledgers=ledgers)
+        self._spent_aside += report_on(self._engine).spent_on_earlier_versions - before
 
     def _continue(self, state: State, shared: SharedCap) -> None:
         """A new ledger must not replay the coins that shaped a state."""

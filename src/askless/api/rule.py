@@ -1,5 +1,6 @@
 """`Rule`: an expression, with what has been learned about it."""
 
+import dataclasses
 import os
 from collections.abc import (
     AsyncGenerator,
@@ -15,6 +16,7 @@ from functools import partial
 from typing import Any, Generic, Literal, Protocol, Self, TypeVar, overload
 
 from askless.api.decider import Decider
+from askless.api.joining import Join, On
 from askless.api.pickling import dump_functions, load_functions
 from askless.api.running import is_frame, table_of
 from askless.api.strategies import Recipe
@@ -25,6 +27,9 @@ from askless.logic.generics import Item
 from askless.options import amount
 from askless.options import whole as whole_number
 from askless.reports.counts import Count
+from askless.reports.forecast import Forecast
+from askless.reports.joins import JoinReport
+from askless.reports.report import Report
 from askless.runtime.advice import Adviser
 from askless.runtime.checks import Check
 from askless.runtime.decision import Decision
@@ -94,6 +99,7 @@ class Rule(Decider, Generic[Item]):
     """
 
     _adviser: Adviser | None = None
+    _joined: JoinReport | None = None
 
     def __init__(
         self,
@@ -297,6 +303,56 @@ class Rule(Decider, Generic[Item]):
         found = buyer.items.take(places)
         found = table_of(items)[1](found) if is_frame(items) else found
         return self._unless_capped(found, buyer, is_short=len(places) < n)
+
+    def join(
+        self,
+        left: Any,
+        right: Any,
+        on: On = str,
+        *,
+        all_pairs: bool = False,
+        concurrency: int | None = None,
+    ) -> Any:
+        """The pairs, one row from each list, for which the rule is true.
+
+        Checks get `{"left": ..., "right": ...}`. Only rows that are alike are candidates, and
+        `min_recall` and `min_precision` cover those. With neither, every candidate is asked.
+
+        Args:
+            left, right: Lists or dataframes.
+            on: What to compare, as text or as embeddings: a field's name, a function of a row, a
+                resource, a list of those, or a mapping from the left's fields to the right's.
+            all_pairs: Make every pair a candidate, so that the limits cover them all.
+
+        Returns:
+            A list of pairs or, for two dataframes, the rows side by side. A column of the right
+            whose name is taken gets the suffix `_right`.
+        """
+        if right is None:
+            raise TypeError("join takes two lists. To join one with itself, use duplicates.")
+        return Join(self, left, right, on, concurrency).run(all_pairs=all_pairs)
+
+    def duplicates(
+        self, items: Any, on: On = str, *, all_pairs: bool = False, concurrency: int | None = None
+    ) -> Any:
+        """`join`, within one list. Each pair comes once, with the earlier row on the left."""
+        return Join(self, items, None, on, concurrency).run(all_pairs=all_pairs)
+
+    def estimate(
+        self, items: Any, right: Any = None, on: On | None = None, *, concurrency: int | None = None
+    ) -> Forecast:
+        """Forecast the calls and the cost of a whole table, from a pilot that the run will reuse.
+
+        The pilot is a tenth of the items, and at most 1,000 answers or a fifth of what the cap
+        has left. With `right` it forecasts a join, and with `on` alone a list's duplicates.
+        """
+        if right is None and on is None:
+            return super().estimate(items, concurrency=concurrency)
+        return Join(self, items, right, on or str, concurrency).estimate()
+
+    def report(self) -> Report:
+        """What has been asked, spent and saved so far."""
+        return dataclasses.replace(super().report(), join=self._joined)
 
     def replace(self, **options: Any) -> Self:
         """A rule for the same expression with some options changed, and nothing learned yet."""

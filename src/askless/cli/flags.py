@@ -1,7 +1,9 @@
 """The arguments and flags that several commands share."""
 
+import inspect
+from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -84,3 +86,16 @@ def parse_strategy(text: str) -> str | Recipe:
     if text not in STRATEGIES and (text.endswith(".json") or Path(text).is_file()):
         return Plan.load(text)
     return text
+
+
+def add_flags(
+    command: Callable[..., None], *others: Callable[..., Any], leaving_out: Collection[str] = ()
+) -> None:
+    """Give a command the flags of some others, in its `**options`. Typer reads its signature."""
+    *own, _ = inspect.signature(command).parameters.values()
+    flags = {each.name: each for each in own}
+    for other in others:
+        for name, flag in inspect.signature(other).parameters.items():
+            if name not in leaving_out:
+                flags.setdefault(name, flag)
+    command.__signature__ = inspect.Signature([*flags.values()])  # type: ignore[attr-defined]

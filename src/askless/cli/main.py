@@ -8,6 +8,7 @@ import typer
 
 from askless.cli.ask import ask
 from askless.cli.cache import cache
+from askless.cli.join import join
 from askless.cli.learn import learn
 from askless.cli.next import next
 from askless.cli.plan import plan
@@ -31,6 +32,7 @@ app = typer.Typer(
 )
 app.command()(ask)
 app.command()(run)
+app.command()(join)
 app.command()(predict)
 app.command()(next)
 app.command()(cache)

@@ -22,7 +22,6 @@ class Quote(NamedTuple):
     calls: int
     cost: float
     may_overrun: bool
-    is_queued: bool
     is_pending: bool
 
 
@@ -51,7 +50,6 @@ def quote(
         len(prices),
         sum(prices.values()),
         question.service.may_overrun,
-        program.is_queued,
         is_pending,
     )
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from askless.reports.budget import BudgetReport
+from askless.reports.joins import JoinReport
 from askless.reports.labels import Confusion, LabelReport, label_blocks
 from askless.reports.pictures import Picture, funnel, spending
 from askless.reports.views import Block, Grid, View, duration, times
@@ -77,6 +78,8 @@ class Report(View):
     labels: list[LabelReport] | None = None
     """For a labeller, whose labelled items count as true in `answers`."""
     confusions: list[Confusion] = field(default_factory=list)
+    join: JoinReport | None = None
+    """For the latest join, whose items are pairs."""
 
     def blocks(self) -> Iterator[Block]:
         if self.undecided:
@@ -95,6 +98,8 @@ class Report(View):
         yield from self._saving()
         if self.budget:
             yield self.budget.verdict(self.answers["true"] + self.answers["false"])
+        if self.join:
+            yield from self.join.blocks()
         if self.labels:
             are_exact = not (self.budget and self.budget.shortcuts)
             yield from label_blocks(self.labels, self.confusions, are_exact=are_exact)

@@ -1,7 +1,7 @@
 """The items of a whole table, which must all be at hand."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterable, Iterable, Iterator, Sequence, Sized
+from collections.abc import AsyncIterable, Collection, Iterable, Iterator, Sequence, Sized
 from itertools import islice
 from typing import Any
 
@@ -27,6 +27,10 @@ class Items(ABC):
         """What else a batch function can see of some items, if anything."""
         return []
 
+    def summary(self, item: Any) -> str | None:
+        """How to show an item, if not by its features."""
+        return None
+
     def chunks(self) -> Iterator[Integers]:
         return (np.arange(at, min(at + CHUNK, len(self))) for at in range(0, len(self), CHUNK))
 
@@ -46,9 +50,9 @@ class _Listed(Items):
 
 
 def at_hand(items: Iterable[Any]) -> Items:
+    """The items with random access, unless there are too many."""
     if isinstance(items, str):
         raise TypeError("A table is many items, not one text. Put it in a list.")
-    """The items with random access, unless there are too many."""
     if isinstance(items, Sized):
         check_size(len(items))
     if isinstance(items, Items):
@@ -71,3 +75,17 @@ def check_size(items: int) -> None:
         raise InputError(
             f"A whole table may have at most {MAX_ITEMS:,} items. Split it, or run it as a stream."
         )
+
+
+def right_names(left: Collection[str], right: Collection[str]) -> dict[str, str]:
+    """What a join calls the columns of its right side.
+
+    >>> right_names(["id", "id_right"], ["id", "price"])
+    {'id': 'id_right_right', 'price': 'price'}
+    """
+    names, taken = {name: name for name in right}, {*left, *right}
+    for name in filter(left.__contains__, right):
+        while names[name] in taken:
+            names[name] = f"{names[name]}_right"
+        taken.add(names[name])
+    return names

@@ -23,7 +23,7 @@ Values = NDArray[np.float32]
 _MAX_CHARACTERS = 100_000
 _EXCERPTS = 50
 _MAX_VALUES = 1024
-_SHORTEST_VECTOR = 17  # a shorter one is so many numbers, each with a scale of its own
+SHORTEST_VECTOR = 17  # a shorter one is so many numbers, each with a scale of its own
 _NULLS = "NAType", "NaTType", "Unknown", "bytes"
 """pandas' and ours. An image also tells nothing, until it has an embedding."""
 _FEW_VALUES = 3
@@ -137,7 +137,7 @@ def _flatten_sequence(name: str, value: Any) -> Iterator[tuple[str, object]]:
         value = sorted(value, key=str)
     if not isinstance(value, list | tuple) or all(isinstance(each, Real) for each in value[:2]):
         array = np.asarray(value).ravel()
-        if array.dtype.kind in "biuf" and len(array) >= _SHORTEST_VECTOR:
+        if array.dtype.kind in "biuf" and len(array) >= SHORTEST_VECTOR:
             yield (
                 f"{name}[{len(array)}]",
                 np.nan_to_num(array.astype(np.float32), posinf=0, neginf=0),

@@ -31,7 +31,7 @@ from askless.runtime.executors.row_groups import (
     joined_rows,
     masks_by_outcome,
 )
-from askless.runtime.items import Items
+from askless.runtime.items import Items, right_names
 from askless.runtime.steps import Step
 
 _LARGEST_CHUNK = 1 << 21
@@ -82,6 +82,16 @@ def column_like(native: Any, name: str, values: list[Any]) -> Any:
         convert = float if kinds == {int, float} else str
         values = [each if each is None else convert(each) for each in values]
     return narwhals.new_series(name, values, backend=frame.implementation).to_native()
+
+
+def side_by_side(left: Any, left_rows: Any, right: Any, right_rows: Any) -> Any:
+    """Some rows of two frames, in the library of the first."""
+    first, second = as_frame(left)[left_rows], as_frame(right)[right_rows]
+    if second.implementation != first.implementation:
+        second = narwhals.from_arrow(second, backend=first.implementation)
+    second = second.rename(right_names(first.columns, second.columns))
+    halves = [*map(narwhals.maybe_reset_index, (first, second))]
+    return narwhals.concat(halves, how="horizontal").to_native()
 
 
 def as_table(native: Any) -> tuple[Items, Gather]:

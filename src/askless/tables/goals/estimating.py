@@ -133,7 +133,7 @@ def _examples(buyer: Buyer, rows: Integers) -> list[Example]:
 
     def text(item: Any) -> str:
         fields = reader.read_fields(item).values() if reader and reader.fields else [item]
-        whole = " | ".join(str(each)[: 4 * _WIDTH] for each in fields)
+        whole = buyer.items.summary(item) or " | ".join(str(each)[: 4 * _WIDTH] for each in fields)
         return (
             shorten(whole, _WIDTH, placeholder="...") if " " in whole[:_WIDTH] else whole[:_WIDTH]
         )

@@ -1,0 +1,35 @@
+"""What a join has covered, and what may lie outside it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from askless.reports.views import Block
+from askless.reports.wording import counted
+
+
+@dataclass(frozen=True)
+class JoinReport:
+    pairs: int
+    candidates: int
+    near_sampled: int
+    near_matches: int
+    """Among a sample of the pairs that only just failed to be candidates."""
+    sampled: int
+    sample_matches: int
+    """Among a uniform sample of all the pairs that are not candidates."""
+    most_outside: int
+    """With the rule's confidence, no more matches than this are not candidates."""
+
+    def blocks(self) -> Iterator[Block]:
+        if self.candidates == self.pairs:
+            yield f"All {counted(self.pairs, 'pair')} were candidates."
+            return
+        yield (
+            f"{self.candidates:,} of {counted(self.pairs, 'pair')} were candidates, "
+            "and the answers and any limits cover those alone."
+        )
+        yield (
+            f"Of the others, {self.near_matches} of {self.near_sampled} near misses matched, and "
+            f"{self.sample_matches} of {self.sampled} random pairs. That proves only that at most "
+            f"{self.most_outside:,} matches lie there. To cover them too, ask for all pairs."
+        )

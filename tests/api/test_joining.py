@@ -102,6 +102,7 @@ def test_an_embedding_is_bought_once_and_counts_toward_the_bill(same, tmp_path):
     left, right = LEFT[50:150], RIGHT[:100]
     for spent in 1.5, 0:
         rule, before = Rule(same, cache=tmp_path / "db"), len(same.calls)
+        assert rule.estimate(left, right, on=meaning).pilot_cost >= spent
         assert rule.join(left, right, on=meaning) == true_pairs(left, right)
         assert rule.report().spent == pytest.approx(spent + len(same.calls) - before, abs=0.01)
     assert rule.report().spent_on_earlier_versions == 0
@@ -147,3 +148,32 @@ def test_bad_input_is_refused_before_any_call(same, options, on, message):
     with pytest.raises(InputError, match=message):
         Rule(same, **options).join(LEFT, RIGHT, on=on)
     assert not same.calls
+
+
+def test_a_judges_slips_do_not_widen_it_for_ever(same):
+    def sloppy(pair):
+        return same(pair) or hash((pair["left"]["row"], pair["right"]["row"])) % 100 == 0
+
+    Rule(askless.check(sloppy, cost=1)).join(LEFT[:120], RIGHT, on="name")
+    assert len(same.calls) < 3000
+
+
+def test_a_common_name_keeps_all_its_matches(same):
+    left, right = (
+        [e | {"name": "Ann Lee"} if e["row"] < 30 else e for e in LEFT[:60]] for _ in "ab"
+    )
+    assert Rule(same).join(left, right[::-1], on="name") == true_pairs(left, right)
+    assert len(same.calls) == len({*same.calls})
+
+
+def test_a_join_after_a_larger_forecast_pays_nothing_twice(same):
+    (rule := Rule(same)).estimate(LEFT, RIGHT, on="name")
+    rule.join(LEFT[100:200], RIGHT[:100], on="name")
+    assert len(same.calls) == len({*same.calls})
+
+
+def test_all_pairs_cost_what_was_forecast(same):
+    rule, lists = Rule(same, **LIMITS), (LEFT[100:300], RIGHT[:200])
+    forecast = rule.estimate(*lists, on="name", all_pairs=True)
+    rule.join(*lists, on="name", all_pairs=True)
+    assert forecast.low < len(same.calls) < forecast.high < 20_000

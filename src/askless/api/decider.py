@@ -142,7 +142,9 @@ class Decider(ABC):
         """What has been asked, spent and saved so far."""
         report = report_on(self._engine)
         retired = max(round(report.spent_on_earlier_versions - self._spent_aside, 12), 0.0)
-        return dataclasses.replace(report, spent_on_earlier_versions=retired)
+        return dataclasses.replace(
+            report, spent_on_earlier_versions=retired, spent_aside=self._spent_aside
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write what has been learned and counted, as JSON. The checks themselves are not saved."""

@@ -11,7 +11,7 @@ import numpy as np
 from askless.api.running import is_frame, table_of
 from askless.budget.guarantee.table_ledger import rate_for
 from askless.budget.guarantee.table_limits import Integers
-from askless.errors import InputError, suggest
+from askless.errors import InputError, SpendingCapError, suggest
 from askless.reports.forecast import EVERYTHING, Forecast, Option
 from askless.reports.joins import JoinReport
 from askless.runtime.checks import Check, Resource
@@ -23,6 +23,7 @@ from askless.store.results import Spending
 from askless.tables.buying import Buyer, Rounds
 from askless.tables.goals.estimating import estimate
 from askless.tables.goals.scouting import buy_all, scout
+from askless.tables.identity import hash_of
 from askless.tables.joins.candidates import Candidates, Pairs
 from askless.tables.joins.similarity import Similarity
 from askless.tables.joins.vectors import views_of
@@ -34,12 +35,14 @@ if TYPE_CHECKING:
 
 On = Feature | Sequence[Feature] | Mapping[str, str]
 
+_ALL_PAIRS_RANGE = 1.5
 _SAMPLED = 40  # near misses, and as many random pairs
 
 
 class _Settled(NamedTuple):
     """What makes a rerun the same."""
 
+    keys: Array
     widths: Array
     seed: int
 
@@ -56,6 +59,7 @@ class Join:
                 "Give min_recall and min_precision instead."
             )
         self._rule, self._concurrency = rule, concurrency
+        rule._joined, self._spent_before = None, rule._engine.accounts.spent
         self._given = left, left if right is None else right
         lists = [[*table_of(each)[0]] for each in (left, right) if each is not None]
         self._rows = [row for each in lists for row in each]
@@ -65,6 +69,8 @@ class Join:
         self._shown = self._rows
         if all(lists) and len(self._rows) > 1:
             names = on.items() if isinstance(on, Mapping) else ((e, e) for e in listed_features(on))
+            if right is None and isinstance(on, Mapping) and any(a != b for a, b in on.items()):
+                raise InputError("One list has one name for each field. Give on as that name.")
             views = [view for pair in names for view in self._views(pair, lists)]
             if not views:
                 raise InputError('on names what to compare, as in on="name".')
@@ -81,51 +87,56 @@ class Join:
         others = np.empty(0, int), np.empty(0, int)
         with self._rule._working_copy(**self._options(candidates)) as table:
             table._engine.spends_to_cap = self._rule.on_cap == "unknown"
-            if not all_pairs:
-                others = candidates.sample_others(_SAMPLED, self._settle(table, candidates))
+            seed = self._settle(table, candidates)
+            if all_pairs:  # They cost little beside the audits, whose size they then settle.
+                self._bought(table, candidates.keys)
+            else:
+                others = candidates.sample_others(_SAMPLED, seed)
             keys = candidates.all_keys() if all_pairs else candidates.keys
             found = self._bought(table, np.concatenate(others))
-            pairs = Pairs(self._rows, keys)
+            pairs = Pairs(self._rows, keys, candidates=candidates.keys if all_pairs else None)
             answers = table.map(
                 pairs, whole=True, concurrency=table._runner.concurrency(self._concurrency)
             )
             keys = keys[np.fromiter(map(bool, answers), bool, len(keys))]
             undecided = table.report().undecided - self._rule.report().undecided
         near, far = np.split(found, [len(others[0])])
-        self._rule._joined = self._report(candidates.all_pairs, len(pairs), near, far)
+        self._rule._joined = self._report(candidates, len(pairs), near, far)
         result = self._shaped(np.union1d(keys, np.concatenate(others)[found == 1]))
         if undecided and self._rule.on_cap == "raise":
             raise self._rule._engine.cap_error(len(pairs) - undecided, result)
         return result
 
-    def estimate(self) -> Forecast:
+    def estimate(self, *, all_pairs: bool) -> Forecast:
         """For the first candidates. Rows with many matches would add more."""
         if (candidates := self._candidates) is None or not len(keys := candidates.keys):
             raise InputError("There are no pairs to ask about. Give it some rows that are alike.")
+        embedding = self._rule._engine.accounts.spent - self._spent_before
         goal = partial(estimate, self._rule._has_limits)
         with self._rule._working_copy(**self._options(candidates)) as table:
             forecast, buyer = table._pursue(
                 goal, Pairs(self._rows, keys, self._shown), self._concurrency
             )
         rest, price = candidates.all_pairs - len(keys), buyer.stops.dearest
-        options = {each.limits: each for each in forecast.options}
-        chosen = _plus(options[forecast.limits], min(2 * _SAMPLED, rest), price)
-        shown = {
-            "asking every pair": _plus(options[EVERYTHING], rest, price),
-            "asking every candidate": _plus(options[EVERYTHING], min(2 * _SAMPLED, rest), price),
-        }
+        options = {each.limits: _plus(each, 0, price, embedding) for each in forecast.options}
+        sampled = min(2 * _SAMPLED, rest)
+        shown = [
+            replace(_plus(options[EVERYTHING], rest, price), limits="asking every pair"),
+            replace(_plus(options[EVERYTHING], sampled, price), limits="asking every candidate"),
+        ]
         if self._rule._has_limits:
-            extra = self._audit_rate(buyer) * rest
-            shown[f"{chosen.limits}, over all pairs"] = _plus(options[chosen.limits], extra, price)
-            shown[chosen.limits] = chosen
+            limited = options[forecast.limits]
+            covered = _plus(
+                options[EVERYTHING], self._audit_rate(buyer) * rest, price, spread=_ALL_PAIRS_RANGE
+            )
+            shown.append(replace(covered, limits=f"{limited.limits}, over all pairs"))
+            shown.append(_plus(limited, sampled, price))
+        chosen = shown[-2 if all_pairs else -1]
+        figures = {
+            name: getattr(chosen, name) for name in ("limits", "calls", "low", "high", "cost")
+        }
         return replace(
-            forecast,
-            limits=[*shown][-1],
-            calls=chosen.calls,
-            low=chosen.low,
-            high=chosen.high,
-            cost=chosen.cost,
-            options=[replace(each, limits=name) for name, each in shown.items()],
+            forecast, **figures, options=shown, pilot_cost=forecast.pilot_cost + embedding
         )
 
     def _views(self, names: tuple[Feature, Feature], lists: list[list[Any]]) -> list[Any]:
@@ -146,14 +157,29 @@ class Join:
         """Through the rule's cache, and under its cap."""
         rule = self._rule
         fetch = Check(lambda row, value: True, name=f"has {resource.name}", needs=[resource])
-        shared = "cache", "max_spend", "price_per_second"
+        shared = "cache", "max_spend", "price_per_second", "on_error"
         fetcher = type(rule)(fetch, **{name: rule._options[name] for name in shared})
         fetcher._continue(rule._engine.state(), rule._engine.accounts.shared)
-        decisions = fetcher.decisions(
-            self._rows, concurrency=fetcher._runner.concurrency(self._concurrency)
-        )
+        keys = [resource.key] if resource.key else []
+        hashes = [hash_of(row, place, keys) for place, row in enumerate(self._rows)]
+        known = rule._runner.keepsakes.embedded.setdefault(resource, {})
+        missing = {
+            each: row for each, row in zip(hashes, self._rows, strict=True) if each not in known
+        }
+        concurrency = fetcher._runner.concurrency(self._concurrency)
         try:
-            return [each.values[resource.name] for each in decisions]
+            for each, got in zip(
+                missing, fetcher.decisions(missing.values(), concurrency=concurrency), strict=True
+            ):
+                if resource.name in got.values:
+                    known[each] = got.values[resource.name]
+            return [*map(known.get, hashes)]
+        except SpendingCapError:
+            raise SpendingCapError(
+                f'The rule reached its max_spend before every row had its "{resource.name}", and '
+                "so before any pair was asked. Raise max_spend.",
+                [],
+            ) from None
         finally:
             counters = fetcher._engine.accounts.counters
             copy, money, _ = counters.own_cost(fetcher._program.index[resource.name])
@@ -176,7 +202,7 @@ class Join:
             return 0
         memory, name = self._pursue(table, _place_in_memory, candidates.keys)
         if settled := memory.read(name, _Settled):
-            candidates.widen(settled.widths.read())
+            candidates.keys, candidates.widths = settled.keys.read(), settled.widths.read()
             return int(settled.seed)
         while True:
             chances = self._pursue(table, scout, candidates.keys)
@@ -186,7 +212,9 @@ class Join:
             candidates.widen(widths)
         seed = table._engine.seed_for_table("others")
         if not np.isnan(chances).any():
-            memory.write(name, _Settled(Array.of(candidates.widths), seed))
+            memory.write(
+                name, _Settled(Array.of(candidates.keys), Array.of(candidates.widths), seed)
+            )
         return seed
 
     def _bought(self, table: "Rule[Any]", keys: Integers) -> Floats:
@@ -205,20 +233,21 @@ class Join:
         risk = (1 - budget.confidence) / len(budget.terms)
         return float(rate_for(0, matches * (1 - recall) / recall, risk))
 
-    def _report(self, pairs: int, candidates: int, near: Floats, far: Floats) -> JoinReport:
+    def _report(
+        self, candidates: Candidates, covered: int, near: Floats, far: Floats
+    ) -> JoinReport:
         """A pair that has failed counts as a match, for the bound."""
         from scipy.stats import hypergeom
 
-        rest, hits, risk = (
-            pairs - candidates,
-            int((far != 0).sum()),
-            1 - self._rule._budget.confidence,
-        )
+        rest, hits = candidates.all_pairs - covered, int((far != 0).sum())
+        risk = 1 - self._rule._budget.confidence
         most = bisect_left(
             range(rest + 1), True, key=lambda n: hypergeom.cdf(hits, rest, n, len(far)) <= risk
         )
-        counts = (int(each) for found in (near, far) for each in (len(found), (found == 1).sum()))
-        return JoinReport(pairs, candidates, *[*counts, most - 1])
+        counts = [int(each.sum()) for found in (near, far) for each in (found >= 0, found == 1)]
+        return JoinReport(
+            candidates.all_pairs, covered, candidates.rows_without, *[*counts, most - 1]
+        )
 
     def _shaped(self, keys: Integers) -> Any:
         left, right = np.divmod(keys, max(len(self._rows), 1))
@@ -235,7 +264,11 @@ def _place_in_memory(buyer: Buyer, memory: Memory) -> Rounds[tuple[Memory, str]]
     return memory, f"join {memory.name_for(str(limits), [buyer.table.hashes])}"
 
 
-def _plus(option: Option, calls: float, price: float) -> Option:
-    counts = (round(each + calls) for each in (option.calls, option.low, option.high))
-    costs = (each + calls * price for each in (option.cost, option.low_cost, option.high_cost))
-    return Option(option.limits, *counts, *costs)
+def _plus(option: Option, calls: float, price: float, cost: float = 0, spread: float = 1) -> Option:
+    """With some more calls, which may be `spread` times as many or as few, and another cost."""
+    more = calls, calls / spread, calls * spread
+    counts = (
+        round(a + b) for a, b in zip((option.calls, option.low, option.high), more, strict=True)
+    )
+    costs = zip((option.cost, option.low_cost, option.high_cost), more, strict=True)
+    return Option(option.limits, *[*counts, *(a + b * price + cost for a, b in costs)])  # type: ignore[arg-type]

@@ -339,7 +339,13 @@ class Rule(Decider, Generic[Item]):
         return Join(self, items, None, on, concurrency).run(all_pairs=all_pairs)
 
     def estimate(
-        self, items: Any, right: Any = None, on: On | None = None, *, concurrency: int | None = None
+        self,
+        items: Any,
+        right: Any = None,
+        on: On | None = None,
+        *,
+        all_pairs: bool = False,
+        concurrency: int | None = None,
     ) -> Forecast:
         """Forecast the calls and the cost of a whole table, from a pilot that the run will reuse.
 
@@ -348,7 +354,7 @@ class Rule(Decider, Generic[Item]):
         """
         if right is None and on is None:
             return super().estimate(items, concurrency=concurrency)
-        return Join(self, items, right, on or str, concurrency).estimate()
+        return Join(self, items, right, on or str, concurrency).estimate(all_pairs=all_pairs)
 
     def report(self) -> Report:
         """What has been asked, spent and saved so far."""

@@ -79,12 +79,16 @@ def join(
         is_less = options["estimate"] or Inner(rule).has_limits
         provider.confirm(bill if provider.asks_first else None, rule.max_spend, is_less=is_less)
     fields = {name.partition("=")[0]: name.rpartition("=")[2] for name in on}
+    if len(fields) < len(on):
+        raise InputError("--on names one field of LEFT twice. Give each field once.")
     lists, concurrency = (first.rows, second.rows if right else None), options["concurrency"]
     with claim_stdout() as stdout:
         cap = None
         try:
             if options["estimate"]:
-                forecast = rule.estimate(*lists, fields, concurrency=concurrency)
+                forecast = rule.estimate(
+                    *lists, fields, all_pairs=all_pairs, concurrency=concurrency
+                )
                 text = to_json(forecast.to_dict()) if options["as_json"] else forecast
                 stdout.write(f"{text}\n".encode(errors="replace"))
                 return
@@ -101,6 +105,8 @@ def join(
             ) from error
         if rule.report().undecided and output != STANDARD_STREAM and output.exists():
             raise SpendingCapError(f"The cap cut the join short, so {output} was left as it was.")
+        if (failed := rule.report().answers["failed"]) > len(pairs) and output.is_file():
+            raise InputError(f"{counted(failed, 'pair')} failed, so {output} was left as it was.")
         with nullcontext(stdout) if output == STANDARD_STREAM else open_output(output) as stream:
             write(pairs, stream)
     if options["as_json"]:

@@ -55,7 +55,7 @@ class Forecast(View):
         yield (
             f"Expect about {counted(self.calls, 'call')} and {self._cost(self.cost)} for "
             f"{counted(self.items, 'item')}, "
-            f"{'by' if self.limits == EVERYTHING else 'with'} {self.limits}."
+            f"{'by' if self.limits.startswith('asking') else 'with'} {self.limits}."
         )
         if self.pilot_calls:
             pilot = f"{counted(self.pilot_calls, 'call')} and {self._cost(self.pilot_cost)}"

@@ -11,12 +11,14 @@ from askless.reports.wording import counted
 class JoinReport:
     pairs: int
     candidates: int
+    rows_without: int
+    """Rows that were like no other, and so in no candidate."""
     near_sampled: int
     near_matches: int
     """Among a sample of the pairs that only just failed to be candidates."""
     sampled: int
     sample_matches: int
-    """Among a uniform sample of all the pairs that are not candidates."""
+    """Among a uniform sample of all the pairs that are not candidates, less any that failed."""
     most_outside: int
     """With the rule's confidence, no more matches than this are not candidates."""
 
@@ -28,6 +30,8 @@ class JoinReport:
             f"{self.candidates:,} of {counted(self.pairs, 'pair')} were candidates, "
             "and the answers and any limits cover those alone."
         )
+        if self.rows_without:
+            yield f"{counted(self.rows_without, 'row')} had no candidate, being like no other row."
         yield (
             f"Of the others, {self.near_matches} of {self.near_sampled} near misses matched, and "
             f"{self.sample_matches} of {self.sampled} random pairs. That proves only that at most "

@@ -70,6 +70,8 @@ class Report(View):
     """The part of `spent` that went on checks which have since been changed or removed."""
     spent_before_resuming: float = 0.0
     """What earlier starts of a job spent, where `spent` leaves it out. The cap counts it."""
+    spent_aside: float = 0.0
+    """The part of `spent` that went on features of one goal, such as a join's embeddings."""
     cache_hits: int = 0
     cache_saved: float = 0.0
     """What the results that came from the cache had cost to buy."""
@@ -201,7 +203,11 @@ class Report(View):
             lot = Lot.suiting(each)
             rate = f", or {lot.cost(each)} {lot}" if self.items > 1 else ""
             yield f"Spent {money(self.spent)}{rate}."
-            if (for_time := self.spent - self._paid) >= _NOTABLE_SHARE * self.spent:
+            if self.spent_aside >= _NOTABLE_SHARE * self.spent:
+                yield f"Of that, {money(self.spent_aside)} went on embeddings or other features."
+            if (
+                for_time := self.spent - self._paid - self.spent_aside
+            ) >= _NOTABLE_SHARE * self.spent:
                 seconds = duration(sum(unit.seconds or 0 for unit in self._units.values()))
                 yield f"Of that, {money(for_time)} is {seconds} of computing, at price_per_second."
 

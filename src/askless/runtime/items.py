@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from askless.budget.guarantee.table_limits import Integers
+from askless.budget.guarantee.table_limits import Flags, Integers
 from askless.errors import InputError
 
 MAX_ITEMS = 20_000_000
@@ -29,6 +29,10 @@ class Items(ABC):
 
     def summary(self, item: Any) -> str | None:
         """How to show an item, if not by its features."""
+        return None
+
+    def are_remote(self, places: Integers) -> Flags | None:
+        """Which of some items are known beforehand to be very seldom true, if any are."""
         return None
 
     def chunks(self) -> Iterator[Integers]:

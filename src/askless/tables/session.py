@@ -1,12 +1,13 @@
 """One call on a whole table: its rows are looked up, and then given to a goal."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from askless.budget.guarantee.table_limits import Flags
+from askless.runtime.checks import Unit
 from askless.runtime.edits.history import Code, Edits
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Tagged, untagged
@@ -24,6 +25,7 @@ from askless.tables.trails import Trail, Trails
 Result = TypeVar("Result")
 Goal = Callable[[Buyer, Memory], Rounds[Result]]
 
+_MOST_LEFTOVERS = 4
 _CHECKED_FOR_FIELDS = 64
 
 
@@ -36,26 +38,32 @@ class _Leftovers(NamedTuple):
 
 @dataclass
 class Keepsakes:
-    """What a rule keeps of its last table.
+    """What a rule keeps of its last tables.
 
     Attributes:
-        leftovers: All that it found out, if it has no store and some rows have not been delivered.
+        leftovers: All that each found out, if there is no store and some rows were not delivered.
+        embedded: What a join's resources have given for its rows.
     """
 
-    leftovers: _Leftovers | None = None
+    leftovers: list[_Leftovers] = field(default_factory=list)
     lesson: Lesson | None = None
+    embedded: dict[Unit, dict[bytes, Any]] = field(default_factory=dict)
+
+    def fresh(self, program: Program) -> list[_Leftovers]:
+        edits = Edits(program)
+        return [each for each in self.leftovers if not edits.is_rule_edited(each.code)]
 
     def recalled(self, items: Iterable[Any], program: Program) -> Iterator[Any]:
-        """A stream's items, each with the results that the table left for it."""
-        old, known, keys = self.leftovers, {}, keys_of(program)
-        if old and not Edits(program).is_rule_edited(old.code):
+        """A stream's items, each with the results that a table left for it."""
+        known, keys = {}, keys_of(program)
+        for old in self.fresh(program):
             for row in np.flatnonzero(old.trails.numbers).tolist():
                 values = old.trails[row].values.items()
                 known[old.hashes[row].tobytes()] = {program.names[at]: each for at, each in values}
         for place, item in enumerate(items):
             results = type(item) is not Tagged and known.get(hash_of(item, place, keys))
             yield Tagged(item, None, results) if results else item
-        self.leftovers = None
+        self.leftovers = []
 
 
 @dataclass
@@ -91,14 +99,13 @@ class Session(Generic[Result]):
                 self._leave_leftovers(shelf)
 
     def _leave_leftovers(self, shelf: Shelf) -> None:
-        """A try on a few rows must not lose what a larger table has bought."""
-        old, table = self.keepsakes.leftovers, self.buyer.table
-        if old and len(old.hashes) > len(table):
-            return
-        self.keepsakes.leftovers = None
+        """They replace only those whose rows are all here, so a small try loses nothing."""
+        table, program = self.buyer.table, self.engine.program
+        kept = [e for e in self.keepsakes.fresh(program) if not table.find(e.hashes)[0].all()]
         if not self.buyer.delivers or table.has(Status.OPEN, Status.FAILED, Status.CAPPED):
-            code = Edits(self.engine.program).rule_code()
-            self.keepsakes.leftovers = _Leftovers(code, table.hashes, self.buyer.trails, shelf)
+            code = Edits(program).rule_code()
+            kept.append(_Leftovers(code, table.hashes, self.buyer.trails, shelf))
+        self.keepsakes.leftovers = kept[-_MOST_LEFTOVERS:]
 
     def _table(self) -> tuple[Table, Flags]:
         """With the rows that come with results."""
@@ -114,11 +121,12 @@ class Session(Generic[Result]):
 
     def _take_leftovers(self, look_up: Flags) -> Shelf:
         """Their results count as known, unless the rule has been edited since."""
-        old, own = self.keepsakes.leftovers, self.buyer.trails
-        if old is None or Edits(self.engine.program).is_rule_edited(old.code):
-            return {}
-        is_here, rows = self.buyer.table.find(old.hashes)
-        for row, number in zip(rows.tolist(), old.trails.numbers[is_here].tolist(), strict=True):
-            if values := old.trails.all[number].values:
-                own[row], look_up[row] = Trail(own.all[0].step, values, {}), True
-        return old.shelf
+        own, shelf = self.buyer.trails, dict[str, bytes]()
+        for old in self.keepsakes.fresh(self.engine.program):
+            is_here, rows = self.buyer.table.find(old.hashes)
+            numbers = old.trails.numbers[is_here].tolist()
+            for row, number in zip(rows.tolist(), numbers, strict=True):
+                if values := old.trails.all[number].values:
+                    own[row], look_up[row] = Trail(own.all[0].step, values, {}), True
+            shelf = {**old.shelf} if len(rows) else shelf
+        return shelf

@@ -22,6 +22,7 @@ from askless.tables.learning.planning import risks_of
 from askless.tables.table import Proposals, Singles, Status
 
 _TELLING_CATCHES = 5
+_FIRST_STEP = 8
 
 
 Confusion = tuple[int, int, float]
@@ -103,17 +104,39 @@ class TableAuditor:
         is_other[self._proposals.rows[~is_cut]] = False
         yield from self._buyer.buy(np.flatnonzero(is_other))
         yield from self._buy(np.flatnonzero(is_cut))
-        step, withdrawn = max(8, self._buyer.concurrency), list[int]()
+        yield from self._fit_allowances()
+        return self._result()
+
+    def _fit_allowances(self) -> Rounds[None]:
+        """If they came out smaller than foreseen, buy the riskiest shortcuts until the bounds fit.
+
+        Once that has cost as much as a larger sample would, the sample is the better bet.
+        """
+        step, withdrawn, total = max(_FIRST_STEP, self._buyer.concurrency), list[int](), 0
         while over := self._exceeded(withdrawn):
             places = np.flatnonzero(self._is_standing)
-            places = places[over[0].may_befall(self._proposals.answers[places])][-step:]
-            self._is_standing[places], step = False, step + step // 2
+            places = places[over[0].may_befall(self._proposals.answers[places])]
+            tests = (test for ladder in self._ladders for test in ladder if test.kind == over[0])
+            samples = map(self._ledger.sample, tests)
+            unbought = (
+                each[self._table.status[self._proposals.rows[each]] == Status.OPEN]
+                for each in samples
+            )
+            if (new := next(filter(len, unbought), None)) is not None and len(new) < total:
+                self._is_standing[withdrawn] = (
+                    True  # These have not been bought, and may yet stand.
+                )
+                self._is_audit[new], self._is_standing[new] = True, False
+                yield from self._buy(new)
+                step, withdrawn, total = _FIRST_STEP, [], 0
+                continue
+            places, step = places[-step:], step + step // 2
+            self._is_standing[places], total = False, total + len(places)
             withdrawn += places.tolist()
             # A queue cannot wait for what each step would show, so it takes enough for the worst.
             if not (self._buyer.is_queued and self._exceeded(withdrawn)):
                 yield from self._buy(np.array(withdrawn))
                 withdrawn = []
-        return self._result()
 
     def _climb(self) -> Rounds[None]:
         """After the first samples, buy larger ones for as long as that promises to pay."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from askless.budget.guarantee.table_limits import Integers
+from askless.budget.guarantee.table_limits import Flags, Integers
 from askless.runtime.items import Items
 from askless.stand_ins.features import SHORTEST_VECTOR
 from askless.stats.sample import Floats
@@ -15,6 +15,9 @@ FIRST_WIDTH = 4
 _LIKELY = 0.7
 _CROWDED = 0.45  # of a row's outer candidates, that match
 _BUSY_EDGE = 0.03  # of all the matches, that only outer candidates have
+_ABOVE_NOISE = 0.025  # of those candidates. A judge's slips alone would keep an edge busy for ever
+_FURTHEST = 16  # candidates for a row with no match, unless the edge is very busy
+_MOST_TIED = 64
 _BEYOND = 3  # times a row's width, up to which its other pairs are near misses
 _MOST_PROBED = 2000  # rows, whose near misses are sampled
 
@@ -27,8 +30,20 @@ class Pair(dict[str, Any]):
 
 
 class Pairs(Items):
-    def __init__(self, rows: Sequence[Any], keys: Integers, shown: Sequence[Any] = ()) -> None:
+    """`shown` has a text for each row. Pairs that are not among `candidates` are remote."""
+
+    def __init__(
+        self,
+        rows: Sequence[Any],
+        keys: Integers,
+        shown: Sequence[Any] = (),
+        candidates: Integers | None = None,
+    ) -> None:
         self._rows, self.keys, self._shown = rows, keys, shown or rows
+        self._are_remote = None if candidates is None else ~np.isin(keys, candidates)
+
+    def are_remote(self, places: Integers) -> Flags | None:
+        return None if self._are_remote is None else self._are_remote[places]
 
     def summary(self, item: Pair) -> str:
         ends = divmod(item.key, len(self._rows))
@@ -58,10 +73,14 @@ class Candidates:
         self.widths = np.full(self._size, FIRST_WIDTH)
         self._near = self._search(np.arange(self._size), self.widths)
         self._best = self._best_two()
+        self.keys = np.unique(self._keys(*self._near[:2]))
+        while len(tied := self._tied()):
+            self.widen(self.widths * (1 + np.isin(np.arange(self._size), tied)))
 
     @property
-    def keys(self) -> Integers:
-        return np.unique(self._keys(*self._near[:2]))
+    def rows_without(self) -> int:
+        """How many rows are like none at all."""
+        return self._size - len(np.unique(np.divmod(self.keys, self._size)))
 
     @property
     def all_pairs(self) -> int:
@@ -94,8 +113,10 @@ class Candidates:
         inner, outer = (np.bincount(rows, is_match & e, self._size) for e in (~is_outer, is_outer))
         is_wanted = (outer >= _CROWDED * self.widths / 2) & (inner > 0)
         is_inside = np.bincount(places, ~is_outer, len(chances)) > 0
-        if (chances[~is_inside] == 1).sum() > _BUSY_EDGE * (chances > _LIKELY).sum():
-            is_wanted |= (inner == 0) | (outer > 0)
+        edge = chances[np.isin(np.arange(len(chances)), places) & ~is_inside] == 1
+        if edge.sum() > max(_BUSY_EDGE * (chances > _LIKELY).sum(), _ABOVE_NOISE * len(edge)):
+            is_near = self.widths < _FURTHEST * max(edge.mean() / _ABOVE_NOISE / 4, 1)
+            is_wanted |= ((inner == 0) | (outer > 0)) & is_near
         # A row with fewer neighbours than its width has no more to give.
         is_wanted &= np.bincount(rows, minlength=self._size) == self.widths
         return np.where(is_wanted, 2 * self.widths, self.widths)
@@ -105,6 +126,7 @@ class Candidates:
         is_kept, new = ~np.isin(self._near.rows, changed), self._search(changed, widths[changed])
         columns = zip(self._near, new, strict=True)
         self._near = Neighbours._make(np.append(old[is_kept], each) for old, each in columns)
+        self.keys = np.union1d(self.keys, self._keys(*new[:2]))
 
     def sample_others(self, size: int, seed: int) -> tuple[Integers, Integers]:
         """Some near misses, and some pairs that are uniform among all that are not candidates."""
@@ -118,6 +140,14 @@ class Candidates:
             drawn = self._keys(left[left != right], right[left != right])
             drawn = drawn[np.sort(np.unique(drawn, return_index=True)[1])]
         return coins.permutation(near)[:size], drawn[~np.isin(drawn, keys)][:size]
+
+    def _tied(self) -> Integers:
+        """The rows whose last candidate is as good a copy of them as their first, as of a name."""
+        rows, others, ranks = self._near
+        is_last = (ranks == self.widths[rows] - 1) & (self.widths[rows] < _MOST_TIED)
+        rows, scores = rows[is_last], self._scores(rows[is_last], others[is_last])
+        is_tied = scores[:, -1] >= self._best[0, rows, -1] - 1e-6
+        return np.extract(is_tied & (scores.max(axis=1, initial=0) > 0.999), rows)
 
     def _keys(self, rows: Integers, others: Integers) -> Integers:
         return np.where(rows < others, rows * self._size + others, others * self._size + rows)

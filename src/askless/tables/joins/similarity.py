@@ -57,7 +57,7 @@ class Similarity:
                 keys.append(int(row) * among.stop + among.start + others.astype(int))
         own, others = np.divmod(np.unique(np.concatenate(keys)), among.stop)
         own, others = own[own != others], others[own != others]
-        order = np.lexsort((-self.between(own, others).mean(axis=1), own))
+        order = np.lexsort((others, -self.between(own, others).mean(axis=1), own))
         own, others = own[order], others[order]
         ranks = np.arange(len(own)) - own.searchsorted(own)
         is_near = ranks < widths[rows.searchsorted(own)]

@@ -4,6 +4,7 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Iterator, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -40,13 +41,15 @@ def views_of(values: Sequence[Any], name: str) -> list[Matrix]:
 
 def _is_vector(value: Any) -> bool:
     is_sequence = isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1
-    return is_sequence and len(value) > 0 and not isinstance(value[0], str)
+    return is_sequence and len(value) > 0 and all(isinstance(each, Real) for each in value[:8])
 
 
 def _embeddings(values: Sequence[Any], name: str) -> Matrix:
     sizes = {len(each) for each in values if _is_vector(each)}
     if len(sizes) > 1:
         raise InputError(f"{name} has vectors of lengths {sorted(sizes)}. Use one embedding.")
+    if any(isinstance(each, str) and each for each in values):
+        raise InputError(f"{name} has vectors for some rows and text for others. Use one kind.")
     matrix = np.zeros((len(values), *sizes), np.float32)
     for row, value in zip(matrix, values, strict=True):
         if _is_vector(value):

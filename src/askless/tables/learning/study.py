@@ -27,6 +27,7 @@ _CHUNK_ROWS, _CHUNK_SLOTS = 512, 400_000  # so that hashing stays in the process
 _FADING = 0.92  # of the evidence on the risks, with each round that changes the model
 _PRIOR_MISTAKES = 3.0
 _YOUNG = 300  # labels
+_UNLIKELY, _REMOTE = 0.2, 1e-4
 _REFIT_GROWTH = 0.03
 
 
@@ -116,6 +117,11 @@ class Study:
         rows = table.open_among(block.rows)
         risks = table.risks[rows]
         table.risks[rows] = np.minimum(risks * self.correction, np.maximum(risks, 0.5))
+        if (are_remote := self._buyer.items.are_remote(table.first_items[rows])) is not None:
+            # No number of labels could show so small a risk, and summed over so many it would tell.
+            rows = rows[are_remote & (table.chances[rows, 0] < _UNLIKELY)]
+            table.risks[rows] *= _REMOTE
+            table.chances[rows] *= _REMOTE
 
     def check_risks(self, expected: float, wrong: int) -> None:
         """Compare the mistakes among some random rows with what their risks foretold."""

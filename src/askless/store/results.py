@@ -56,7 +56,11 @@ class _Tables(MutableMapping[str, bytes]):
         raise KeyError(name)
 
     def __setitem__(self, name: str, data: bytes) -> None:
-        self._database.write("REPLACE INTO tables VALUES (?, ?)", name, data)
+        """As a value in a statement, a large table's would be copied twice more."""
+        with self._database.writing() as database:
+            row = database.execute("REPLACE INTO tables VALUES (?, zeroblob(?))", (name, len(data)))
+            with database.blobopen("tables", "data", row.lastrowid or 0) as blob:
+                blob.write(data)
 
     def __delitem__(self, name: str) -> None:
         self._database.write("DELETE FROM tables WHERE name = ?", name)

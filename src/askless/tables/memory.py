@@ -4,6 +4,7 @@ Exact answers need nothing here, since they follow from the results that were pa
 """
 
 from collections.abc import Iterator, MutableMapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from hashlib import blake2b
 from typing import Any, NamedTuple, TypeVar
@@ -149,7 +150,8 @@ class Memory:
         self._shelf[f"{self._rule} {name}"] = msgspec.msgpack.encode(value)
 
     def delete(self, name: str) -> None:
-        self._shelf.pop(f"{self._rule} {name}", None)
+        with suppress(KeyError):  # `pop` would read it first.
+            del self._shelf[f"{self._rule} {name}"]
 
     def read(self, name: str, kind: type[Kind]) -> Kind | None:
         data = self._shelf.get(f"{self._rule} {name}")

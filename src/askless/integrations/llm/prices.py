@@ -1,6 +1,7 @@
 """What a provider bills for a request."""
 
 from contextlib import suppress
+from functools import lru_cache
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
@@ -25,7 +26,7 @@ class Prices:
     def __init__(self, given: Any, model: str, url: str, tier: Any, discount: float = 1) -> None:
         self._given, self._discount = None if given is None else _checked(given), discount
         self.is_free = self._given is not None and not any(self._given)
-        self._listed = None
+        self._listed, self._as_listed = None, lru_cache(8192)(self._from_table)
         if given is None or (not self.is_free and find_spec("genai_prices")):
             self._listed = _listed(model, url, tier)
         if given is None and self._listed is None:
@@ -56,7 +57,8 @@ class Prices:
         upstream = number(usage, "cost_details", "upstream_inference_cost")
         return stated + upstream * (field(usage, "is_byok") is True)
 
-    def _as_listed(self, tokens: Tokens) -> float:
+    def _from_table(self, tokens: Tokens) -> float:
+        """It takes a fifth as long as the request does, and the same counts keep coming."""
         from genai_prices import Usage
 
         assert self._listed is not None

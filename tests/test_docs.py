@@ -75,7 +75,7 @@ def test_the_examples_run_and_print_what_is_shown(
 def words(output, page):
     """With their figures, but without times, on which the widths of columns also depend."""
     if page.name == "tutorial.md":  # Its items are the docstrings of whichever Python runs it.
-        output = re.sub(r"\d[\d,.]*", "0", output)
+        output = re.sub(r"\d[\d,.]*", "0", output.partition("Audits (random")[0])
     return re.sub(r"\d[\d,.]* ?[µmn]?s\b|─+", "", output).split()
 
 

@@ -96,7 +96,7 @@ def figure(value: float) -> str:
 
 def times(saving: float | None) -> str:
     """A ratio, or a dash where there is none."""
-    return f"{saving:.2f}×" if saving else "-"
+    return f"{saving:,.{2 * (saving < 100)}f}×" if saving else "-"
 
 
 def percent(share: float | None) -> str:

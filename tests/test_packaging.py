@@ -29,6 +29,18 @@ with local_ray():
     rule = askless.Rule(askless.check(lambda row: row["id"] > 6, name="late"))
     print("kept", filter_dataset(rule, ray.data.range(10), workers=1).count())
 """
+LLM = f"""\
+import sys
+sys.path.append({str(ROOT / "tests" / "integrations")!r})
+from chat_server import chat_server
+import askless, openai
+from askless.integrations.openai import judge
+with chat_server() as server:
+    client = openai.OpenAI(base_url=server.url, api_key="-")
+    for batch_api in False, True:
+        rule = askless.Rule(judge(client, "gpt-4o-mini", "?{{item}}", batch_api=batch_api))
+        print(list(rule.map(["search", "bees"])), round(rule.report().spent * 1e7), end=" ")
+"""
 DATATROVE = """\
 from datatrove.data import Document
 from datatrove.pipeline.filters import LambdaFilter, RegexFilter
@@ -88,6 +100,7 @@ JOBS = {
         (f"-m askless tradeoff {LABELLED} --learner halfspace --repeats 1", "The frontier"),
         (["-c", ROUTER], "8 8 8"),
     ],
+    "llm": [(["-c", LLM], "[True, False] 132 [True, False] 66")],
     "ray": [(["-c", RAY], "kept 3")],
     "datatrove": [(["-c", DATATROVE], "['ham']")],
     "dataframes": [(["-c", FRAMES], ""), (["-c", LEARNERS], "")],
@@ -140,11 +153,14 @@ def test_a_git_url_gives_the_command_and_a_missing_extra_is_named():
     install(f"git+{ROOT.as_uri()}")
     command = ["clean/bin/askless", "run", "rules.py:keep", "table.csv", "--output", "k.csv"]
     assert json.loads(subprocess.check_output([*command, "--json"]))["records"]["kept"] == 8
-    for extra in "files", "plot", "learn":
-        assert f'pip install ".[{extra}]"' in python(JOBS[extra][0][0]).stderr
+    jobs = {"files": JOBS["files"][0][0], "plot": JOBS["plot"][0][0], "learn": JOBS["learn"][1][0]}
+    for extra, job in (jobs | {"llm": "-m askless ask {n} table.csv --model any"}).items():
+        assert f'pip install ".[{extra}]"' in python(job).stderr
 
 
-@pytest.mark.parametrize("extras", [["files", "plot", "learn"], ["ray", "datatrove"]], ids="+".join)
+@pytest.mark.parametrize(
+    "extras", [["files", "plot", "learn", "llm"], ["ray", "datatrove"]], ids="+".join
+)
 def test_the_lowest_versions_that_we_declare_work(wheel, extras):
     declared = [PROJECT["dependencies"], *map(PROJECT["optional-dependencies"].get, extras)]
     lowest = [each.replace(">=", "==") for listed in declared for each in listed]

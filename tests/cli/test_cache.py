@@ -39,10 +39,11 @@ def test_strict_tells_of_a_failed_record_by_its_exit_status():
     assert run("even in.jsonl --failures f.jsonl --strict").returncode == 3
 
 
-@pytest.mark.parametrize("options", ["", "--concurrency 2"])
-def test_strict_stops_when_every_call_fails(options):
+@pytest.mark.parametrize(("options", "most"), [("", 11), ("--concurrency 2", 5 + 32)])
+def test_strict_stops_when_every_call_fails(options, most):
+    """A stop comes in its record's turn, and until then 16 are open for each call at once."""
     Path("fail-all").touch()
     result = run(f"even in.jsonl --failures f.jsonl --strict {options}")
     assert result.returncode == 3
     assert 'The last 5 calls of "even" have all failed: PermissionError' in result.stderr
-    assert len(calls()) < 12
+    assert len(calls()) <= most

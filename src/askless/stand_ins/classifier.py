@@ -4,6 +4,7 @@ import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,7 +33,7 @@ class Choices(NamedTuple):
     """By how much the best is ahead, and its own score. The more telling comes first."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Classifier:
     """`are_near` says that its labels are numbers, each scored for being near enough."""
 
@@ -69,16 +70,19 @@ class Classifier:
     def choose(self, rows: Encoded) -> Choices:
         from scipy.sparse import csr_array
 
-        matrix, size = rows.matrix, len(rows.numbers)
-        places = np.full(SLOTS, len(self.used), np.int32)
-        places[self.used] = np.arange(len(self.used))
-        narrow = csr_array(
-            (matrix.data, places[matrix.indices], matrix.indptr), (size, len(self.used) + 1)
-        )
-        scores = narrow @ np.pad(self.weights, [(0, 1), (0, 0)])
+        matrix, (places, weights) = rows.matrix, self._lookup
+        entries = matrix.data, places.take(matrix.indices), matrix.indptr
+        scores = csr_array(entries, (len(rows.numbers), len(weights))) @ weights
         second, first = np.sort(np.pad(scores, [(0, 0), (1, 0)], constant_values=-2))[:, -2:].T
         leads = _TO_LOG_ODDS * np.column_stack([first - second, first]).astype(float)
         return Choices(scores.argmax(axis=1), scores, leads[:, ::-1] if self.are_near else leads)
+
+    @cached_property
+    def _lookup(self) -> tuple[Slots, Values]:
+        """Each slot's row of the weights, whose last is zeros for those that are not used."""
+        places = np.full(SLOTS, len(self.used), np.int32)
+        places[self.used] = np.arange(len(self.used))
+        return places, np.pad(self.weights, [(0, 1), (0, 0)])
 
     def chances(self, choices: Choices) -> Floats:
         """That each choice is right."""

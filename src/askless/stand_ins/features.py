@@ -80,7 +80,9 @@ def extract_all(columns: Mapping[str, Sequence[object]]) -> list[Features]:
             *(zip(repeat(key), each) for key, each in zip(keys, columns.values(), strict=True)),
             strict=True,
         )
-        return [Features(texts, [], {}, {}) for texts in rows]
+        # Shared, or the garbage collector would take a sixth of the time.
+        _, categories, numbers, vectors = extract({})
+        return [Features(texts, categories, numbers, vectors) for texts in rows]
     return [
         extract(dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)
     ]

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import askless
-from askless import InputError, Rule
+from askless import InputError, Labeller, Rule
 from askless.logic.reference import evaluate
 from benchmarks.local_ray import local_ray
 
@@ -21,7 +21,7 @@ ray = pytest.importorskip("ray")
 
 import pyarrow as pa  # noqa: E402
 
-from askless.integrations.ray import filter_dataset  # noqa: E402
+from askless.integrations.ray import filter_dataset, label_dataset  # noqa: E402
 
 pytestmark = pytest.mark.slow
 
@@ -167,7 +167,8 @@ def test_pandas_blocks_and_a_lazy_input_that_needs_the_cpus():
 
 def test_no_rows():
     rule = Rule(askless.check(bool))
-    assert filter_dataset(rule, ray.data.from_arrow(table(0))).count() == 0
+    empty = ray.data.from_arrow(table(0))
+    assert filter_dataset(rule, empty).count() == label_dataset(Labeller(len), empty).count() == 0
 
 
 @pytest.mark.parametrize(
@@ -177,12 +178,13 @@ def test_no_rows():
         ({"concurrency": 0}, "concurrency must be a whole number"),
         ({"batch_format": "panda"}, 'Did you mean "pandas"'),
         ({"batch_format": "pandas", "concurrency": 2}, "Drop batch_format"),
+        ({"batch_format": "pandas", "whole": True}, "A whole table takes rows"),
         ({"max_restarts": 1}, "Drop max_restarts"),
     ],
 )
 def test_bad_options(options, message):
     with pytest.raises(InputError, match=message):
-        filter_dataset(Rule(askless.check(bool)), ray.data.range(1), **options)
+        filter_dataset(Rule(askless.check(bool), max_error=0.1), ray.data.range(1), **options)
 
 
 def test_a_check_that_cannot_travel_is_named_at_once():
@@ -201,3 +203,77 @@ def test_workers_learn_a_stand_in_and_bring_it_back():
     asked = rule.report().checks["judge"].asked
     list(rule.map(rows.slice(0, 600).to_pylist()))
     assert rule.report().checks["judge"].asked - asked < 400
+
+
+@pytest.fixture(params=[1500, 10_000], ids=["in blocks", "all in the sample"])
+def sample(request, monkeypatch):
+    monkeypatch.setattr("askless.integrations.ray_data.tables._SAMPLE_ROWS", request.param)
+    monkeypatch.setattr("askless.integrations.ray_data.tables._SLICE_ROWS", 1500)
+
+
+def noting(folder, function, kills_at=None):
+    def judge(row):
+        with (folder / "calls").open("a") as file:
+            file.write(f"{row['id']:05}\n")
+            is_time = file.tell() >= 6 * (kills_at or 1e9)
+        if is_time and not (folder / "killed").exists():
+            (folder / "killed").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return function(row)
+
+    return judge
+
+
+def test_a_whole_table_outlives_a_worker_within_its_limit_and_its_cap(sample, tmp_path):
+    rows = table(6000)
+    judge = noting(tmp_path, lambda row: (row["a"] < 0.4) ^ (row["b"] < 0.1), kills_at=1700)
+    options = {"max_error": 0.06, "confidence": 0.999, "max_spend": 7500}
+    rule = Rule(askless.check(judge, cost=1), features="a", **options)
+    kept = collected(filter_dataset(rule, dataset(rows), whole=True, workers=2))
+    true = np.flatnonzero((rows["a"].to_numpy() < 0.4) ^ (rows["b"].to_numpy() < 0.1))
+    report, calls = rule.report(), (tmp_path / "calls").read_text().split()
+    assert kept == rows.take(sorted(set(kept["id"].to_pylist())))
+    assert len(set(true) ^ set(kept["id"].to_pylist())) <= report.budget.mistakes_bound <= 360
+    assert (tmp_path / "killed").exists()
+    assert len(calls) - 2 <= len(set(calls)) == round(report.spent) < 5500
+    assert (report.items, report.checks["judge"].asked) == (6000, len(set(calls)))
+
+
+def test_labels_from_an_async_question_and_a_model_of_them(sample):
+    async def third(row):
+        return ["low", "middle", "high"][int(3 * row["a"])]
+
+    rows, labeller = table(5000), Labeller(third, features="a", max_error=0.05, confidence=0.999)
+    labelled = collected(label_dataset(labeller, dataset(rows), column="third", workers=2))
+    right = np.array(["low", "middle", "high"])[(3 * rows["a"].to_numpy()).astype(int)]
+    assert labelled.drop_columns("third") == rows
+    assert (labelled["third"].to_numpy() != right).sum() <= 250
+    assert labeller.report().checks["third"].asked < 1500
+    assert labeller.model().predict([{"a": 0.1}, {"a": 0.9}]) == ["low", "high"]
+    with pytest.raises(InputError, match='already has a column "a"'):
+        label_dataset(labeller, dataset(rows), column="a")
+
+
+def test_after_a_failure_the_next_call_buys_nothing_twice(sample, tmp_path):
+    def ask(row):
+        if row["id"] == 2900 and (tmp_path / "down").exists():
+            raise ConnectionError
+        return row["id"] % 2 or 0.5
+
+    (tmp_path / "down").touch()
+    labeller = Labeller(askless.resource(noting(tmp_path, ask), cost=1))
+    rows = dataset(table(3000))
+    with pytest.raises(ConnectionError):
+        label_dataset(labeller, rows, workers=1)
+    (tmp_path / "down").unlink()
+    assert (
+        collected(label_dataset(labeller, rows, workers=1))["label"].to_pylist() == [0.5, 1] * 1500
+    )
+    assert len((tmp_path / "calls").read_text().split()) == labeller.report().spent // 1 == 3001
+
+
+def test_a_cap_that_is_too_low_gives_the_rows_that_were_decided(sample):
+    labeller = Labeller(askless.resource(lambda row: "x", name="x", cost=1), max_spend=2000)
+    with pytest.raises(askless.SpendingCapError) as caught:
+        label_dataset(labeller, dataset(table(3000)), workers=2)
+    assert 1000 <= collected(caught.value.partial)["label"].null_count <= 1005

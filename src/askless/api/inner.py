@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from askless.api.decider import Decider
+from askless.api.labeller import Labeller
 from askless.api.reporting import report_on
 from askless.api.rule import Rule
 from askless.budget.guarantee.auditor import LedgerSummary
@@ -15,6 +16,7 @@ from askless.logic.expression import Expression
 from askless.logic.outcomes import ANSWERS, FALSE
 from askless.reports.report import Report
 from askless.runtime.books import Books
+from askless.runtime.checks import Check
 from askless.runtime.costs.accounts import TopUp
 from askless.runtime.costs.counters import with_spending
 from askless.runtime.decision import Decision
@@ -40,7 +42,8 @@ class Inner:
     @classmethod
     def restored(cls, expression: Expression, options: Mapping[str, Any], state: State) -> "Inner":
         """A copy of the rule that gave a state. It has fresh coins, and has earned no budget."""
-        rule = Rule(expression, **options)
+        is_labeller = isinstance(expression, Check) and expression.gives_labels
+        rule = (Labeller if is_labeller else Rule)(expression, **options)  # type: ignore[arg-type]
         rule._start(coins_from(None), state)
         return cls(rule)
 
@@ -84,6 +87,10 @@ class Inner:
             checks.append(step.check)
             step = step.after(FALSE)
         return checks
+
+    def is_table(self, whole: bool) -> bool:
+        """Whether it would decide its items all together."""
+        return self.rule._runner.is_table(whole or self.program.gives_labels)
 
     @property
     def has_limits(self) -> bool:

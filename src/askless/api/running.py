@@ -28,9 +28,9 @@ from askless.runtime.executors.results import (
 from askless.runtime.executors.rows import RowExecutor
 from askless.runtime.items import Items, at_hand, gathered
 from askless.tables.buying import Buyer, Progress, Rounds
-from askless.tables.delivery import count_shortcuts, finished, first_failure
+from askless.tables.delivery import Decided, finished, first_failure, ledger_summary
 from askless.tables.driving import adrive, drive
-from askless.tables.goals.deciding import Decided, decide_all
+from askless.tables.goals.deciding import decide_all
 from askless.tables.goals.exporting import Exported, Lesson, export, lesson_of
 from askless.tables.questions import Question
 from askless.tables.session import Goal, Keepsakes, Session
@@ -39,6 +39,7 @@ from askless.tables.table import Status, Table
 if TYPE_CHECKING:
     from askless.runtime.executors.frames import Decide
     from askless.runtime.executors.tasks import AsyncExecutor, Stream
+    from askless.tables.distributed.crew import Crew
 
 Given = TypeVar("Given")
 
@@ -51,7 +52,9 @@ class Runner:
 
     def __init__(self, engine: Engine, question: Callable[[], Question]) -> None:
         self.engine, self.rows = engine, RowExecutor(engine)
-        self.keepsakes, self._question = Keepsakes(), question
+        self.keepsakes, self.question = Keepsakes(), question
+        self.crew: Crew | None = None
+        """The workers that make a whole table's calls, if this process does not."""
 
     @cached_property
     def tasks(self) -> "AsyncExecutor":
@@ -113,7 +116,7 @@ class Runner:
         table, gather = table_of(items)
         if not len(table):
             raise InputError("The table is empty. Give it some items.")
-        session = Session(self.engine, table, self._question(), goal, self.keepsakes)
+        session = Session(self.engine, table, self.question(), goal, self.keepsakes)
         self._drive(session.rounds, gather, self.concurrency(concurrency))
         if session.result is None or (
             self.engine.raises and session.buyer.table.has(Status.FAILED)
@@ -122,18 +125,44 @@ class Runner:
         self._keep_lesson(session.buyer, gather)
         return session.result, session.buyer
 
+    def decide_table(
+        self, goal: Goal[Decided], items: Items, gather: Gather = list
+    ) -> Session[Decided]:
+        session = Session(self.engine, items, self.question(), goal, self.keepsakes, self.crew)
+        self._drive(session.rounds, gather, None)
+        self._note_decided(session, gather)
+        return session
+
+    def carry_out(
+        self, rounds: Rounds[Given], concurrency: int | None, gather: Gather = list
+    ) -> Given:
+        """On an event loop if there is a concurrency, but in any case before returning."""
+        results = []
+
+        def kept() -> Rounds[None]:
+            results.append((yield from rounds))
+
+        if concurrency is None:
+            drive(self.engine, kept(), gather)
+        else:
+            from askless.runtime.executors.background import read_blocking
+
+            async def driven() -> AsyncGenerator[None]:
+                yield await adrive(self.tasks, kept(), gather, concurrency)  # type: ignore[func-returns-value]
+
+            list(read_blocking(driven()))
+        return results[0]
+
     def export(self, lesson: Lesson) -> Exported:
         """Fit a model to a lesson, whose features it must get again."""
-        table, found = Table(np.arange(len(lesson.items), dtype=np.uint64), ()), []
+        table = Table(np.arange(len(lesson.items), dtype=np.uint64), ())
         table.status[:] = Status.EXACT
 
-        def rounds(progress: Progress, concurrency: int) -> Rounds[None]:
-            items, question = at_hand(lesson.items), self._question()
-            buyer = Buyer(self.engine, items, table, question, progress, concurrency)
-            found.append((yield from export(lesson, buyer)))
+        def rounds(progress: Progress, concurrency: int) -> Rounds[Exported]:
+            items, question = at_hand(lesson.items), self.question()
+            return export(lesson, Buyer(self.engine, items, table, question, progress, concurrency))
 
-        self._drive(rounds, lesson.gather, self.concurrency(None))
-        return found[0]
+        return self._drive(rounds, lesson.gather, self.concurrency(None))
 
     def concurrency(self, given: int | None) -> int | None:
         """How many calls may run at once, or None where there need be no event loop."""
@@ -144,7 +173,7 @@ class Runner:
         return whole_number(given, "concurrency")
 
     @property
-    def _spent(self) -> Spent:
+    def spent(self) -> Spent:
         accounts, status = self.engine.accounts, self.engine.program.status
         return Spent(lambda: accounts.spent if accounts.estimator.priced else None, status)
 
@@ -153,24 +182,26 @@ class Runner:
         if self.engine.cache:
             self.engine.cache.refuse_edits()
 
-    def _is_table(self, whole: bool) -> bool:
+    def is_table(self, whole: bool) -> bool:
         """A queue takes all the items at once, and so leaves a stream nothing to learn from."""
         return bool((whole or self.engine.program.is_queued) and self.engine.policy.auditor)
 
     def _wanted(self, items: Any, delivery: Delivery[Any], whole: bool) -> Any:
-        return items if self._is_table(whole) else delivery.until_cap(items)
+        return items if self.is_table(whole) else delivery.until_cap(items)
 
     def _closed(
         self, items: Iterable[Any], gather: Gather = list, *, whole: bool, concurrency: int | None
     ) -> Generator[Evaluation]:
         """Each item's finished evaluation, in order. Raising its failure is left to the caller."""
         engine = self.engine
+        if self.crew and self.is_table(whole):
+            return self._whole(at_hand(items), gather)
         if concurrency is not None:
             from askless.runtime.executors.background import read_blocking
 
             return read_blocking(self._aclosed(items, gather, whole=whole, concurrency=concurrency))
         require_sync(engine.program)
-        if self._is_table(whole):
+        if self.is_table(whole):
             return self._whole(at_hand(items), gather)
         if self.keepsakes.leftovers:
             items = self.keepsakes.recalled(items, engine.program)
@@ -184,7 +215,7 @@ class Runner:
     ) -> AsyncGenerator[Evaluation]:
         """The async twin of `_closed`."""
         concurrency = whole_number(concurrency, "concurrency")
-        if not self._is_table(whole):
+        if not self.is_table(whole):
             if self.keepsakes.leftovers and isinstance(items, Iterable):
                 items = self.keepsakes.recalled(items, self.engine.program)
             return self.tasks.stream(items, concurrency, gather)
@@ -192,25 +223,23 @@ class Runner:
         return self._awhole(table, concurrency, gather)
 
     def _whole(self, items: Items, gather: Gather) -> Generator[Evaluation]:
-        session = Session(self.engine, items, self._question(), decide_all, self.keepsakes)
-        self._drive(session.rounds, gather, None)
-        yield from self._delivered(session, gather)
+        yield from finished(self.decide_table(decide_all, items, gather).buyer)
 
     async def _awhole(
         self, items: Items | AsyncIterable[Any], concurrency: int, gather: Gather
     ) -> AsyncGenerator[Evaluation]:
         items = items if isinstance(items, Items) else await gathered(items)
-        session = Session(self.engine, items, self._question(), decide_all, self.keepsakes)
-        with table_progress(self._spent) as progress:
+        session = Session(self.engine, items, self.question(), decide_all, self.keepsakes)
+        with table_progress(self.spent) as progress:
             await adrive(self.tasks, session.rounds(progress, concurrency), gather, concurrency)
-        for evaluation in self._delivered(session, gather):
+        self._note_decided(session, gather)
+        for evaluation in finished(session.buyer):
             yield evaluation
 
-    def _delivered(self, session: Session[Decided], gather: Gather) -> Iterator[Evaluation]:
+    def _note_decided(self, session: Session[Decided], gather: Gather) -> None:
         if session.result:
-            count_shortcuts(session.buyer, session.result)
+            self.engine.add_table(ledger_summary(session.buyer, session.result))
             self._keep_lesson(session.buyer, gather)
-        return finished(session.buyer)
 
     def _keep_lesson(self, buyer: Buyer, gather: Gather) -> None:
         if self.engine.program.reader:
@@ -219,21 +248,12 @@ class Runner:
 
     def _drive(
         self,
-        rounds: Callable[[Progress, int], Rounds[None]],
+        rounds: Callable[[Progress, int], Rounds[Given]],
         gather: Gather,
         concurrency: int | None,
-    ) -> None:
-        """Carry out some rounds before returning, on an event loop if there is a concurrency."""
-        with table_progress(self._spent) as progress:
-            if concurrency is None:
-                drive(self.engine, rounds(progress, 1), gather)
-                return
-            from askless.runtime.executors.background import read_blocking
-
-            async def driven() -> AsyncGenerator[None]:
-                yield await adrive(self.tasks, rounds(progress, concurrency), gather, concurrency)  # type: ignore[func-returns-value]
-
-            list(read_blocking(driven()))
+    ) -> Given:
+        with table_progress(self.spent) as progress:
+            return self.carry_out(rounds(progress, concurrency or 1), concurrency, gather)
 
     def _results(
         self,
@@ -258,7 +278,7 @@ class Runner:
 
     def _general_path(self, whole: bool, concurrency: int | None) -> "Decide | None":
         """How to decide items, if the options rule out the fast paths."""
-        if concurrency is None and not (self._is_table(whole) or self.keepsakes.leftovers):
+        if concurrency is None and not (self.is_table(whole) or self.keepsakes.leftovers):
             return None
         return partial(self._closed, whole=whole, concurrency=concurrency)
 

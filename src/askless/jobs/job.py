@@ -88,11 +88,7 @@ class Job:
             raise InputError("--state is read and then written, so it must be a file.")
         if self.resume and not self.outputs.resumable:
             raise InputError("--resume cannot take back what went to a pipe. Give --output FILE.")
-        if whole_number(self.workers, "workers") > 1 and self.whole:
-            raise InputError(
-                "--whole decides all the records together, so it cannot have --workers. "
-                "Use --concurrency."
-            )
+        whole_number(self.workers, "workers")
 
     def run(self, observer: JobObserver | None = None, stdout: BinaryIO | None = None) -> JobResult:
         """Decide and write every record. An output of `-` goes to `stdout`, if that is given.
@@ -106,19 +102,19 @@ class Job:
             inputs = inputs._replace(is_single=False)
         self.refuse_overwrites(inputs, self.options.get("cache"))
         rule, stops_at_cap = self.make_rule(observer)
-        if rule.program.gives_labels and (self.workers > 1 or self.outputs.rejected):
-            raise InputError("A labeller takes neither --workers nor --rejected. Leave it out.")
+        if rule.program.gives_labels and self.outputs.rejected:
+            raise InputError("A labeller rejects no record. Leave out --rejected.")
         if rule.program.is_queued and self.workers > 1:
             raise InputError("The Batch API takes all the records at once. Leave out --workers.")
         if (cache := rule.options["cache"]) and not self.options.get("cache"):
             self.refuse_overwrites(inputs, cache)
-        if self.save_model and not (self._is_table(rule) and rule.program.reader):
+        if self.save_model and not (rule.is_table(self.whole) and rule.program.reader):
             raise InputError("--save-model needs --whole, an error budget and features.")
         rule.refuse_edits()
         progress, costs = Progress(len(inputs.shards)), CostSampler()
         sources = Sources(
             inputs.shards,
-            twice=self._is_table(rule),
+            twice=rule.is_table(self.whole),
             is_over=lambda: stops_at_cap and progress.current.undecided > 0,
         )
         with ExitStack() as stack:
@@ -146,7 +142,7 @@ class Job:
             setup = self.setup(
                 start.rule,
                 inputs.is_single,
-                is_table=self._is_table(rule),
+                is_table=rule.is_table(self.whole),
                 journal=journal,
                 start=start.number,
                 unsaved=unsaved,
@@ -196,7 +192,7 @@ class Job:
         if not self.outputs.resumable:
             return None
         settings = fixed_settings(
-            rule, values=self.values, is_single=inputs.is_single, is_table=self._is_table(rule)
+            rule, values=self.values, is_single=inputs.is_single, is_table=rule.is_table(self.whole)
         )
         first, is_alone = self.outputs.stored[0].path, self.workers == 1
         return stack.enter_context(
@@ -244,10 +240,6 @@ class Job:
                 workers.run(tasks, progress)
             else:
                 runner.write(runner.decide(tasks), progress)
-
-    def _is_table(self, rule: Inner) -> bool:
-        program = rule.program
-        return (self.whole or program.gives_labels or program.is_queued) and bool(rule.budget.terms)
 
     def make_rule(self, observer: JobObserver, *, is_pilot: bool = False) -> tuple[Inner, bool]:
         """A rule for this run alone, which goes on past the cap, and whether that is an error."""

@@ -1,4 +1,4 @@
-"""The two ways to divide a job among workers: by chunks of records, or by whole shards."""
+"""The ways to divide a job among workers: by records, by shards, or by a table's calls."""
 
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
@@ -6,6 +6,7 @@ from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
+from askless.api.distributed import working_with
 from askless.errors import InputError
 from askless.files.urls import is_url
 from askless.jobs.cost_samples import CostSampler
@@ -21,6 +22,7 @@ from askless.runtime.evaluation import Tagged
 from askless.runtime.state import State
 from askless.store.database import StoreError
 from askless.store.journal import PlainDecision
+from askless.workers.crew import PoolCrew, do_task
 from askless.workers.pool import WorkerPool, WorkersLostError
 
 _MOST_RECORDS_IN_A_CHUNK = 1024
@@ -49,6 +51,9 @@ class Workers:
 
     def run(self, tasks: Sequence[Task], progress: Progress) -> None:
         runner = self._runner
+        if runner.setup.is_table:
+            self._as_table(tasks, progress)
+            return
         if self._can_take_shards(tasks):
             self._by_shards(tasks, progress)
             return
@@ -57,6 +62,13 @@ class Workers:
         decide = partial(_by_records, pool)
         entries = reading_ahead(decide, runner.recorder, runner.read(tasks), Entry.portable)
         runner.write(entries, progress)
+
+    def _as_table(self, tasks: Sequence[Task], progress: Progress) -> None:
+        runner, concurrency = self._runner, self._runner.setup.decider.concurrency
+        start = partial(WorkerProcess, Assignment(self._source, runner.setup, _do_task))
+        crew = PoolCrew(self._rule, self._count, start, PIPE_ERRORS, concurrency, can_top_up=True)
+        with closing(crew), working_with(self._rule.rule, crew):
+            runner.write(runner.decide(tasks), progress)
 
     def _can_take_shards(self, tasks: Sequence[Task]) -> bool:
         """It spares the job's own process all reading and writing, if the shards divide evenly.
@@ -129,6 +141,10 @@ def _decide_records(
     runner: ShardRunner, messages: Messages, chunk: list[Tagged | None]
 ) -> list[PlainDecision | CheckFailure]:
     return list(runner.setup.decider.decide(runner.rule.rule, filter(None, chunk)))
+
+
+def _do_task(runner: ShardRunner, messages: Messages, task: Any) -> Any:
+    return do_task(runner.rule, runner.setup.decider.concurrency, task, None)[0]
 
 
 def _run_shards(runner: ShardRunner, messages: Messages, tasks: list[Task]) -> _ShardsResult:

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from askless.api.inner import Inner
 from askless.api.pickling import load_functions
 from askless.errors import InputError
-from askless.jobs.loading import load_rule
+from askless.jobs.loading import load_decider
 from askless.jobs.observer import JobObserver
 from askless.jobs.runner import Setup, ShardRunner, open_runner
 from askless.jobs.warnings import show_warnings_plainly
@@ -62,8 +62,8 @@ class Assignment(NamedTuple):
     def make_rule(self, share: Share) -> Inner:
         if isinstance(self.rule, bytes):
             return share.rule(*load_functions(self.rule))
-        loaded = load_rule(self.rule)
-        return share.rule(loaded.expression, loaded.features)
+        program = Inner(load_decider(self.rule)).program
+        return share.rule(program.formula.expression, program.features)
 
 
 class WorkerProcess:
@@ -81,7 +81,7 @@ class WorkerProcess:
             self._pipe.send, (assignment, share)
         )
 
-    def send(self, chunk: list[Any], loan: Loan) -> Future[Receipt]:
+    def send(self, chunk: Any, loan: Loan) -> Future[Receipt]:
         self._last_request = future = self._thread.submit(self._exchange, chunk, loan)
         return future
 
@@ -98,7 +98,7 @@ class WorkerProcess:
             self._process.join()
             self._thread.shutdown(wait=False)
 
-    def _exchange(self, chunk: list[Any], loan: Loan) -> Receipt:
+    def _exchange(self, chunk: Any, loan: Loan) -> Receipt:
         self._pipe.send((chunk, loan.amount))
         while True:
             reply: Receipt | InputError | float = self._pipe.recv()

@@ -27,6 +27,10 @@ Errand = Callable[["Evaluation"], int | None]
 """Says what to call next for a row of a whole table, which follows no policy and gets no ticket."""
 
 
+class Refusal(InputError):
+    """The cap has no room for an item's features."""
+
+
 class Tagged(NamedTuple):
     """An item on its way to any executor, with what a job knows of it. Checks see only `item`."""
 
@@ -157,7 +161,7 @@ class Evaluation:
                 self.give_up(reason)
                 self.capped = self.reason is not None
             else:  # The item can do without its features.
-                self.errors[unit] = InputError(reason)
+                self.errors[unit] = Refusal(reason)
             return
         error, outcome = result.error, FAILED
         is_check = self.program.is_check(unit)

@@ -1,14 +1,20 @@
 """The items of a whole table, which must all be at hand."""
 
+import pickle
+import tempfile
 from abc import ABC, abstractmethod
+from array import array
 from collections.abc import AsyncIterable, Collection, Iterable, Iterator, Sequence, Sized
+from contextlib import contextmanager
 from itertools import islice
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 from askless.budget.guarantee.table_limits import Flags, Integers
 from askless.errors import InputError
+from askless.runtime.evaluation import Tagged
+from askless.store.journal import Place
 
 MAX_ITEMS = 20_000_000
 CHUNK = 1024
@@ -51,6 +57,33 @@ class _Listed(Items):
 
     def take(self, places: Integers) -> list[Any]:
         return [*map(self._items.__getitem__, places.tolist())]
+
+
+class _Spool(Items):
+    def __init__(self, file: IO[bytes], items: Iterable[Tagged]) -> None:
+        self._file, self._ends = file, array("q", [0])
+        for item, place, known in items:
+            data = pickle.dumps((item, tuple(place), known))  # Classes would double the time.
+            self._ends.append(self._ends[-1] + file.write(data))
+            check_size(len(self))
+
+    def __len__(self) -> int:
+        return len(self._ends) - 1
+
+    def take(self, places: Integers) -> list[Tagged]:
+        ends, file, items = self._ends, self._file, []
+        for at in places.tolist():
+            file.seek(ends[at])
+            item, place, known = pickle.loads(file.read(ends[at + 1] - ends[at]))
+            items.append(Tagged(item, Place(*place), known))
+        return items
+
+
+@contextmanager
+def on_disk(items: Iterable[Tagged]) -> Iterator[Items]:
+    """In a temporary file that has no name, and that only this process writes."""
+    with tempfile.TemporaryFile() as file:
+        yield _Spool(file, items)
 
 
 def at_hand(items: Iterable[Any]) -> Items:

@@ -48,3 +48,16 @@ def plain_label(value: Any) -> Any:
         if all(isinstance(tag, str | int) for tag in tags):
             return tags
     raise TypeError(f"a value of type {type(value).__name__}")
+
+
+def of_one_type(labels: list[Any]) -> list[Any]:
+    """As a column needs them.
+
+    >>> of_one_type([1, 2.5, None]), of_one_type([1, "a"]), of_one_type([frozenset("ba")])
+    ([1.0, 2.5, None], ['1', 'a'], [['a', 'b']])
+    """
+    cells: list[Any] = [sorted(each) if isinstance(each, frozenset) else each for each in labels]
+    if len(kinds := {type(each) for each in cells if each is not None}) < 2:
+        return cells
+    convert = float if kinds == {int, float} else str
+    return [each if each is None else convert(each) for each in cells]

@@ -38,13 +38,12 @@ def absorb(program: Program, accounts: Accounts, policy: Policy, state: State) -
     accounts.estimator.priced |= any(
         money for money, _ in accounts.counters.inherited_costs().values()
     )
+    for name in valid & state.gauges.keys():
+        accounts.estimator.absorb(program.index[name], replace(state.gauges[name]))
     if not new_items:
         return
-    combined, estimator = total(state.tallies.values()), accounts.estimator
-    for name in valid & state.gauges.keys():
-        estimator.absorb(program.index[name], replace(state.gauges[name]))
     # Patterns do not say whose they are, so they count by the share of items that are new.
-    share = new_items / combined.items
+    share = new_items / total(state.tallies.values()).items
     learned = _by_number(state.learned, program, valid, share)
     order = learned.order if state.strategy == policy.strategy_name else ()
     policy.strategy.absorb(StrategyState(order, learned.evidence), accounts.costs())

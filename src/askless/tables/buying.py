@@ -3,7 +3,9 @@
 It makes no call itself. It yields rounds of evaluations for an executor, sync or async.
 """
 
+import enum
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from time import perf_counter
 from typing import Any, TypeAlias, TypeVar
 
@@ -14,7 +16,9 @@ from askless.runtime.calls.invoke import Result
 from askless.runtime.engine import Engine
 from askless.runtime.evaluation import Errand, Evaluation, Tagged, untagged
 from askless.runtime.items import CHUNK, Items
+from askless.stand_ins.encoding import Encoded, Encoder
 from askless.stand_ins.features import Features
+from askless.stand_ins.hashing import Slots
 from askless.tables.questions import Question
 from askless.tables.stops import Stops
 from askless.tables.table import Status, Table
@@ -35,6 +39,20 @@ class Outage(Exception):
     """Every row of a round has failed, and so has the first row that is still to be answered."""
 
 
+class Reach(enum.Enum):
+    """How far a round takes each row."""
+
+    FREE_CHECKS = enum.auto()
+    CHEAP_CHECKS = enum.auto()
+    NEXT_STOP = enum.auto()
+    ANSWER = enum.auto()
+    FEATURES = enum.auto()
+
+    @property
+    def buys(self) -> bool:
+        return self in (Reach.NEXT_STOP, Reach.ANSWER)
+
+
 class Buyer:
     """Keeps the table's arrays and the engine's counts in step with what is bought.
 
@@ -44,6 +62,9 @@ class Buyer:
         delivers: Whether its rows count as the rule's items, unlike those of a forecast.
         least: How many rows a round needs to keep the calls busy.
     """
+
+    width = 1
+    """How many chunks of rows it can encode at once."""
 
     def __init__(
         self,
@@ -86,14 +107,11 @@ class Buyer:
         self, rows: Integers, *, may_pay: bool, look_up: Flags | None = None
     ) -> Rounds[None]:
         """Run the cheap checks. Rows to `look_up` may have results already, so each is opened."""
-
-        def errand(evaluation: Evaluation) -> int | None:
-            return _next_unit(evaluation, lambda: self.stops.ends_at(evaluation.step, may_pay))
-
+        reach = Reach.CHEAP_CHECKS if may_pay else Reach.FREE_CHECKS
         for chunk in _growing(rows, _FIRST_CHUNK, 4 * CHUNK):
             wanted = self.need_screening(chunk, may_pay)
             if len(chunk := chunk[wanted if look_up is None else wanted | look_up[chunk]]):
-                yield from self._round(self.table.open_among(chunk), errand)
+                yield from self.round(self.table.open_among(chunk), reach)
 
     def need_screening(self, rows: Integers, may_pay: bool = True) -> Flags:
         self.stops.reprice()
@@ -105,34 +123,51 @@ class Buyer:
 
     def advance(self, rows: Integers) -> Rounds[None]:
         """Ask each row's next expensive check, and go on to where a shortcut could be taken."""
+        return self.buy(rows, Reach.NEXT_STOP)
 
-        def errand(evaluation: Evaluation) -> int | None:
-            return _next_unit(
-                evaluation, lambda: bool(evaluation.asked) and self.stops.ends_at(evaluation.step)
-            )
-
-        return self.buy(rows, errand)
-
-    def buy(self, rows: Integers, errand: Errand | None = None) -> Rounds[None]:
+    def buy(self, rows: Integers, reach: Reach = Reach.ANSWER) -> Rounds[None]:
         """Get some rows' exact answers."""
-        table, errand = self.table, errand or _next_unit
+        table = self.table
         first = 1 if self.question.needs_a_look else max(self.asked, self.least)
         sizes = (len(rows), len(rows)) if self.is_queued else (first, 16 * CHUNK)
         for chunk in _growing(table.open_among(rows), *sizes):
-            yield from self._round(chunk, errand, self._count_asked)
+            yield from self.round(chunk, reach)
             have_failed = bool((table.status[chunk] == Status.FAILED).all())
             self._failures = (self._failures + len(chunk)) * have_failed
             if self.engine.raises and self._failures >= _FEWEST_FOR_AN_OUTAGE:
                 earliest = table.having(Status.OPEN, Status.FAILED)[:1]
-                yield from self._round(table.open_among(earliest), _next_unit)
+                yield from self.round(table.open_among(earliest), Reach.ANSWER)
                 if table.status[earliest] == Status.FAILED:
                     raise Outage
+
+    def encode(
+        self, rows: Integers, encoder: Encoder, words: Slots | None = None
+    ) -> Rounds[tuple[Integers, Encoded | None]]:
+        """Those of some rows that have features, and their encoding."""
+        features = yield from self.describe(rows)
+        if not (sound := [each for each in features if each]):
+            return rows[:0], None
+        with self.timed():
+            encoded = encoder.encode_all(sound, words)
+        return rows[[each is not None for each in features]], encoded
+
+    @contextmanager
+    def timed(self) -> Iterator[None]:
+        """The stand-in's own time is a cost."""
+        engine, start = self.engine, perf_counter()
+        yield
+        if engine.program.reader:
+            engine.record(engine.program.reader_unit, Result(seconds=perf_counter() - start), 0)
+
+    def note_asked(self, rows: int) -> None:
+        self.asked, self.expected = self.asked + rows, max(self.expected - rows, 0)
+        self._progress(self.asked, self.asked + round(self.expected))
 
     def describe(self, rows: Integers) -> Rounds[Sequence[Features | None]]:
         """Some rows' features, with None where they have failed."""
         if (features := self._describe_directly(rows)) is not None:
             return features
-        evaluations = yield from self._round(rows, Evaluation.unit_for_features)
+        evaluations = yield from self._evaluate(rows, Reach.FEATURES)
         return [evaluation.take_features() for evaluation in evaluations]
 
     def _describe_directly(self, rows: Integers) -> list[Features] | None:
@@ -156,27 +191,43 @@ class Buyer:
             engine.record(unit, Result(seconds=seconds), len(items))
         return features
 
-    def _round(
-        self, rows: Integers, errand: Errand, on_start: Callable[[int], None] | None = None
-    ) -> Rounds[list[Evaluation]]:
-        evaluations: list[Evaluation] = []
+    def round(self, rows: Integers, reach: Reach) -> Rounds[None]:
+        yield from self._evaluate(rows, reach)
+        self.question.check()
+
+    def _errand(self, reach: Reach) -> Errand:
+        if reach is Reach.FEATURES:
+            return Evaluation.unit_for_features
+
+        def errand(evaluation: Evaluation) -> int | None:
+            while (check := evaluation.step.check) is not None:
+                may_end = evaluation.asked if reach is Reach.NEXT_STOP else not reach.buys
+                if may_end and self.stops.ends_at(evaluation.step, reach is not Reach.FREE_CHECKS):
+                    break
+                if (unit := evaluation.unit_for(check)) is not None:
+                    return unit
+            return None
+
+        return errand
+
+    def _evaluate(self, rows: Integers, reach: Reach) -> Rounds[list[Evaluation]]:
+        evaluations, errand = list[Evaluation](), self._errand(reach)
 
         def opened() -> Iterator[Evaluation]:
             for row, item in zip(rows.tolist(), self.take(rows), strict=True):
                 evaluations.append(evaluation := self._open(item, self.trails[row]))
                 evaluation.errand = errand
                 yield evaluation
-                if on_start:
-                    on_start(row)
+                if reach.buys and not self._was_asked[row]:
+                    self._was_asked[row] = True
+                    self.note_asked(1)
 
         try:
             if len(rows):
                 yield opened()
         finally:  # Even after Ctrl-C, what was paid for is kept.
-            is_describing = errand is Evaluation.unit_for_features
             for row, evaluation in zip(rows.tolist(), evaluations, strict=False):
-                self._put_back(row, evaluation, is_describing)
-        self.question.check()
+                self._put_back(row, evaluation, reach is Reach.FEATURES)
         return evaluations
 
     def _open(self, item: Any, trail: Trail) -> Evaluation:
@@ -218,20 +269,6 @@ class Buyer:
                 self.engine.count_rows(step, 1, table.copies.item(row), capped=bool(reason))
             else:
                 self.engine.count_ahead(step)
-
-    def _count_asked(self, row: int) -> None:
-        if self._was_asked[row]:
-            return
-        self._was_asked[row] = True
-        self.asked, self.expected = self.asked + 1, max(self.expected - 1, 0)
-        self._progress(self.asked, self.asked + round(self.expected))
-
-
-def _next_unit(evaluation: Evaluation, is_done: Callable[[], bool] = lambda: False) -> int | None:
-    while (check := evaluation.step.check) is not None and not is_done():
-        if (unit := evaluation.unit_for(check)) is not None:
-            return unit
-    return None
 
 
 def _growing(rows: Integers, first: int, most: int) -> Iterator[Integers]:

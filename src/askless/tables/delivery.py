@@ -2,20 +2,33 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from askless.budget.guarantee.auditor import LabelTotals, LedgerSummary
+from askless.budget.guarantee.auditor import Advice, LabelTotals, LedgerSummary
 from askless.budget.guarantee.ledger import ShortcutCounts, Totals
-from askless.budget.guarantee.table_limits import ANY, WRONGLY_FALSE, WRONGLY_TRUE, Integers
+from askless.budget.guarantee.table_limits import ANY, WRONGLY_FALSE, WRONGLY_TRUE
 from askless.budget.stream.stops import EarlyStops
 from askless.runtime.evaluation import Evaluation, Tagged, untagged
 from askless.stand_ins.stand_in import StandIn
 from askless.tables.buying import Buyer
-from askless.tables.goals.deciding import Decided
+from askless.tables.goals.auditing import Audited
+from askless.tables.goals.parts import Part
 from askless.tables.table import Status
 
 _OPEN, _SHORTCUT, _FAILED = map(int, (Status.OPEN, Status.SHORTCUT, Status.FAILED))
+
+Given = Counter[tuple[int, bool]]
+"""The items with each answer, by whether they had it from a shortcut."""
+
+
+class Decided(NamedTuple):
+    parts: list[Part | Audited]
+    """Those that have shortcuts."""
+    audited: Audited
+    advice: Advice | None
+    given: Given
 
 
 def finished(buyer: Buyer) -> Iterator[Evaluation]:
@@ -51,15 +64,17 @@ def finished(buyer: Buyer) -> Iterator[Evaluation]:
             yield evaluation
 
 
-def first_failure(buyer: Buyer) -> Exception:
+def first_failure(buyer: Buyer, *, is_whole: bool = True) -> Exception:
+    """It says which row it was, if the table `is_whole` and so has the user's numbering."""
     row = int(buyer.table.having(Status.FAILED)[0])
     evaluation = Evaluation(buyer.engine.program, None, (trail := buyer.trails[row]).step)
     evaluation.values, evaluation.errors = trail.values, trail.errors
-    evaluation.place = int(buyer.table.first_items[row])
+    evaluation.place = int(buyer.table.first_items[row]) if is_whole else None
     return evaluation.failure()
 
 
-def count_shortcuts(buyer: Buyer, decided: Decided) -> None:
+def count_shortcuts(buyer: Buyer) -> Given:
+    """Add them to the rule's counts. Returns all the table's answers."""
     engine, table, trails = buyer.engine, buyer.table, buyer.trails
     rows = table.having(Status.SHORTCUT)
     unknown = [
@@ -71,36 +86,45 @@ def count_shortcuts(buyer: Buyer, decided: Decided) -> None:
     for kind in np.flatnonzero(counts).tolist():
         step = trails.all[kind // 3].step.cut((False, True, None)[kind % 3])
         engine.count_rows(step, int(counts[kind]), int(copies[kind]))
-    engine.add_table(_summary(buyer, decided, rows))
+    given = Given()
+    for status in (Status.EXACT, Status.SHORTCUT):
+        rows = table.having(status)
+        distinct, places = np.unique(table.answers[rows], return_inverse=True)
+        items = np.bincount(places, table.copies[rows]).astype(int).tolist()
+        for answer, count in zip(distinct.tolist(), items, strict=True):
+            given[answer, status is Status.SHORTCUT] = count
+    return given
 
 
-def _summary(buyer: Buyer, decided: Decided, rows: Integers) -> LedgerSummary:
-    table, program, (parts, audited, advice) = buyer.table, buyer.engine.program, decided
-    answered = table.having(Status.EXACT, Status.SHORTCUT)
-    by_answer: list[float] = np.bincount(table.answers[rows] != 0, table.copies[rows], 2).tolist()
+def ledger_summary(buyer: Buyer, decided: Decided) -> LedgerSummary:
+    program, (parts, audited, advice, given) = buyer.engine.program, decided
+    by_answer = [0.0, 0.0]
+    for (answer, is_shortcut), items in given.items():
+        by_answer[answer != 0] += items * is_shortcut
     wrong = [
         min(sum(part.bounds.get(kind, part.bounds[ANY]) for part in parts), shortcuts)
         for kind, shortcuts in zip((WRONGLY_FALSE, WRONGLY_TRUE), by_answer, strict=True)
     ]
     totals = Totals(
-        answers=float(table.copies[answered].sum()),
-        true=float(table.copies[answered[table.answers[answered] > 0]].sum()),
-        shortcuts=sum(by_answer),
+        answers=float(given.total()),
+        true=float(sum(items for (answer, _), items in given.items() if answer > 0)),
+        shortcuts=(shortcuts := sum(by_answer)),
         audits=audited.audits,
         catches=audited.catches,
         mistakes={"max_error": min(sum(part.bounds[ANY] for part in parts), sum(wrong))},
     )
     proposer = StandIn.name if program.reader or program.gives_labels else EarlyStops.name
-    counts = ShortcutCounts({proposer: totals.shortcuts} if len(rows) else {}, by_answer, wrong)
-    counts.audited_items, counts.audited_calls = 1, _checks_skipped(buyer, rows)
-    rate = audited.audits / (audited.audits + totals.shortcuts) if len(rows) else None
-    labels = _labels(buyer, decided, answered) if program.gives_labels else None
+    counts = ShortcutCounts({proposer: shortcuts} if shortcuts else {}, by_answer, wrong)
+    counts.audited_items, counts.audited_calls = 1, _checks_skipped(buyer)
+    rate = audited.audits / (audited.audits + shortcuts) if shortcuts else None
+    labels = _labels(buyer, decided) if program.gives_labels else None
     return LedgerSummary(totals, counts, rate, 0, max(len(parts), 1), advice, labels)
 
 
-def _checks_skipped(buyer: Buyer, shortcuts: Integers) -> float:
+def _checks_skipped(buyer: Buyer) -> float:
     """By a shortcut, on average. The random sample shows how many an item would have had."""
     table, trails = buyer.table, buyer.trails
+    shortcuts = table.having(Status.SHORTCUT)
     sample = buyer.having_labels(np.flatnonzero(table.is_sample))
     if not (len(sample) and len(shortcuts)):
         return 1.0
@@ -110,12 +134,12 @@ def _checks_skipped(buyer: Buyer, shortcuts: Integers) -> float:
     )
 
 
-def _labels(buyer: Buyer, decided: Decided, rows: Integers) -> LabelTotals:
-    table, meaning = buyer.table, buyer.question.meaning
-    answers, places = np.unique(table.answers[rows], return_inverse=True)
-    counts = np.bincount(places, table.copies[rows], len(answers)).tolist()
-    confusions: Counter[tuple[object, object]] = Counter()
+def _labels(buyer: Buyer, decided: Decided) -> LabelTotals:
+    meaning, totals = buyer.question.meaning, LabelTotals(Counter(), Counter())
+    for (answer, _), items in sorted(decided.given.items()):
+        totals.given[meaning(answer)] += items
     for part in decided.parts:
-        confusions.update({(meaning(a), meaning(b)): round(n) for a, b, n in part.confusions})
-    given = Counter({meaning(a): int(n) for a, n in zip(answers.tolist(), counts, strict=True)})
-    return LabelTotals(given, confusions)
+        totals.confusions.update(
+            {(meaning(a), meaning(b)): round(n) for a, b, n in part.confusions}
+        )
+    return totals

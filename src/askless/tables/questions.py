@@ -166,9 +166,8 @@ class LabelQuestion(Question):
                 raise terms.absent(label, seen, where)
 
     def dump(self, numbers: Any) -> list[str]:
-        return [
-            values.dump(self._labels[each]) for each in np.unique(numbers).tolist() if each >= 0
-        ]
+        known = filter(self._labels.__contains__, np.unique(numbers).tolist())
+        return [values.dump(self._labels[each]) for each in known]
 
 
 def _is_free_text(seen: Counter[Any]) -> bool:

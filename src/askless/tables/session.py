@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from askless.tables.memory import Memory, Shelf
 from askless.tables.questions import Question
 from askless.tables.table import Status, Table
 from askless.tables.trails import Trail, Trails
+
+if TYPE_CHECKING:
+    from askless.tables.distributed.crew import Crew
 
 Result = TypeVar("Result")
 Goal = Callable[[Buyer, Memory], Rounds[Result]]
@@ -75,13 +78,22 @@ class Session(Generic[Result]):
     question: Question
     goal: Goal[Result]
     keepsakes: Keepsakes
+    crew: "Crew | None" = None
+    """The workers that make its calls. With those, the goal is always to decide."""
     result: Result | None = None
 
     def rounds(self, progress: Progress, concurrency: int = 1) -> Rounds[None]:
         engine, program = self.engine, self.engine.program
         table, look_up = self._table()
-        self.buyer = buyer = Buyer(engine, self.items, table, self.question, progress, concurrency)
-        buyer.delivers = self.goal is decide_all
+        given = engine, self.items, table, self.question, progress
+        if self.crew:
+            from askless.tables.distributed.buying import CrewBuyer
+
+            self.buyer: Buyer = CrewBuyer(*given, self.crew)
+        else:
+            self.buyer = Buyer(*given, concurrency)
+        buyer = self.buyer
+        buyer.delivers = self.goal is decide_all or bool(self.crew)
         progress(0, len(table))
         look_up |= bool(engine.cache and engine.cache.store.has_results())
         if store := engine.cache.store if engine.cache else engine.books and engine.books.journal:

@@ -96,6 +96,11 @@ class Table:
         rows = self.open_among(rows)
         return self.columns(rows[self.savings[rows] > 0])
 
+    def set_proposals(self, proposals: Proposals) -> None:
+        rows, answers, risks, chances, savings, _ = proposals
+        self.answers[rows], self.risks[rows] = answers, risks
+        self.chances[rows], self.savings[rows] = chances, savings
+
     def columns(self, rows: Integers) -> Proposals:
         columns = self.answers, self.risks, self.chances, self.savings, self.uncovered
         return Proposals._make([rows, *(column[rows] for column in columns)])

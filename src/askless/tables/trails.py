@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from askless.budget.guarantee.table_limits import Integers
 from askless.logic.outcomes import Outcomes
 from askless.runtime.steps import Step
 
@@ -39,7 +40,7 @@ class Trails:
     def __getitem__(self, row: int) -> Trail:
         return self.all[self.numbers.item(row)]
 
-    def __setitem__(self, row: int, trail: Trail) -> None:
+    def __setitem__(self, row: int | Integers, trail: Trail) -> None:
         number, step = len(self.all), trail.step
         if not trail.errors and (values := _hashable(trail.values)) is not None:
             if len(self._numbers) > _MOST_SHARED:

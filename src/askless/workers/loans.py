@@ -11,7 +11,7 @@ class Lender:
 
     def __init__(self, rule: Inner) -> None:
         self._rule, self._lock = rule, threading.Lock()
-        self._held = 0.0
+        self._held = self._spent = 0.0
 
     def offer(self, idle: int) -> float:
         """A fair part for one of some idle workers, with a part kept for a retry."""
@@ -25,8 +25,17 @@ class Lender:
             self._held += (given := self._rule.hold(amount))
         return given
 
+    def settle(self, amount: float, spent: float) -> None:
+        """Take back a loan, but for what was spent of it."""
+        self.take(spent - amount)
+        self._spent += spent
+
+    def write_off(self) -> None:
+        """Once the rule has counted what was spent. A lost worker's loan stays set aside."""
+        spent, self._spent = self._spent, 0.0
+        self.take(-spent)
+
     def close(self) -> None:
-        """Once the rule has counted what the workers spent."""
         self.take(-self._held)
 
 
@@ -41,4 +50,4 @@ class Loan:
         return more
 
     def repay(self, spent: float) -> None:
-        self._lender.take(spent - self.amount)
+        self._lender.settle(self.amount, spent)

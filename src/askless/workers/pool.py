@@ -6,8 +6,8 @@ answers are a prefix of its stream, and a retried chunk earns budget only where 
 
 import math
 import time
-from collections import deque
-from collections.abc import Callable, Generator, Sized
+from collections import defaultdict, deque
+from collections.abc import Callable, Generator, Hashable, Sized
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
@@ -71,6 +71,8 @@ class WorkersLostError(RuntimeError):
 @dataclass
 class _Task(Generic[Chunk]):
     chunk: Chunk
+    kind: Hashable
+    price: float
     attempts: int = 0
     receipt: Receipt | None = None
 
@@ -81,7 +83,7 @@ class _Start(NamedTuple):
 
 
 class WorkerPool(Generic[Chunk]):
-    """One pass over some items.
+    """Its workers start as they are needed.
 
     Args:
         start: Starts a worker with a share of the rule.
@@ -106,44 +108,60 @@ class WorkerPool(Generic[Chunk]):
         self._start, self._lost = start, lost
         self._fewest, self._most = sizes[0], max(sizes)
         # Until costs are known, a large chunk might not fit in its allowance.
-        self._size = 1 if self._lends_ahead else self._fewest
+        first = 1 if self._lends_ahead else self._fewest
+        self._sizes = defaultdict[Hashable, int](lambda: first)
         self._idle: list[_Start] = []
         self._running: dict[Future[Receipt], tuple[_Start, _Task[Chunk], Loan]] = {}
         self._undelivered: deque[_Task[Chunk]] = deque()
 
     def run(self, take: Callable[[int], Chunk | None]) -> Generator[tuple[Chunk, Any]]:
-        """Each chunk with its result, in order. `take(n)` gives up to n more items, if any.
-
-        When this ends or is closed, the workers are stopped and the rule has their statistics.
-        """
+        """`map`, and then `close`."""
         try:
-            while True:
-                self._hand_out(take)
-                if not self._undelivered:
-                    return
-                if receipt := self._undelivered[0].receipt:
-                    yield self._undelivered.popleft().chunk, receipt.result
-                else:
-                    for future in wait(self._running, return_when=FIRST_COMPLETED).done:
-                        self._collect(future)
+            yield from self.map(take)
         finally:
-            for start in [*(start for start, *_ in self._running.values()), *self._idle]:
-                start.worker.stop()
-            self._shares.join()
-            self._lender.close()
+            self.close()
+
+    def map(
+        self, take: Callable[[int], Chunk | None], kind: Hashable = None, price: float = math.inf
+    ) -> Generator[tuple[Chunk, Any]]:
+        """Each chunk with its result, in order.
+
+        Args:
+            take: Gives up to some number more items, if there are any.
+            kind: Of the work. Each kind finds a size of its own for its chunks.
+            price: The most to lend for each item.
+        """
+        while True:
+            while self._has_room and (chunk := take(self._sizes[kind])):
+                self._undelivered.append(task := _Task(chunk, kind, price))
+                self._send(task)
+            if not self._undelivered:
+                return
+            if receipt := self._undelivered[0].receipt:
+                yield self._undelivered.popleft().chunk, receipt.result
+            else:
+                for future in wait(self._running, return_when=FIRST_COMPLETED).done:
+                    self._collect(future)
+
+    def join(self) -> None:
+        """Give the rule the workers' statistics so far."""
+        self._shares.join()
+        self._lender.write_off()
+
+    def close(self) -> None:
+        for start in [*(start for start, *_ in self._running.values()), *self._idle]:
+            start.worker.stop()
+        self.join()
+        self._lender.close()
 
     def state(self) -> State:
         """What the rule and its workers have learned and counted so far."""
         return self._shares.state()
 
-    def _hand_out(self, take: Callable[[int], Chunk | None]) -> None:
-        while (
-            len(self._running) < self._workers
-            and len(self._undelivered) < _CHUNKS_AHEAD * self._workers
-            and (chunk := take(self._size))
-        ):
-            self._undelivered.append(task := _Task(chunk))
-            self._send(task)
+    @property
+    def _has_room(self) -> bool:
+        most = self._workers
+        return len(self._running) < most and len(self._undelivered) < _CHUNKS_AHEAD * most
 
     def _send(self, task: _Task[Chunk]) -> None:
         if not self._idle:
@@ -151,7 +169,8 @@ class WorkerPool(Generic[Chunk]):
             self._idle.append(_Start(self._start(share), share))
         task.attempts += 1
         idle = self._workers - len(self._running)
-        loan = Loan(self._lender, self._lender.offer(idle) if self._lends_ahead else 0.0)
+        offer = min(self._lender.offer(idle), task.price * len(task.chunk))
+        loan = Loan(self._lender, offer if self._lends_ahead else 0.0)
         future = self._idle[-1].worker.send(task.chunk, loan)
         self._running[future] = self._idle.pop(), task, loan
 
@@ -170,12 +189,13 @@ class WorkerPool(Generic[Chunk]):
             self._idle.append(start)
             self._shares.accept(start.share, receipt.snapshot)
             loan.repay(receipt.spent)
-            self._resize_chunks(len(task.chunk), receipt)
+            self._resize_chunks(task.kind, len(task.chunk), receipt)
 
-    def _resize_chunks(self, items: int, receipt: Receipt) -> None:
+    def _resize_chunks(self, kind: Hashable, items: int, receipt: Receipt) -> None:
         """Size chunks to take about `_CHUNK_SECONDS`, and to need half an allowance at most."""
         timely = max(items * _CHUNK_SECONDS / max(receipt.seconds, 1e-9), self._fewest)
         affordable = math.inf
         if self._lends_ahead and receipt.spent > 0:
             affordable = items * self._lender.offer(self._workers) / (2 * receipt.spent)
-        self._size = max(int(min(timely, affordable, _GROWTH * self._size, self._most)), 1)
+        size = min(timely, affordable, _GROWTH * self._sizes[kind], self._most)
+        self._sizes[kind] = max(int(size), 1)

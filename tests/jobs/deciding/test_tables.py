@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -30,7 +31,7 @@ def check_result(good):
     assert hidden() == []
 
 
-@pytest.mark.parametrize("options", ["", "--concurrency 4"])
+@pytest.mark.parametrize("options", ["", "--concurrency 4", "--workers 2 --concurrency 3 --values"])
 def test_few_records_are_paid_for_and_the_order_is_kept(good, options):
     assert run(f"{WHOLE} {options}").returncode == 0
     check_result(good)
@@ -93,8 +94,39 @@ def test_a_new_shard_leaves_the_old_outputs_as_they_were():
     assert "had --whole" in run(command.replace("--whole", "")).stderr
 
 
-def test_workers_and_pipes_are_refused_at_once():
-    assert "cannot have --workers" in run(f"{WHOLE} --workers 2").stderr
+def test_workers_ask_what_one_process_would_and_a_killed_one_costs_one_call():
+    run(f"{WHOLE} --concurrency 2")
+    alone, kept = calls(), numbers("kept.jsonl")
+    Path("calls").write_text("")
+    Path(f"kill-{alone[40]}").touch()
+    result = run(f"{WHOLE} --workers 2 --max-spend 1000")
+    assert Counter(calls()) == Counter([*alone, alone[40]])
+    assert numbers("kept.jsonl") == kept
+    assert f"Spent {len(alone)}" in result.stderr
+
+
+def test_a_failure_in_a_worker_is_placed_and_resuming_costs_one_more_call(good):
+    run(f"{WHOLE} --workers 2")
+    late = calls()[-1]
+    Path("calls").write_text("")
+    Path(f"fail-{late}").touch()
+    assert f"line {int(late[5:]) + 1}: PermissionError" in run(f"{WHOLE} --workers 2").stderr
+    Path(f"fail-{late}").unlink()
+    run(f"{WHOLE} --workers 2 --resume")
+    assert repeated_calls() == 1
+    check_result(good)
+
+
+def test_a_labeller_runs_on_workers(good):
+    with Path("rules.py").open("a") as file:
+        file.write("mood = askless.Labeller(lambda record: str(judge(record)))")
+    run(f"{WHOLE.replace('judge', 'mood')} --workers 2")
+    labels = [json.loads(line)["label"] for line in Path("kept.jsonl").read_text().splitlines()]
+    assert len(good ^ {n for n, each in enumerate(labels) if each == "True"}) <= 0.05 * COUNT
+    assert len(calls()) < COUNT / 3
+
+
+def test_pipes_are_refused_at_once():
     piped = askless(f"run rules.py:{WHOLE.replace('in.jsonl', '-')}")
     assert "reads its input twice" in piped.stderr
     assert calls() == []

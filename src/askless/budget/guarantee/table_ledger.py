@@ -5,7 +5,7 @@ list up to its (k + 1)th catch, so the mistakes that it lets by are failures bef
 success in tosses at its rate. Their number is negative binomial, whatever the list holds.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +43,14 @@ class Verdict(NamedTuple):
     """A bound on those that have not been found there."""
 
 
+class Extent(NamedTuple):
+    """The shortcuts that one kind of mistake may befall."""
+
+    items: int
+    last: int
+    """The place of the riskiest in the list, or -1."""
+
+
 def rate_for(tolerated: Integers | int, allowance: float, risk: float) -> Floats:
     """The least rate at which so many catches still bound the unseen mistakes by an allowance."""
     from scipy.special import betaincinv
@@ -71,6 +79,25 @@ def ladder(
         tests.append(Test(kind, rate, int(times * tolerated), risk * share))
     each = risk * shares.parts / max(len(parts), 1)
     return tests + [Test(part, rate, _ANY_NUMBER, each) for part in parts]
+
+
+def verdict_on(test: Test, catches: Integers, size: int) -> Verdict:
+    """From the places of all its catches, in order, before any other mistake is found."""
+    end = int(catches[test.tolerated]) if len(catches) > test.tolerated else size
+    return Verdict(end, most_unseen(min(len(catches), test.tolerated), test.rate, test.risk))
+
+
+def bounds_on(
+    extents: Mapping[Mistake, Extent], verdicts: Iterable[tuple[Test, Verdict]]
+) -> dict[Mistake, float]:
+    """The least that any test proves of each kind, among those that keep all of its shortcuts."""
+    bounds = {kind: float(each.items) for kind, each in extents.items()}
+    for test, (end, mistakes) in verdicts:
+        for kind, extent in extents.items():
+            if test.kind in (kind, ANY) and extent.last < end:
+                bounds[kind] = min(bounds[kind], float(max(mistakes, 0)))
+    sides = bounds.get(WRONGLY_FALSE, np.inf) + bounds.get(WRONGLY_TRUE, np.inf)
+    return bounds | {ANY: min(bounds[ANY], sides)}
 
 
 class TableLedger:
@@ -108,26 +135,24 @@ class TableLedger:
         is_caught = self._is_wrong(test.kind, places) | (self.exact[places] == NO_ANSWER)
         return np.extract(is_caught, places)
 
-    def verdict(self, test: Test) -> Verdict:
-        catches = self.catches(test)
-        end = int(catches[test.tolerated]) if len(catches) > test.tolerated else len(self.exact)
-        unseen = most_unseen(min(len(catches), test.tolerated), test.rate, test.risk)
-        # Any other mistake that has since been found is no longer among the unseen.
-        bought = np.flatnonzero(self.exact[:end] != NO_ANSWER)
+    def found(self, test: Test, end: int) -> int:
+        """The mistakes before a place that were bought outside a test, and so are not unseen."""
+        bought, catches = np.flatnonzero(self.exact[:end] != NO_ANSWER), self.catches(test)
         found = self._copies[bought[self._is_wrong(test.kind, bought)]].sum()
-        sampled = (self.exact[catches[catches < end]] != NO_ANSWER).sum()
-        return Verdict(end, max(unseen - int(found - sampled), 0))
+        return int(found - (self.exact[catches[catches < end]] != NO_ANSWER).sum())
+
+    def verdict(self, test: Test) -> Verdict:
+        end, unseen = verdict_on(test, self.catches(test), len(self.exact))
+        return Verdict(end, max(unseen - self.found(test, end), 0))
+
+    def extent(self, kind: Mistake, shortcuts: Integers) -> Extent:
+        places = shortcuts[kind.may_befall(self._proposed[shortcuts])]
+        return Extent(int(self._copies[places].sum()), int(places.max(initial=-1)))
 
     def bounds(self, shortcuts: Integers) -> dict[Mistake, float]:
         """On each kind of mistake, if the proposals at some places go out unasked."""
-        verdicts, bounds = [(test.kind, self.verdict(test)) for test in self._tests], {}
-        for kind in self._limits.kinds:
-            places = shortcuts[kind.may_befall(self._proposed[shortcuts])]
-            last = places.max(initial=-1)
-            valid = [v.mistakes for tested, v in verdicts if tested in (kind, ANY) and last < v.end]
-            bounds[kind] = float(min([self._copies[places].sum(), *valid]))
-        sides = bounds.get(WRONGLY_FALSE, np.inf) + bounds.get(WRONGLY_TRUE, np.inf)
-        return bounds | {ANY: min(bounds[ANY], sides)}
+        extents = {kind: self.extent(kind, shortcuts) for kind in self._limits.kinds}
+        return bounds_on(extents, [(test, self.verdict(test)) for test in self._tests])
 
     def _is_wrong(self, kind: Mistake, places: Integers) -> Flags:
         proposed, exact = self._proposed[places], self.exact[places]

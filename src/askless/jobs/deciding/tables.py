@@ -1,59 +1,33 @@
 """Decide all of a job's records as one whole table, while they wait on disk."""
 
-import pickle
-import tempfile
 from array import array
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing
 from itertools import chain
-from typing import IO
 
 from askless.api.decider import Decider
-from askless.budget.guarantee.table_limits import Integers
 from askless.errors import InputError
 from askless.jobs.deciding.decisions import CheckFailure, RecordDecider
 from askless.jobs.deciding.streams import explained
 from askless.jobs.inputs.entries import Entry
 from askless.runtime.evaluation import Tagged
-from askless.runtime.items import Items, check_size
+from askless.runtime.items import Items, on_disk
 from askless.store.journal import Place, PlainDecision
 
 
-class _Spool(Items):
-    """Items in any order, from a temporary file that has no name and that only this one writes."""
+def spooled(
+    entries: Iterable[Entry], checksums: "array[int] | None" = None
+) -> AbstractContextManager[Items]:
+    """Those that have no decision yet. Their checksums are added to any that are given."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file, self._ends = file, array("q", [0])
-        self.checksums = array("q")
-
-    def append(self, entry: Entry) -> None:
-        item, place, known = entry.portable()
-        data = pickle.dumps((item, tuple(place), known))  # Classes would double the time.
-        self._ends.append(self._ends[-1] + self._file.write(data))
-        self.checksums.append(entry.checksum)
-        check_size(len(self.checksums))
-
-    def __len__(self) -> int:
-        return len(self.checksums)
-
-    def take(self, places: Integers) -> list[Tagged]:
-        ends, file, items = self._ends, self._file, []
-        for at in places.tolist():
-            file.seek(ends[at])
-            item, place, known = pickle.loads(file.read(ends[at + 1] - ends[at]))
-            items.append(Tagged(item, Place(*place), known))
-        return items
-
-
-@contextmanager
-def spooled(entries: Iterable[Entry]) -> Iterator[_Spool]:
-    """Those that have no decision yet."""
-    with tempfile.TemporaryFile() as file:
-        spool = _Spool(file)
+    def undecided() -> Iterator[Tagged]:
         for entry in entries:
             if entry.decision is None:
-                spool.append(entry)
-        yield spool
+                yield entry.portable()
+                if checksums is not None:
+                    checksums.append(entry.checksum)
+
+    return on_disk(undecided())
 
 
 def only_found(places: Collection[Place], entries: Iterable[Entry]) -> Generator[Entry]:
@@ -68,9 +42,13 @@ def as_whole_table(
     rule: Decider, decider: RecordDecider, read: Callable[[], Iterator[Entry]]
 ) -> Generator[Entry]:
     """Read the entries to decide them, and then again to give each its decision."""
-    with spooled(read()) as spool, closing(decider.decide(rule, spool, whole=True)) as decisions:
+    checksums = array("q")
+    with (
+        spooled(read(), checksums) as spool,
+        closing(decider.decide(rule, spool, whole=True)) as decisions,
+    ):
         first = [next(decisions)] if spool else []  # All the calls are made before it comes.
-        decided = zip(spool.checksums, chain(first, decisions), strict=False)
+        decided = zip(checksums, chain(first, decisions), strict=False)
         for entry in read():
             if entry.decision is None:
                 checksum, decision = next(decided, (None, None))

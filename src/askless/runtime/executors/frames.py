@@ -32,6 +32,7 @@ from askless.runtime.executors.row_groups import (
     masks_by_outcome,
 )
 from askless.runtime.items import Items, right_names
+from askless.runtime.labels import of_one_type
 from askless.runtime.steps import Step
 
 _LARGEST_CHUNK = 1 << 21
@@ -76,12 +77,7 @@ def column_like(native: Any, name: str, values: list[Any]) -> Any:
     frame = as_frame(native)
     if (index := narwhals.maybe_get_index(frame)) is not None:
         return narwhals.get_native_namespace(frame).Series(values, index=index, name=name)
-    values = [sorted(each) if isinstance(each, frozenset) else each for each in values]
-    kinds = {type(each) for each in values if each is not None}
-    if len(kinds) > 1:  # A column has one type.
-        convert = float if kinds == {int, float} else str
-        values = [each if each is None else convert(each) for each in values]
-    return narwhals.new_series(name, values, backend=frame.implementation).to_native()
+    return narwhals.new_series(name, of_one_type(values), backend=frame.implementation).to_native()
 
 
 def side_by_side(left: Any, left_rows: Any, right: Any, right_rows: Any) -> Any:

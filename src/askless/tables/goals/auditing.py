@@ -18,7 +18,7 @@ from askless.budget.guarantee.table_limits import (
     exceeded,
 )
 from askless.tables.buying import Buyer, Rounds
-from askless.tables.learning.planning import risks_of
+from askless.tables.learning.planning import best_retry
 from askless.tables.table import Proposals, Singles, Status
 
 _TELLING_CATCHES = 5
@@ -123,9 +123,7 @@ class TableAuditor:
                 for each in samples
             )
             if (new := next(filter(len, unbought), None)) is not None and len(new) < total:
-                self._is_standing[withdrawn] = (
-                    True  # These have not been bought, and may yet stand.
-                )
+                self._is_standing[withdrawn] = True  # They are not bought, and may yet stand.
                 self._is_audit[new], self._is_standing[new] = True, False
                 yield from self._buy(new)
                 step, withdrawn, total = _FIRST_STEP, [], 0
@@ -170,24 +168,8 @@ class TableAuditor:
     def _best_retry(
         self, done: Test, others: Sequence[Test], end: int
     ) -> tuple[float, Test | None]:
-        """The larger sample that promises to save the most, if any, after what it would save."""
-        proposals, size = self._proposals, len(self._is_audit)
-        larger = [test for test in others if test.rate > done.rate]
-        if end == size or not larger:
-            return 0.0, None
-        caught = np.bincount(self._ledger.catches(done), minlength=size).cumsum(dtype=np.float32)
-        mistakes = np.cumsum(risks_of(done.kind, proposals, self._limits) * proposals.copies)
-        mistakes *= (caught[-1] + 2) / (done.rate * mistakes[-1] + 2)
-        mistakes = (mistakes + caught / done.rate) / 2
-        costs = self._costs(done.kind)
-
-        def gain(test: Test) -> float:
-            more = test.rate - done.rate
-            further = int((caught + more * mistakes).searchsorted(test.tolerated))
-            return float(costs[end:further].sum() - more / (1 - done.rate) * costs[:further].sum())
-
-        best = max(larger, key=gain)
-        return (gain(best), best) if gain(best) > 0 else (0.0, None)
+        costs, catches = self._costs(done.kind), self._ledger.catches(done)
+        return best_retry(self._proposals, self._limits, costs, catches, [done, *others], end)
 
     def _buy(self, places: Integers) -> Rounds[None]:
         rows = self._proposals.rows[places]

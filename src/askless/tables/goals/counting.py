@@ -236,8 +236,5 @@ class _Counter:
             study.propose(self._block)
             self._is_scored = True
         elif study.corpus and study.all_labels >= _FOR_MANY_BLOCKS and not self._is_scored:
-            waiting, self._is_scored = self._table.having(Status.OPEN), True
-            while len(waiting):
-                block, taken = yield from study.describe(waiting)
-                study.propose(block)
-                waiting = waiting[taken:]
+            self._is_scored = True
+            yield from study.propose_all(self._table.having(Status.OPEN))

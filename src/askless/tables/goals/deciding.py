@@ -1,14 +1,12 @@
 """The goal of deciding every row: learn, freeze the proposals, audit them, and buy the rest."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from askless.budget.guarantee.auditor import Advice
 from askless.budget.guarantee.risk import TABLE_ATTEMPTS
 from askless.budget.guarantee.table_limits import ANY, NO_ANSWER, Integers, Limits, Tally, forbidden
 from askless.stand_ins.saved import SavedStandIn
 from askless.tables.buying import Buyer, Rounds
+from askless.tables.delivery import Decided, count_shortcuts
 from askless.tables.goals.advice import Hindsight
 from askless.tables.goals.auditing import Audited, Frozen, TableAuditor, Trial
 from askless.tables.goals.parts import Part, new_part, restore_parts
@@ -28,20 +26,18 @@ _NEAR_CAP = 1.3  # times the expected cost, within which bad luck may reach it
 _NO_AUDITS = Audited(np.empty(0, int), {}, 0, 0)
 
 
-class Decided(NamedTuple):
-    parts: list[Part | Audited]
-    """Those that have shortcuts."""
-    audited: Audited
-    advice: Advice | None
-
-
-def is_large_enough(table: Table, limits: Limits) -> bool:
+def is_large_enough(table: Table, limits: Limits, scale: float = 1.0) -> bool:
     """Whether shortcuts could pay for their audits, whatever the answers turn out to be."""
-    items, watched = float(table.uncovered.sum()), np.ones(len(limits.watched))
+    items, watched = scale * float(table.uncovered.sum()), np.ones(len(limits.watched))
     cases = (Tally(items, 0, share * items * watched, 0 * watched) for share in (0.5, 1))
     allowances = [limits.allowances(each, {}) for each in cases]
     most = max(each.get(ANY, max(each.values())) for each in allowances)
     return most >= _FEWEST_MISTAKES and not {0, 1} <= set(forbidden(limits))
+
+
+def frozen_bias(study: Study) -> float:
+    """By how much to multiply the risks, to plan the audits."""
+    return _SELECTION - _OPTIMISM * study.doubt
 
 
 def open_diary(buyer: Buyer, memory: Memory, model: SavedStandIn | None) -> Diary:
@@ -81,7 +77,8 @@ class _DecideAll:
             yield from buyer.buy(rest)
         parts = yield from self._confirmed(parts)
         own = [audited] * bool(len(audited.shortcuts))
-        return Decided([*parts, *own], audited, self._hindsight.advice(audited, buyer.asked))
+        advice = self._hindsight.advice(audited, buyer.asked)
+        return Decided([*parts, *own], audited, advice, count_shortcuts(buyer))
 
     def _confirmed(self, parts: list[Part]) -> Rounds[list[Part]]:
         """Those that still fit. A row that has failed or is capped earns no allowance."""
@@ -163,7 +160,7 @@ class _DecideAll:
         known = table.tally(table.having(Status.EXACT))
         proposals = safest_first(table.proposals(table.having(Status.OPEN)), limits, known)
         self._hindsight.frozen = proposals
-        bias, left = _SELECTION - _OPTIMISM * study.doubt, self._engine.accounts.left
+        bias, left = frozen_bias(study), self._engine.accounts.left
         plan = plan_table(proposals, limits, known, diary.attempt, bias=bias)
         if _NEAR_CAP * plan.cost > left and makes_do(buyer, plan.cost, money):
             proposals, plan = plan_within(proposals, limits, known, diary.attempt, left)

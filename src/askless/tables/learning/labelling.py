@@ -1,5 +1,6 @@
 """Proposes labels from a classifier that is fitted afresh to all that has been bought."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -27,6 +28,7 @@ class LabelProposer:
             self.encoder.absorb(earlier.scales)
             self._earlier = Classifier.load(saved)
         self._classifier = self._earlier
+        self.counts: Counter[int] = Counter()
 
     @property
     def earlier_labels(self) -> float:
@@ -41,6 +43,7 @@ class LabelProposer:
 
     def test(self, rows: Integers, encoded: Encoded | None) -> None:
         exact = self._buyer.table.exact_answers(rows)
+        self.counts.update(exact[exact >= 0].tolist())
         if encoded and self._classifier.labels and (exact >= 0).any():
             choices = self._classifier.choose(encoded.part(exact >= 0))
             wrong = self._question.limits.differ(self._numbers()[choices.best], exact[exact >= 0])
@@ -89,14 +92,8 @@ class LabelProposer:
 
     def _propose_commonest(self, rows: Integers) -> None:
         table = self._buyer.table
-        seen = table.answers[table.having(Status.EXACT)]
-        answers, counts = np.unique(np.append(seen[seen >= 0], 0), return_counts=True)
-        best = answers[len(counts) - 1 - counts[::-1].argmax()]
-        wrong = self._question.limits.differ(np.full(len(seen), best), seen).sum()
-        table.answers[rows], table.risks[rows] = (
-            best,
-            (wrong + 0.5) / (len(seen) + 1) if best else 1,
-        )
-        table.chances[rows] = [
-            ((seen == each).sum() + 0.5) / (len(seen) + 1) for each in table.watched
-        ]
+        answers, counts = np.array(sorted((self.counts or {0: 0}).items()), np.int64).T
+        best, seen = answers[len(counts) - 1 - counts[::-1].argmax()], counts.sum()
+        wrong = counts @ self._question.limits.differ(np.full(len(answers), best), answers)
+        table.answers[rows], table.risks[rows] = best, (wrong + 0.5) / (seen + 1) if best else 1
+        table.chances[rows] = [(self.counts[each] + 0.5) / (seen + 1) for each in table.watched]

@@ -55,8 +55,8 @@ class Learner:
         self._most, self._has_checked = most, math.isinf(most)
         self._for_features = _FEATURES_SHARE * self._accounts.left
 
-    def run(self) -> Rounds[None]:
-        """Leave a proposal in the table for each open row that could get one."""
+    def run(self, scale: float = 1.0) -> Rounds[None]:
+        """Leave a proposal for each open row that could get one. Each stands for `scale` rows."""
         table, stops = self._table, self._buyer.stops
         shuffled = np.random.default_rng(self._diary.seed).permutation(len(table)).astype(np.int32)
         # A run that was stopped retraces its rounds, which come free, and so ends as it would have.
@@ -66,6 +66,7 @@ class Learner:
         waiting = shuffled[is_waiting[shuffled] & (table.uncovered[shuffled] > 0)]
         known = shuffled[(table.status[shuffled] == Status.EXACT) & ~is_waiting[shuffled]]
         tally, known = table.tally(known), self._buyer.having_labels(known)
+        tally, whole = tally.plus(tally, scale - 1), scale * len(waiting)
         start, most = 0, _TRIAL_ROWS if stops.are_features_costly else len(table)
         while start < len(waiting) and not table.has(Status.CAPPED):
             if not (most := min(most, self._affordable_rows())):
@@ -73,9 +74,9 @@ class Learner:
             block, taken = yield from self._describe(waiting[start:], most)
             if len(known) and not start:
                 self._study.recall((yield from self._describe(known, most))[0])
-            plan = yield from self._learn_within(block, tally, weight := len(waiting) / taken)
+            plan = yield from self._learn_within(block, tally, weight := whole / taken)
             saving = weight * table.proposals(block.rows).savings.sum() - (plan.cost if plan else 0)
-            if stops.are_features_costly and saving <= len(waiting) * stops.feature_cost:
+            if stops.are_features_costly and saving <= whole * stops.feature_cost:
                 self.are_features_dear = True
                 return
             if math.isfinite(self._most):

@@ -83,13 +83,19 @@ def risks_of(kind: Mistake, proposals: Proposals, limits: Limits) -> Singles:
 
 
 def safest_first(proposals: Proposals, limits: Limits, known: Tally) -> Proposals:
-    """By the share of the allowances that a row would use, for the money that it would save."""
+    order = np.argsort(uses(proposals, limits, known.plus(as_bought(proposals))), kind="stable")
+    return proposals.part(order)
+
+
+def uses(proposals: Proposals, limits: Limits, whole: Tally) -> Singles:
+    """The share of a whole table's allowances that each would use, for the money it would save."""
     use = proposals.risks
     if scarce := [kind for kind in limits.kinds if kind.missed is not None]:
-        allowances = limits.allowances(known.plus(_as_bought(proposals)), {})
+        allowances = limits.allowances(whole, {})
         use = use / max(allowances.get(ANY, math.inf), 1)
         use += sum(risks_of(kind, proposals, limits) / max(allowances[kind], 1) for kind in scarce)
-    return proposals.part(np.argsort(use * proposals.copies / proposals.savings, kind="stable"))
+    for_the_money: Singles = use * proposals.copies / proposals.savings
+    return for_the_money
 
 
 def plan_table(
@@ -109,7 +115,7 @@ def plan_table(
         slack: The share of each allowance to count on.
     """
     lists = (_List(proposals, limits, withheld, weight, bias) for withheld in limits.withholdings)
-    tally = known.plus(_as_bought(proposals), weight)
+    tally = known.plus(as_bought(proposals), weight)
     risk = (1 - limits.confidence) * TABLE_ATTEMPTS[attempt]
     return min((each.plan(tally, risk, slack) for each in lists), key=lambda plan: plan.cost)
 
@@ -138,7 +144,41 @@ def plan_within(
     return best, plan(best)
 
 
-def _as_bought(proposals: Proposals) -> Tally:
+def best_retry(
+    proposals: Proposals,
+    limits: Limits,
+    costs: Singles,
+    catches: Integers,
+    tests: Sequence[Test],
+    end: int,
+    weight: float = 1.0,
+) -> tuple[float, Test | None]:
+    """The larger sample that promises to save the most, if any, after what it would save.
+
+    Args:
+        costs: What each proposal would still cost to buy.
+        catches, end: The places of the last sample's catches, and how much of the list it keeps.
+        tests: That sample's test, and then the others.
+    """
+    (done, *others), size = tests, len(costs)
+    larger = [test for test in others if test.rate > done.rate]
+    if end == size or not larger:
+        return 0.0, None
+    caught = np.bincount(catches, minlength=size).cumsum(dtype=np.float32)
+    mistakes = np.cumsum(risks_of(done.kind, proposals, limits) * proposals.copies) * weight
+    mistakes *= (caught[-1] + 2) / (done.rate * mistakes[-1] + 2)
+    mistakes = (mistakes + caught / done.rate) / 2
+
+    def gain(test: Test) -> float:
+        more = test.rate - done.rate
+        further = int((caught + more * mistakes).searchsorted(test.tolerated))
+        return float(costs[end:further].sum() - more / (1 - done.rate) * costs[:further].sum())
+
+    best = max(larger, key=gain)
+    return (gain(best), best) if gain(best) > 0 else (0.0, None)
+
+
+def as_bought(proposals: Proposals) -> Tally:
     given = np.einsum("i,ij->j", proposals.copies, proposals.chances, dtype=float)
     return Tally(float(proposals.copies.sum()), 0.0, given, 0 * given)
 
@@ -177,7 +217,7 @@ class _List:
             risks = bias * by_group(risks_of(kind, proposals, limits) * copies, flags)
             exposed = by_group(savings * np.minimum(copies, _MOST_COPIES), flags)
             self._sides[kind] = risks, by_group(savings, flags), exposed
-        limited = limits.allowances(_as_bought(proposals.part(slice(0))), {})
+        limited = limits.allowances(as_bought(proposals.part(slice(0))), {})
         self._limited = [kind for kind in limited if self._sides[kind][1].any()]
 
     def plan(self, bought: Tally, risk: float, slack: float) -> Plan:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -23,6 +23,8 @@ class Proposer(Protocol):
     """Without features, the rows have no encoding."""
 
     encoder: Encoder
+    counts: Any
+    """How often each outcome has come, which is all that it knows without features."""
 
     @property
     def earlier_labels(self) -> float:
@@ -50,7 +52,7 @@ class RuleProposer:
         self._buyer, self._names = buyer, buyer.engine.program.formula.names
         self.encoder, self.earlier_labels = Encoder(), 0.0
         self._models: dict[int, TableModel] = {}
-        self._counts: defaultdict[int, list[float]] = defaultdict(lambda: [0.0, 0.0])
+        self.counts = [[0.0, 0.0] for _ in self._names]
         self._counted: dict[int, int] = {}
         """For each row that is still open, the checks whose outcomes have been tested."""
         if earlier is None:
@@ -60,8 +62,8 @@ class RuleProposer:
         for check in buyer.stops.modelled:
             saved = earlier.models.get(self._names[check])
             self._models[check] = TableModel(Linear.load(saved) if saved else Linear.empty())
-            self._counts[check] = [*saved.labels] if saved else [0.0, 0.0]
-            self.earlier_labels = max(self.earlier_labels, sum(self._counts[check]))
+            self.counts[check] = [*saved.labels] if saved else [0.0, 0.0]
+            self.earlier_labels = max(self.earlier_labels, sum(self.counts[check]))
 
     @property
     def noise(self) -> float:
@@ -79,7 +81,7 @@ class RuleProposer:
             false, _, true, _ = step.outcomes
             for check in members((false | true) & ~self._counted.pop(row, 0)):
                 new[check][place] = label = bool(true >> check & 1)
-                self._counts[check][label] += 1
+                self.counts[check][label] += 1
             if step.check is not None:
                 self._counted[row] = false | true
         for check in new.keys() & self._models.keys():
@@ -100,11 +102,11 @@ class RuleProposer:
         chances = {
             check: model.chances(encoded)
             for check, model in self._models.items()
-            if encoded and min(self._counts[check])
+            if encoded and min(self.counts[check])
         }
 
         def chance(places: Integers, check: int) -> Floats | float:
-            false, true = self._counts[check]
+            false, true = self.counts[check]
             known = chances[check][places] if check in chances else true / max(false + true, 1)
             return (known * (false + true) + _UNSEEN) / (false + true + 2 * _UNSEEN)
 

@@ -1,15 +1,11 @@
 """Gets rows' features a block at a time, and keeps the model up to date with what is bought."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
-from time import perf_counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from askless.budget.guarantee.table_limits import Integers
-from askless.runtime.calls.invoke import Result
 from askless.runtime.engine import Engine
 from askless.stand_ins.encoding import Encoded
 from askless.stand_ins.hashing import SLOTS
@@ -40,6 +36,12 @@ class Block(NamedTuple):
         return Block(self.rows[places], self.encoded and self.encoded.part(places))
 
 
+class FrozenStudy(NamedTuple):
+    model: SavedStandIn | None
+    counts: Any
+    evidence: tuple[float, float]
+
+
 class Study:
     def __init__(
         self, buyer: Buyer, model: SavedStandIn | None, evidence: tuple[float, float] = (0, 0)
@@ -54,7 +56,18 @@ class Study:
         self._unfitted = self._recalled = 0
         self._expected, self._wrong = evidence
         self.corpus: Corpus | None = None
-        self._chunk = 256
+        self._chunk, self._is_frozen = 256, False
+
+    @classmethod
+    def thawed(cls, buyer: Buyer, frozen: FrozenStudy) -> "Study":
+        """One that proposes for another table's rows, and learns no more."""
+        study = cls(buyer, frozen.model, frozen.evidence)
+        study.proposer.counts, study._is_frozen = frozen.counts, True
+        return study
+
+    def frozen(self) -> FrozenStudy:
+        model = self.proposer.save() if self._buyer.engine.program.reader else None
+        return FrozenStudy(model, self.proposer.counts, (self._expected, self._wrong))
 
     @property
     def all_labels(self) -> float:
@@ -65,16 +78,15 @@ class Study:
         """A block of the first of some rows, less any that lack features, and how many it took."""
         if self._buyer.engine.program.reader is None:
             return Block(rows[:most], None), min(most, len(rows))
-        rows, parts, taken, slots = rows[: min(most, _BLOCK_ROWS)], [], 0, 0
-        words = None if self.corpus else np.zeros(SLOTS, int)
+        rows, parts, taken, slots = rows[: min(most, _BLOCK_ROWS)], list[Block](), 0, 0
+        words = None if self.corpus or self._is_frozen else np.zeros(SLOTS, int)
         while taken < len(rows) and slots < _BLOCK_SLOTS:
-            chunk = rows[taken : (taken := min(taken + self._chunk, len(rows)))]
-            features = yield from self._buyer.describe(chunk)
-            if not (sound := [each for each in features if each]):
+            size = self._chunk * self._buyer.width
+            chunk = rows[taken : (taken := min(taken + size, len(rows)))]
+            sound, encoded = yield from self._buyer.encode(chunk, self.proposer.encoder, words)
+            if encoded is None:
                 continue
-            with self._timed():
-                encoded = self.proposer.encoder.encode_all(sound, words)
-            parts.append(Block(chunk[[each is not None for each in features]], encoded))
+            parts.append(Block(sound, encoded))
             slots += encoded.matrix.nnz
             fitting = _CHUNK_SLOTS * len(sound) // encoded.matrix.nnz
             program = self._buyer.engine.program
@@ -100,7 +112,7 @@ class Study:
         if not len(bought.rows):
             return
         self.labels += len(bought.rows)
-        with self._timed():
+        with self._buyer.timed():
             if is_tested:
                 self.proposer.test(*bought)
             if bought.encoded is None:
@@ -111,7 +123,7 @@ class Study:
                 self._fit()
 
     def propose(self, block: Block) -> None:
-        with self._timed():
+        with self._buyer.timed():
             self.proposer.propose(*block)
         table = self._buyer.table
         rows = table.open_among(block.rows)
@@ -122,6 +134,12 @@ class Study:
             rows = rows[are_remote & (table.chances[rows, 0] < _UNLIKELY)]
             table.risks[rows] *= _REMOTE
             table.chances[rows] *= _REMOTE
+
+    def propose_all(self, rows: Integers) -> Rounds[None]:
+        while len(rows):
+            block, taken = yield from self.describe(rows)
+            self.propose(block)
+            rows = rows[taken:]
 
     def check_risks(self, expected: float, wrong: int) -> None:
         """Compare the mistakes among some random rows with what their risks foretold."""
@@ -151,14 +169,6 @@ class Study:
         assert encoded and self.corpus
         self._training, self._unfitted = [training], 0
         self.proposer.fit(rows, encoded, self.corpus)
-
-    @contextmanager
-    def _timed(self) -> Iterator[None]:
-        """The stand-in's own time is a cost."""
-        engine, start = self._buyer.engine, perf_counter()
-        yield
-        if engine.program.reader:
-            engine.record(engine.program.reader_unit, Result(seconds=perf_counter() - start), 0)
 
 
 def joined(blocks: list[Block]) -> Block:

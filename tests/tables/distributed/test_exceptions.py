@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from askless.integrations.exceptions import Raised
+from askless.tables.distributed.exceptions import Raised
 
 
 class Refused(ConnectionError):
@@ -26,7 +26,7 @@ class Frozen(Exception):
 
 def sent(error):
     with pytest.raises(BaseException) as caught:
-        pickle.loads(pickle.dumps(Raised(error))).reraise()
+        raise pickle.loads(pickle.dumps(Raised(error))).error()
     return caught.value
 
 

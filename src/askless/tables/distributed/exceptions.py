@@ -3,7 +3,7 @@
 import io
 import pickle
 import traceback
-from typing import Any, NoReturn
+from typing import Any
 
 import cloudpickle
 
@@ -19,12 +19,13 @@ class Raised:
         self._traceback = "".join(traceback.format_exception(error))
         self._pickled = _pickled(error)
 
-    def reraise(self) -> NoReturn:
+    def error(self) -> Exception:
         try:
-            error = pickle.loads(self._pickled)
+            error: Exception = pickle.loads(self._pickled)
         except Exception:
             error = RuntimeError(f"A worker's exception could not be sent:\n{self._traceback}")
-        raise error from WorkerTraceback(f"\n{self._traceback}")
+        BaseException.__setattr__(error, "__cause__", WorkerTraceback(f"\n{self._traceback}"))
+        return error
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]

@@ -1,0 +1,1 @@
+"""The parts of `integrations.ray`, which need Ray to be imported."""

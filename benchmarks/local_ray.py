@@ -12,7 +12,7 @@ os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
 
 
 @contextmanager
-def local_ray():
+def local_ray(megabytes=200):
     import ray
 
     assert not ray._private.ray_constants.ENABLE_RAY_CLUSTER, "Import this module before Ray."
@@ -25,7 +25,7 @@ def local_ray():
                 address="local",
                 num_cpus=2,
                 resources={"TPU": 0},  # Finding one would also lead to a metadata server.
-                object_store_memory=200 << 20,
+                object_store_memory=megabytes << 20,
                 include_dashboard=False,
                 log_to_driver=False,
                 logging_level="error",

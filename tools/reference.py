@@ -17,6 +17,7 @@ OTHER_NAMES = [
     "askless.integrations.openai.embed",
     "askless.integrations.openai.ReplyError",
     "askless.integrations.ray.filter_dataset",
+    "askless.integrations.ray.label_dataset",
     "askless.integrations.datatrove.Reorder",
 ]
 RETURNED = [

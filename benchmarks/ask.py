@@ -1,11 +1,14 @@
-"""How busy `askless ask` keeps a server whose replies take 200 ms."""
+"""How busy `askless ask` keeps a server that replays a judge's answers in 200 ms each."""
 
 import asyncio
+import csv
 import json
 import os
+import shlex
 import sys
 import tempfile
 import time
+from asyncio.subprocess import PIPE
 from pathlib import Path
 
 from aiohttp import web
@@ -13,41 +16,64 @@ from common import data_folder, print_table
 from judged import COLUMNS, read_judged
 
 CONCURRENCY, SECONDS = 64, 0.2
+COMMAND = 'askless ask "Is this paper about search, recommendation or ads? {title}" papers.csv'
+FLAGS = "--model gpt-4o-mini --min-recall 0.9 --min-precision 0.9 --output kept.csv"
 
 
-async def rate(items, column, flags):
+async def ask(items, column, flags, seconds):
+    """When each reply was sent, the report, and the titles that were kept."""
     answers, ends = {item["text"]: item[column] for item in items}, []
 
     async def reply(request):
-        text = (await request.json())["messages"][-1]["content"]
-        await asyncio.sleep(SECONDS)
+        system, user = (each["content"] for each in (await request.json())["messages"])
+        await asyncio.sleep(seconds)
         ends.append(time.monotonic())
-        message = {"content": json.dumps({"answer": "yes" if answers[text] else "no"})}
-        return web.json_response({"choices": [{"message": message}]})
+        answer = "yes" if answers[user.partition("? ")[2]] else "no"
+        usage = {"prompt_tokens": 40 + len(system + user) // 4, "completion_tokens": 5}
+        message = {"content": json.dumps({"answer": answer})}
+        return web.json_response({"choices": [{"message": message}], "usage": usage})
 
     (app := web.Application()).router.add_post("/chat/completions", reply)
     await (runner := web.AppRunner(app)).setup()
     await web.TCPSite(runner, "127.0.0.1", 0).start()
+    server = {
+        "OPENAI_API_KEY": "-",
+        "OPENAI_BASE_URL": f"http://127.0.0.1:{runner.addresses[0][1]}",
+    }
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "in.jsonl").write_text("".join(f"{json.dumps(item)}\n" for item in items))
-        command = (
-            f"-m askless ask {{text}} in.jsonl --output out.jsonl --model gpt-4o-mini {flags} "
-            f"-y --base-url http://127.0.0.1:{runner.addresses[0][1]} --concurrency {CONCURRENCY}"
-        )
-        process = await asyncio.create_subprocess_exec(
-            sys.executable, *command.split(), cwd=folder, env=os.environ | {"OPENAI_API_KEY": "-"}
-        )
-        assert not await process.wait()
+        with Path(folder, "papers.csv").open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([["title"], *([item["text"]] for item in items)])
+        arguments = shlex.split(f"-m {COMMAND} {flags} --seed 0 -y --concurrency {CONCURRENCY}")
+        options = {"cwd": folder, "env": os.environ | server | {"COLUMNS": "120"}, "stderr": PIPE}
+        process = await asyncio.create_subprocess_exec(sys.executable, *arguments, **options)
+        report = (await process.communicate())[1].decode()
+        assert not process.returncode, report
+        with Path(folder, "kept.csv").open(encoding="utf-8", newline="") as file:
+            kept = [row["title"] for row in csv.DictReader(file)]
     await runner.cleanup()
+    return ends, report, kept
+
+
+def rate(name, items, column, flags):
+    flags += " --model gpt-4o-mini --output kept.csv"
+    ends, *_ = asyncio.run(ask(items, column, flags, SECONDS))
     each_second = len(ends) / (ends[-1] - ends[0] + SECONDS)
-    return f"{len(ends):,}", f"{each_second:.0f}", f"{each_second * SECONDS / CONCURRENCY:.0%}"
+    return (
+        name,
+        f"{len(ends):,}",
+        f"{each_second:.0f}",
+        f"{each_second * SECONDS / CONCURRENCY:.0%}",
+    )
 
 
 if __name__ == "__main__":
-    judged = read_judged(data_folder(__doc__), *COLUMNS[0])
-    runs = [("Exact answers", 6000, ""), ("`--max-error 0.05`", None, "--max-error 0.05 --seed 0")]
-    rows = (
-        [name, *asyncio.run(rate(judged.items[:size], judged.column, flags))]
-        for name, size, flags in runs
-    )
-    print_table(["Run", "Calls", "A second", "Of the ideal"], rows)
+    _, items, _, column = read_judged(data_folder(__doc__), *COLUMNS[0])
+    exact = rate("Exact answers", items[:6000], column, "")
+    budget = rate("`--max-error 0.05`", items, column, "--max-error 0.05")
+    print_table(["Run", "Calls", "A second", "Of the ideal"], [exact, budget])
+    _, report, kept = asyncio.run(ask(items, column, FLAGS, 0))
+    print(report, file=sys.stderr)
+    true = [item["text"] for item in items if item[column]]
+    found = sum(map({*true}.__contains__, kept))
+    recall, precision = found / len(true), found / len(kept)
+    print(f"The README's run found {recall:.1%} of the matches, at a precision of {precision:.1%}.")

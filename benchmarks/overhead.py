@@ -1,9 +1,7 @@
-"""What askless itself costs: time on six trivial checks, and memory on a long stream."""
+"""What askless itself costs, on six trivial checks."""
 
 import random
-import resource
 import statistics
-from collections import deque
 from time import process_time
 
 from common import print_table
@@ -61,20 +59,10 @@ def compare(ours, theirs, items):
     return [*(f"{statistics.median(taken):.0f} ns" for taken in times.values()), f"{ratio:.2f}×"]
 
 
-def peak_memory(items):
-    rule = fresh_rule()
-    for rounds in range(1, 11):
-        deque(rule.map(items), maxlen=0)
-        if rounds in (1, 10):
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-            yield f"{rule.report().items:,}", f"{peak:.1f} MiB"
-
-
 def main():
     generator = random.Random(0)
     items = [tuple(generator.random() for _ in FUNCTIONS) for _ in range(10_000)]
     items *= ITEMS // len(items)
-    print_table(["Items", "Peak memory of the process"], peak_memory(items))
     print_table(
         ["askless, from a cold start", "Against, in the best order", "Ours", "Theirs", "Ratio"],
         [

@@ -1,65 +1,66 @@
-"""Filter thousands of texts with an expensive judge, and pay for only a part of them."""
+"""Label thousands of texts with an expensive judge, and pay for only a part of them."""
 
 import tempfile
 from pathlib import Path
 
-from docstrings import docstrings
+from docstrings import docstrings, topic_of
 
 import askless
 
 PRICE = 0.001
-NETWORKING = (
-    "asyncio/", "email/", "http/", "urllib/", "wsgiref/", "xmlrpc/", "ftplib", "imaplib",
-    "ipaddress", "mailbox", "nntplib", "poplib", "smtp", "socket", "ssl", "telnetlib",
-)  # fmt: skip
 INTRODUCTION = """\
-The job: find the docstrings of Python's standard library that belong to networking code.
+The job: say what each of {count:,} docstrings of Python's standard library is about.
 
-Real:      the {count:,} docstrings, the right answers, and all that askless does.
-Simulated: the judge. It stands for an LLM at ${price} a call, but just looks up the docstring's
-           file. askless sees only the text, and the answers that it pays for.
-"""
-
-
-@askless.check
-def long_enough(doc):
-    return len(doc["text"].split()) >= 4
-
-
-@askless.check(cost=PRICE)
-def about_networking(doc):
-    return doc["name"].startswith(NETWORKING)
+Real:      the texts, and all that askless does.
+Simulated: the judge. It stands for an LLM at ${price} a call, but looks at the docstring's file.
+           askless sees only the text, and the answers that it pays for."""
+NEW_TEXTS = [
+    "Close the socket and drop the connection to the server.",
+    "Draw a red circle on the canvas.",
+    "Round a decimal to the given precision.",
+]
 
 
-def show(label, calls, answers, exact):
-    wrong = sum(answer != right for answer, right in zip(answers, exact, strict=True)) / len(exact)
-    found = sum(answer and right for answer, right in zip(answers, exact, strict=True)) / sum(exact)
-    print(f"{label:<44}{calls:>7,}{f'${calls * PRICE:.2f}':>8}{wrong:>8.1%}{found:>8.1%}")
+def heading(text):
+    print(f"\n\n{text}\n{'=' * len(text)}")
+
+
+def tour(judge, docs, folder):
+    """Returns the labels."""
+
+    def new_labeller():
+        cache = Path(folder, "paid.db")
+        return askless.Labeller(judge, features="text", max_error=0.05, cache=cache, seed=0)
+
+    heading("1. See the bill first")
+    labeller = new_labeller()
+    print(labeller.estimate(docs))
+
+    heading("2. Label them all, with at most 5% wrong")
+    labels = list(labeller.map(docs))
+    print(labeller.report())
+
+    heading("3. Run it again")
+    again = new_labeller()
+    is_same = list(again.map(docs)) == labels
+    print(again.report().bill(), f"The labels are {'the same' if is_same else 'different'}.")
+
+    heading("4. Keep the model, and drop the judge")
+    labeller.model().save(path := Path(folder, "topic.model"))
+    print(model := askless.load_model(path))
+    for text, label in zip(NEW_TEXTS, model.predict(NEW_TEXTS), strict=True):
+        print(f"{label:>9}: {text}")
+    return labels
 
 
 def main():
     docs = docstrings()
     print(INTRODUCTION.format(count=len(docs), price=PRICE))
-    print(f"{'':<44}{'Calls':>7}{'Bill':>8}{'Wrong':>8}{'Found':>8}")
-    exact = [long_enough(doc) and about_networking(doc) for doc in docs]
-    show("Plain Python, cheap check first", sum(map(long_enough, docs)), exact, exact)
-
-    def run(label, whole=False, **options):
-        rule = askless.Rule(long_enough & about_networking, seed=0, **options)
-        answers = list(rule.map(docs, whole=whole))
-        show(label, rule.report().checks["about_networking"].asked, answers, exact)
-        return rule
-
     with tempfile.TemporaryDirectory() as folder:
-        run("askless, exact", cache=Path(folder, "paid.db"))
-        run("askless, exact, run again with its cache", cache=Path(folder, "paid.db"))
-    run("askless, up to 5% wrong, as a stream", features="text", max_error=0.05)
-    rule = run("askless, up to 5% wrong, as a whole table", True, features="text", max_error=0.05)
-
-    print('\n"Wrong" is the share of answers that differ from the exact ones.')
-    print('"Found" is the share of the true matches that were kept.')
-    print("askless cannot see those figures. Here is its own report on the last run.\n")
-    print(rule.report())
+        labels = tour(askless.resource(topic_of, name="topic", cost=PRICE), docs, folder)
+    heading("Was the promise kept?")
+    wrong = sum(label != topic_of(doc) for label, doc in zip(labels, docs, strict=True))
+    print(f"This judge is free, so we can ask it everything: {wrong / len(docs):.1%} were wrong.")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,14 @@ import sysconfig
 from pathlib import Path
 
 SKIPPED = {"site-packages", "test", "tests", "idlelib", "lib2to3", "turtledemo"}
+TOPICS = {
+    "network": (
+        "asyncio/", "email/", "http/", "urllib/", "wsgiref/", "xmlrpc/", "ftplib", "imaplib",
+        "ipaddress", "mailbox", "nntplib", "poplib", "smtp", "socket", "ssl", "telnetlib",
+    ),
+    "graphics": ("tkinter/", "turtle", "curses/"),
+    "numbers": ("_pydecimal", "fractions", "numbers", "random", "statistics"),
+}  # fmt: skip
 
 
 def docstrings():
@@ -19,3 +27,10 @@ def docstrings():
                     text = " ".join((ast.get_docstring(node) or "").split("\n\n")[0].split())
                     found.setdefault(text, {"name": f"{file}:{node.name}", "text": text})
     return random.Random(0).sample(list(found.values()), len(found))
+
+
+def topic_of(doc):
+    """What the simulated judges answer. It goes by the file, which askless never sees."""
+    return next(
+        (topic for topic, files in TOPICS.items() if doc["name"].startswith(files)), "other"
+    )

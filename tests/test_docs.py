@@ -4,6 +4,8 @@ import os
 import re
 import shlex
 import sys
+import threading
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import ModuleType
 
@@ -11,12 +13,14 @@ import pytest
 from typer.main import get_command
 
 from askless.cli.main import app
+from examples import practice
 from tests.cli.command import askless as command
 from tests.integrations.chat_server import chat_server
 from tools import reference
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+TUTORIAL = ROOT / "docs" / "tutorial.md"
 REFRESH = os.environ.get("REFRESH_DOCS")
 # A block of Python, or a lone askless command that has its output below it.
 EXAMPLE = re.compile(
@@ -33,18 +37,32 @@ def model_server():
         yield server
 
 
-@each_page
+@contextmanager
+def practice_server():
+    with practice.Server(0) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.mark.parametrize(
+    "page",
+    [pytest.param(e, id=e.name, marks=[pytest.mark.slow] * (e == TUTORIAL)) for e in PAGES],
+)
 def test_the_examples_run_and_print_what_is_shown(
-    page, tmp_path, monkeypatch, capsys, model_server
+    page, tmp_path, monkeypatch, capsys, model_server, request
 ):
     """With REFRESH_DOCS=1, what they print replaces what is shown."""
-    monkeypatch.setenv("OPENAI_BASE_URL", model_server.url)
     monkeypatch.setenv("OPENAI_API_KEY", "-")
     monkeypatch.setenv("COLUMNS", "100")
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
+    if page == TUTORIAL:
+        request.addfinalizer((stack := ExitStack()).close)
+        model_server = stack.enter_context(practice_server())
+    monkeypatch.setenv("OPENAI_BASE_URL", model_server.url)
     if page.name == "README.md":
-        Path("papers.jsonl").write_text('{"title": "Faster tree search"}\n')
+        Path("tickets.csv").write_text("text\nWhere is the search box\n")
     monkeypatch.setitem(sys.modules, "__main__", script := ModuleType("__main__"))
 
     def run(example):
@@ -74,8 +92,8 @@ def test_the_examples_run_and_print_what_is_shown(
 
 def words(output, page):
     """With their figures, but without times, on which the widths of columns also depend."""
-    if page.name == "tutorial.md":  # Its items are the docstrings of whichever Python runs it.
-        output = re.sub(r"\d[\d,.]*", "0", output.partition("Audits (random")[0])
+    if page == TUTORIAL:  # Its items are the docstrings of whichever Python runs it.
+        output = re.sub(r"\d[\d,.]*", "0", output.splitlines()[0])
     return re.sub(r"\d[\d,.]* ?[µmn]?s\b|─+", "", output).split()
 
 

@@ -42,7 +42,16 @@ RESULTS = {"Decision", "Report", "Plan", "Prediction", "Choice", "JobResult", "B
 RESULTS |= {"Forecast", "Count"}
 """Users are given these, so only their fields matter."""
 NOT_CALLED = {*RESULTS, "Check", "Resource", "Expression", "Unknown", "Model"}
-INTERNAL_METHODS = {"start", "blocks", "headlines", "pictures", "verdict"}
+INTERNAL_METHODS = {
+    "start",
+    "blocks",
+    "headlines",
+    "pictures",
+    "verdict",
+    "lead",
+    "bill",
+    "details",
+}
 API_HEAD = """\
 # Python API
 

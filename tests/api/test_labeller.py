@@ -54,7 +54,7 @@ def test_it_keeps_its_limit_and_reports_on_each_label():
     assert len(paid) == report.checks["topic"].asked < 600
     assert {each.label: each.count for each in report.labels} == {t: labels.count(t) for t in WORDS}
     assert all(each.given != each.exact for each in report.confusions)
-    assert "2,000 labelled" in str(report) and "estimated recall" in str(report)
+    assert "Labelled 2,000 items" in str(report) and "estimated recall" in str(report)
 
 
 def test_a_protected_label_is_found_and_never_guessed():

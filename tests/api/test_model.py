@@ -93,3 +93,16 @@ def test_a_function_must_be_given_again_unless_it_is_str(tmp_path):
 def test_there_is_no_model_before_a_table():
     with pytest.raises(InputError, match="Run one first"):
         judged().model()
+
+
+def test_numbers_as_people_type_them_are_read_where_it_learned_numbers():
+    items = [{"price": price} for price in range(0, 4000, 2)]
+    dear = askless.check(lambda item: item["price"] > 1000, name="dear", cost=1)
+    rule = askless.Rule(dear, features="price", max_error=0.05, seed=0)
+    list(rule.map(items, whole=True))
+    typed = ["3234,5", "3,234.5", "3.234,5", "$3234.5", "12,5"]
+    assert rule.model().predict([{"price": each} for each in typed]) == [True] * 4 + [False]
+    with pytest.raises(askless.InputError, match=r'"price" as a number, but .3,234. is ambiguous'):
+        rule.model().predict([{"price": "3,234"}])
+    with pytest.warns(UserWarning, match="blank in the first 2 items"):
+        rule.model().predict([{"price": ""}] * 2)

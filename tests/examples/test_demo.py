@@ -3,15 +3,18 @@ import re
 from examples import demo
 
 
-def test_the_cache_and_the_stand_in_save_calls_and_the_budget_holds(monkeypatch, capsys):
-    files = ["socket.py", "email/parser.py", "math.py", "re.py"]
+def test_it_forecasts_labels_runs_again_for_nothing_and_keeps_a_model(monkeypatch, capsys):
+    words = {"socket.py": "socket", "turtle.py": "canvas", "fractions.py": "decimal", "re.py": "x"}
     docs = [
-        {"name": file, "text": f"All about {file}, part {n}"} for n in range(250) for file in files
+        {"name": file, "text": f"All about the {word}, part {n}"}
+        for n in range(400)
+        for file, word in words.items()
     ]
     monkeypatch.setattr(demo, "docstrings", lambda: docs)
     demo.main()
-    rows = re.findall(r"([\d,]+) +\$[\d.]+ +([\d.]+)%", capsys.readouterr().out)
-    plain, exact, cached, stream, whole = ((int(n.replace(",", "")), float(e)) for n, e in rows)
-    assert plain == exact == (1000, 0)
-    assert cached == (0, 0)
-    assert all(calls < 700 and wrong <= 5 for calls, wrong in (stream, whole))
+    shown = capsys.readouterr().out
+    assert "Expect about" in shown
+    assert int(re.search(r"Spent \S+ on (\d+) calls", shown)[1]) < 800
+    assert "Spent nothing. The labels are the same." in shown
+    assert re.findall(r"^ +(\w+): [A-Z]", shown, re.M) == ["network", "graphics", "numbers"]
+    assert float(re.search(r"([\d.]+)% were wrong", shown)[1]) <= 5

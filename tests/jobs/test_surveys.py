@@ -80,7 +80,7 @@ def test_find_writes_only_what_it_found_and_a_capped_search_replaces_nothing():
         ("judge in.jsonl --count --find 3", "only one of"),
         ("moods in.jsonl --find 3", "takes a rule"),
         ("moods in.jsonl --min-precision 0.9", "no min_precision"),
-        ("moods in.jsonl --workers 2", "neither --workers"),
+        ("moods in.jsonl --rejected no.jsonl", "rejects no record"),
         ("judge in.jsonl --save-model m", "needs --whole"),
     ],
 )

@@ -9,6 +9,7 @@ from rich.console import Console
 import askless
 from askless import Rule
 from askless.reports.views import duration, figure
+from tests.stand_ins.judged import judged, label, records
 
 
 def report_on(name="odd"):
@@ -25,7 +26,8 @@ def test_plain_data_holds_the_counts_and_survives_json():
     assert json.loads(json.dumps(data)) == data
     assert data["answers"] == {"true": 2, "false": 2, "unknown": 0, "failed": 1}
     assert (data["unit"], data["spent"], data["order"]) == ("price", 54, ["odd", "big"])
-    assert data["resources"]["half"] == {"fetched": 4, "failed": 1, "cost": 40, "seconds": None}
+    fetches = {"fetched": 4, "failed": 1, "cost": 40, "seconds": None, "is_feature": False}
+    assert data["resources"]["half"] == fetches
     counts = {"asked": 4, "true": 2, "false": 1, "unknown": 0, "failed": 1, "skipped": 1}
     assert data["checks"]["big"] == counts | {"decided": 3, "cost": 9, "seconds": None}
 
@@ -33,8 +35,8 @@ def test_plain_data_holds_the_counts_and_survives_json():
 def test_text_shows_the_counts_and_the_bill():
     lines = [" ".join(line.split()) for line in str(report_on()).splitlines()]
     assert lines[0] == "5 items: 2 true, 2 false, 1 failed."
-    assert lines[1] == "Spent 54, or 10.80 per item."
-    assert {"big 4 2 1 1 1 9", "resource: half 4 1 40"} <= set(lines)
+    assert lines[1] == "Spent 54 on 9 calls, or 10.80 per item."
+    assert {"big 4 2 1 1 1 9", "half (shared) 4 1 40"} <= set(lines)
 
 
 def test_a_rule_that_has_seen_nothing_claims_no_saving():
@@ -47,7 +49,7 @@ def test_one_check_has_no_order_to_speak_of():
     rule = Rule(askless.check(bool, cost=0.0003))
     list(rule.map(range(2000)))
     text = str(rule.report())
-    assert "Spent 0.60, or 0.30 per 1,000 items." in text
+    assert "Spent 0.60 on 2,000 calls, or 0.30 per 1,000 items." in text
     assert "saving" not in text and "order" not in text
 
 
@@ -69,6 +71,18 @@ def test_mistakes_stand_beside_a_saving_under_a_budget():
     assert f"the saving is {report.estimated_saving:.2f}×" in before_the_table
     assert f"At most {report.budget.mistakes_bound} of 3,000 answers" in before_the_table
     assert list(report.headlines())[-2:] == ["Estimated saving", "Wrong answers, at most"]
+
+
+def test_every_kind_of_question_leads_with_the_answer_the_bill_the_saving_and_the_promise():
+    items = records(1500)
+    rule = judged("title", max_error=None, min_recall=0.9, min_precision=0.8, max_spend=1000)
+    labeller = askless.Labeller(askless.resource(label, cost=1), features="title", max_error=0.1)
+    for decider, answer in (rule, "1,500 items"), (labeller, "Labelled 1,500"):
+        list(decider.map(items, whole=True))
+        lines = [*decider.report().blocks()]
+        assert all(map(str.startswith, lines, [answer, "Spent", "Asking about every", "At most"]))
+        assert "stand-in" not in str(decider.report())
+    assert "precision is at least 80%, and recall is at least 90%" in [*rule.report().lead()][3]
 
 
 def test_html_escapes_names():

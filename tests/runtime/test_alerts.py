@@ -44,7 +44,7 @@ def test_when_every_call_fails_it_warns_at_once_and_sets_their_cost_apart():
     with pytest.warns(FailureWarning, match='5 calls of "judge".*401'):
         list(rule.map(range(5)))
     assert rule.report().assumed_for_failures == rule.report().spent == 1.25
-    assert "1.25 is the price of failed calls" in str(rule.report())
+    assert "1.25 for failed calls" in str(rule.report())
 
 
 @pytest.mark.parametrize("column", [np.array, pd.Series, pl.Series, pa.array])

@@ -75,7 +75,7 @@ def test_decisions_and_the_report_tell_shortcuts_from_answers_that_were_bought()
     assert [each.item for each in decisions] == ITEMS
     assert sorted(asked) == [each.item["id"] for each in decisions if each.exact]
     assert rule.report().items == SIZE
-    assert f"{SIZE - len(asked)} of {SIZE} answers were shortcuts" in str(rule.report())
+    assert f"{SIZE - len(asked)} answers took a shortcut" in str(rule.report())
 
 
 @pytest.mark.parametrize(("size", "max_error"), [(SIZE, None), (50, 0.1), (0, 0.1)])

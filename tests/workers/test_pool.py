@@ -124,11 +124,11 @@ def test_only_delivered_answers_earn_budget(terms, tmp_path):
 
 
 def test_the_report_says_that_each_stream_has_its_own_confidence():
-    rule = both(max_error=0.04)
+    rule = both(max_error=0.2)
     rule((True, True))
-    Crew(rule).answers(pairs(9))
-    assert (rule.report().budget.answers, rule.report().budget.streams) == (10, 2)
-    assert "2 streams" in str(rule.report())
+    Crew(rule).answers(pairs(3000))
+    assert (rule.report().budget.answers, rule.report().budget.streams) == (3001, 2)
+    assert "for each of 2 runs" in str(rule.report())
 
 
 @pytest.mark.parametrize("deaths", [(), (0,), (3, 4, 9)])

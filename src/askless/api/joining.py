@@ -16,7 +16,7 @@ from askless.reports.forecast import EVERYTHING, Forecast, Option
 from askless.reports.joins import JoinReport
 from askless.runtime.checks import Check, Resource
 from askless.runtime.costs.counters import with_spending
-from askless.runtime.features import Feature, field_of, listed_features
+from askless.runtime.features import Feature, field_of, is_blank, listed_features
 from askless.runtime.items import MAX_ITEMS
 from askless.stats.sample import Floats
 from askless.store.results import Spending
@@ -145,7 +145,7 @@ class Join:
         values = []
         for name, rows in zip(names, lists, strict=False):
             values += (own := [name(e) if callable(name) else field_of(e, name) for e in rows])
-            if isinstance(name, str) and all(each is None for each in own):
+            if isinstance(name, str) and all(map(is_blank, own)):
                 fields = rows[0].keys() if hasattr(rows[0], "keys") else ()
                 hint = suggest(name, map(str, fields)) if fields else "For texts, give on=str."
                 raise InputError(f'on names "{name}", which a list has no values for. {hint}')

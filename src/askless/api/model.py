@@ -11,19 +11,21 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from askless.api.running import is_frame, table_of
-from askless.errors import InputError, suggest
+from askless.errors import InputError, suggest, warn
 from askless.files.saved import read_saved, write_saved
+from askless.files.sheets.numerals import is_typed_number, parse_numeral
 from askless.logic.outcomes import FALSE, TRUE, Outcomes
 from askless.logic.status import Status
 from askless.reports.views import Block, Grid, View
 from askless.reports.wording import counted, label_cell, label_text
 from askless.runtime.checks import Resource
 from askless.runtime.engine import Engine
-from askless.runtime.features import Feature, field_of, listed_features, whole_item
+from askless.runtime.features import Feature, field_of, is_blank, listed_features, whole_item
 from askless.stand_ins.calibration import Calibration
 from askless.stand_ins.classifier import Classifier
 from askless.stand_ins.encoding import Encoder
 from askless.stand_ins.features import extract_all
+from askless.stand_ins.hashing import name_hash
 from askless.stand_ins.model import Linear
 from askless.stand_ins.saved import SavedClassifier, SavedScales
 from askless.tables.goals.exporting import Exported
@@ -31,6 +33,7 @@ from askless.tables.goals.exporting import Exported
 Function = Callable[[Any], Any] | Resource
 
 _CHUNK = 512
+_FEWEST_NUMBERS = 32  # A field of texts may have a few that are numerals.
 _MOST_LABELS_SHOWN = 20
 _BUILT_IN: dict[str, Function] = {"str": str, "item": whole_item}
 
@@ -100,7 +103,7 @@ class Model(View):
         )
         yield f"A model of {saved.question}, learned from {learned}. It reads: {features}."
         if self.agreement is None:
-            yield "Its agreement has not been measured. A whole table does that."
+            yield "Its agreement has not been measured, for want of a table's random sample."
         else:
             sample = counted(self.tested, "random item")
             yield f"It agreed on {self.agreement:.1%} of {sample} that it never learned from."
@@ -122,16 +125,26 @@ class Model(View):
     def _columns(self, items: list[Any], is_first: bool) -> dict[str, Sequence[object]]:
         names = [*self._saved.fields, *self._saved.computed]
         if len(names) == 1 and not self._functions and {*map(type, items)} <= {str, NoneType}:
-            return {names[0]: items}
+            return {names[0]: self._as_learned(names[0], items)}
         columns: dict[str, Sequence[object]] = {}
         for name in names:
             if function := self._functions.get(name):
                 columns[name] = _computed(function, items)
                 continue
             columns[name] = [field_of(item, name) for item in items]
-            if is_first and all(each is None for each in columns[name]):
+            if is_first and all(map(is_blank, columns[name])):
                 self._require(name, items)
+            columns[name] = self._as_learned(name, columns[name])
         return columns
+
+    def _as_learned(self, name: str, values: Sequence[object]) -> Sequence[object]:
+        """In a field of numbers, text such as `1.234,5 €` is one too."""
+        if len(self._saved.scales.quantiles.get(name_hash(f"/{name}"), ())) < _FEWEST_NUMBERS:
+            return values
+        try:
+            return [parse_numeral(e).value if is_typed_number(e) else e for e in values]
+        except InputError as error:
+            raise InputError(f'The model reads "{name}" as a number, but {error}') from None
 
     def _require(self, name: str, items: list[Any]) -> None:
         """A field may be missing from some items, but a model that reads nothing would mislead."""
@@ -145,6 +158,8 @@ class Model(View):
             raise InputError(
                 f'The model reads the field "{name}", which is missing. {suggest(name, present)}'
             )
+        if len(items) > 1:
+            warn(f'The model reads "{name}", which is blank in the first {len(items):,} items.')
 
 
 def load_model(

@@ -52,7 +52,11 @@ def report_on(engine: Engine, job: list[LedgerSummary] | None = None) -> Report:
             )
         else:
             resources[name] = ResourceReport(
-                fetched=counted.asked, failed=counted.failed, cost=cost, seconds=seconds
+                fetched=counted.asked,
+                failed=counted.failed,
+                cost=cost,
+                seconds=seconds,
+                is_feature=unit >= program.rule_units,
             )
 
     totals = [each.labels for stream in ledgers for each in stream if each.labels]

@@ -48,7 +48,7 @@ def ask(
     ] = False,
     **options: Any,
 ) -> None:
-    """Put a question about each record to an LLM. Keep those that get a yes, or label them all.
+    """Filter, label or count records with a question to an LLM.
 
     The answers are exact, unless you set an error budget such as --max-error. What is bought is
     kept in .askless-cache.db, or in --cache, and is never bought again.

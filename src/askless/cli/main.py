@@ -2,9 +2,12 @@
 
 import io
 import sys
-from typing import Annotated, NoReturn
+from collections.abc import Sequence
+from itertools import chain
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from askless.cli.ask import ask
 from askless.cli.cache import cache
@@ -23,24 +26,38 @@ from askless.errors import InputError, SpendingCapError
 from askless.jobs.warnings import show_warnings_plainly
 from askless.redaction import redact_urls
 
+_GROUPS: dict[str, Sequence[Any]] = {
+    "Start here": [ask],
+    "Go further": [run, join, predict, cache],
+    "Order several checks, before you spend": [record, plan, replay, next],
+    "Learn from labelled rows": [learn, tradeoff],
+}
+_EXAMPLE = """\b
+For example:
+  askless ask "What is this ticket about? {text}" tickets.csv \\
+      --model gpt-4o-mini --choices billing,bug,other --max-error 0.05"""
+
+
+class _Grouped(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, functions in _GROUPS.items():
+            commands = {each.__name__: self.commands[each.__name__] for each in functions}
+            rows = [(f"{name:8}", each.get_short_help_str(200)) for name, each in commands.items()]
+            with formatter.section(title):
+                formatter.write_dl(rows)
+
+
 app = typer.Typer(
+    cls=_Grouped,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
+    epilog=_EXAMPLE,
 )
-app.command()(ask)
-app.command()(run)
-app.command()(join)
-app.command()(predict)
-app.command()(next)
-app.command()(cache)
-app.command()(record)
-app.command()(plan)
-app.command()(replay)
-app.command()(learn)
-app.command()(tradeoff)
+for command in chain.from_iterable(_GROUPS.values()):
+    app.command()(command)
 
 
 def _show_version(asked: bool) -> None:
@@ -58,7 +75,7 @@ def _askless(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Same answers, fewer questions: evaluate a rule over costly checks at least cost."""
+    """Same answers, fewer questions: put a costly question to many records, for less."""
 
 
 def main() -> None:

@@ -33,7 +33,7 @@ def predict(
     quoting: Quoting = None,
     sheet: Sheet = None,
 ) -> None:
-    """Add a saved model's label to each record, and the chance that it is right.
+    """Label records with a saved model, and no judge.
 
     Nothing is called, and no guarantee covers these answers.
     """

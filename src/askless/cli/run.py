@@ -41,8 +41,6 @@ from askless.jobs.observer import JobObserver, Progress
 from askless.jobs.outputs.destinations import Destination, Destinations
 from askless.reports.forecast import Forecast
 from askless.reports.progress import live_status
-from askless.reports.views import duration
-from askless.reports.wording import money
 from askless.runtime.alerts import FailureWarning
 
 
@@ -152,7 +150,7 @@ def run(
     quoting: Quoting = None,
     sheet: Sheet = None,
 ) -> None:
-    """Keep the records for which a rule is true, or add a labeller's label to each.
+    """Filter or label records with a rule or a labeller from Python.
 
     The answers are exact, unless you set an error budget with --max-error, --min-precision or
     --min-recall. A report of what was asked and spent goes to standard error.
@@ -247,11 +245,7 @@ def _show_survey(
         stdout.write(
             f"{to_json(result.to_dict()) if as_json else result}\n".encode(errors="replace")
         )
-    say(
-        f"Spent {money(report.spent)}."
-        if report.unit == "price"
-        else f"It took {duration(report.spent)}."
-    )
+    say(report.bill())
     if page:
         figures = [result.figure()] if isinstance(result, Forecast) else []
         write_page(page, "run", "", [report if result is None else result], figures)

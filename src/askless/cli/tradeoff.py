@@ -62,7 +62,7 @@ def tradeoff(
     quoting: Quoting = None,
     sheet: Sheet = None,
 ) -> None:
-    """Measure what more labels and more time would buy, for several learners."""
+    """Measure what more labels and more time would buy."""
     context.with_resource(reading_tables(encoding, quoting, sheet))
     check_drawings(plot=plot, report=report)
     if table and label and not talk:

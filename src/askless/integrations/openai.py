@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 __all__ = ["ReplyError", "embed", "judge", "label", "score"]
 
 _LARGEST_ROUND = 1_000_000
+_QUEUED_OVERRUN = 4
 _NEVER_REASON = re.compile(r"(ft:)?gpt-[34]")
 
 
@@ -196,7 +197,8 @@ def _question(
         if not cache:
             raise InputError("batch_api keeps what it submits in the cache. Drop cache=False.")
         ask.queue = BatchApi(client, ask)
-        # A slow start would take days, so it is kept for the models that may need one.
-        ask.may_overrun &= not _NEVER_REASON.match(model)
+        # A round commits much at once, and a slow start takes days, so both extremes are avoided.
+        is_bounded = ask.overrun == 1 or _NEVER_REASON.match(model)
+        ask.overrun = _QUEUED_OVERRUN if is_bounded else ask.overrun
     options = ask.options(name, version, cache, [ask.system, form.wanted])
     return ask, _LARGEST_ROUND if batch_api else None, options

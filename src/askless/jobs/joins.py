@@ -8,13 +8,13 @@ from typing import Any, BinaryIO
 
 from askless.api.inner import Inner
 from askless.api.rule import Rule
-from askless.errors import InputError
 from askless.files.options import ReadOptions
 from askless.files.records.readers import read_records
 from askless.files.records.sources import Fields
 from askless.files.records.writers import layout_for, output_format, write_records
-from askless.jobs.quotes import Quote
+from askless.jobs.quotes import Quote, fitting
 from askless.runtime.items import right_names
+from askless.runtime.services import UNBOUNDED
 from askless.tables.joins.candidates import FIRST_WIDTH
 
 _PRICED = 200  # pairs
@@ -61,18 +61,11 @@ def quote_join(rule: Rule[Any], left: Side, right: Side, *, all_pairs: bool) -> 
     """For about as many candidates as there are at first. Refuses a prompt that fits no pair."""
     question = Inner(rule).program.units[0]
     pairs = [{"left": a, "right": b} for a, b in zip(left.rows[:_PRICED], right.rows, strict=False)]
-    prices, faults = [], []
-    for pair in pairs:
-        try:
-            if question.key:
-                question.key(pair)
-            prices.append(question.price_of(pair) if question.price_of else 0.0)
-        except InputError as error:
-            faults.append(error)
-    if faults and not prices:
-        raise faults[0]
+    prices = fitting(question.price_of, pairs) if question.price_of else []
+    if question.key and not prices:
+        fitting(question.key, pairs)
     sides = 1 if left is right else 2
     calls = len(left.rows) * len(right.rows) * sides // 2
     if not all_pairs:
         calls = min(calls, FIRST_WIDTH * (len(left.rows) + len(right.rows)) * sides // 2)
-    return Quote(calls, calls * fmean(prices or [0]), question.service.may_overrun, False)
+    return Quote(calls, calls * fmean(prices or [0]), question.service.overrun == UNBOUNDED, False)

@@ -46,8 +46,7 @@ class Workers:
         self._pool: WorkerPool[list[Any]] | None = None
 
     def state(self) -> State:
-        assert self._pool is not None
-        return self._pool.state()
+        return (self._pool or self._rule).state()
 
     def run(self, tasks: Sequence[Task], progress: Progress) -> None:
         runner = self._runner
@@ -67,8 +66,11 @@ class Workers:
         runner, concurrency = self._runner, self._runner.setup.decider.concurrency
         start = partial(WorkerProcess, Assignment(self._source, runner.setup, _do_task))
         crew = PoolCrew(self._rule, self._count, start, PIPE_ERRORS, concurrency, can_top_up=True)
-        with closing(crew), working_with(self._rule.rule, crew):
-            runner.write(runner.decide(tasks), progress)
+        try:
+            with closing(crew), working_with(self._rule.rule, crew):
+                runner.write(runner.decide(tasks), progress)
+        except WorkersLostError as error:
+            raise InputError(str(error)) from error
 
     def _can_take_shards(self, tasks: Sequence[Task]) -> bool:
         """It spares the job's own process all reading and writing, if the shards divide evenly.

@@ -1,17 +1,18 @@
 """What a job's one question would cost on all its records, worked out before any call."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from askless.api.decider import Decider
 from askless.api.inner import Inner
-from askless.errors import InputError
+from askless.errors import InputError, warn
 from askless.files.options import ReadOptions
 from askless.files.records.sources import Fields
 from askless.jobs.inputs.shards import Shard, find_shards
 from askless.runtime.cache import ResultCache
+from askless.runtime.services import UNBOUNDED
 
 _GLANCE = 50  # records of each shard
 
@@ -35,9 +36,12 @@ def quote(
     if any(shard.is_stream for shard in shards):
         return None
     for shard in shards:
-        faults = [_fault(question.key, item) for item in islice(_items(shard), _GLANCE)]
-        if faults and all(faults):
-            raise InputError(f"{shard}: {faults[0]}")
+        try:
+            keys = fitting(question.key, islice(_items(shard), _GLANCE))
+        except InputError as error:
+            raise InputError(f"{shard}: {error}") from None
+        if len(keys) > 1 and keys.count(keys[0]) == len(keys):
+            warn(f"{shard}: its first records all give the same prompt. Are its columns blank?")
     if not (in_full and question.price_of):
         return None
     results, prices = ResultCache(cache, program), dict[bytes, float]()
@@ -49,7 +53,7 @@ def quote(
     return Quote(
         len(prices),
         sum(prices.values()),
-        question.service.may_overrun,
+        question.service.overrun == UNBOUNDED,
         is_pending,
     )
 
@@ -58,9 +62,14 @@ def _items(shard: Shard) -> Iterator[Fields]:
     return (record.fields for record in shard.open().records if not record.unread)
 
 
-def _fault(key: Callable[[Fields], object], item: Fields) -> InputError | None:
-    try:
-        key(item)
-    except InputError as error:
-        return error
-    return None
+def fitting(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    """Its results for those of some items that fit a prompt. It is an error if none does."""
+    results, faults = [], []
+    for item in items:
+        try:
+            results.append(function(item))
+        except InputError as error:
+            faults.append(error)
+    if faults and not results:
+        raise faults[0]
+    return results

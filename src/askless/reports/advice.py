@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 _CAUSES = {
-    "size": "The table is too small to save on: its limits allow too few mistakes for an audit.",
+    "size": "The table is too small to save on: its limits allow too few mistakes to check for.",
     "noise": (
-        "Noise limited the saving: about {noise:.1%} of even the surest predictions were wrong. "
-        "The judge may be inconsistent, or depend on something that the features lack."
+        "About {noise:.1%} of even the surest predictions were wrong. The judge may be "
+        "inconsistent, or see more than the features."
     ),
     "one-sided limit": (
         "Most calls confirmed answers that no limit lets it predict. Give min_precision and "
@@ -17,9 +17,9 @@ _CAUSES = {
         "Protecting the rarer answer limited the saving. To say how much of it may be lost, "
         "give min_recall."
     ),
-    "failures": "Failed calls limited the saving, since an audit that fails counts as a mistake.",
+    "failures": "Failed calls limited the saving, since a failed spot check counts as a mistake.",
     "feature prices": "The features cost more than they saved, so it stopped buying them.",
-    "audits": "Most calls were audits, whose number hardly grows with the table.",
+    "audits": "Most calls were spot checks, whose number hardly grows with the table.",
     "doubt": "Most calls went on items that it was unsure of. Better features would save more.",
 }
 

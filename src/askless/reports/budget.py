@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SOURCES = {
-    "stand-in": "the stand-in, a model that learns from the paid answers",
-    "early stop": "stopping early, where further checks rarely change the answer",
+    "stand-in": "predicted by a small model that learned from the paid answers",
+    "early stop": "given ahead of checks that rarely change the answer",
 }
 
 
@@ -61,43 +61,30 @@ class BudgetReport:
         return f"{self.mistakes_bound / max(self.answers, 1):.2%}"
 
     @property
-    def _terms(self) -> str:
-        """What the user allowed."""
-        terms = {
-            "at most {} wrong": self.max_error,
-            "precision at least {}": self.min_precision or None,
-            "recall at least {}": self.min_recall or None,
-        }
-        terms |= {
-            f"recall of {_braced(label)} at least {{}}": share
-            for label, share in (self.recalls or {}).items()
-        }
-        stated = ((text, share) for text, share in terms.items() if share is not None)
-        allowed = ", ".join(text.format(f"{100 * share:g}%") for text, share in stated)
-        return allowed + ", and at most half the count of the rarer answer" * self.protects_rarer
+    def _floors(self) -> list[str]:
+        """What the user asked of precision and recall."""
+        shares = {"precision": self.min_precision, "recall": self.min_recall}
+        shares |= {f"the recall of {name}": each for name, each in (self.recalls or {}).items()}
+        return [f"{name} is at least {100 * each:g}%" for name, each in shares.items() if each]
 
     def verdict(self, given: int) -> str:
-        """The mistakes, to stand beside any saving. Earlier runs may have `given` more answers."""
+        """The promise, to stand beside any saving. Earlier runs may have `given` more answers."""
         scope = " in this run" * (given > self.answers)
         if not self.shortcuts:
             return f"Every answer{scope} is exact."
-        each = " for each stream" * (self.streams > 1)
-        return (
-            f"At most {self.mistakes_bound:,} of {counted(self.answers, 'answer')}{scope} "
-            f"({self.wrong_share}) are wrong, with {100 * self.confidence:g}% confidence{each}."
-        )
+        answers = f"{self.mistakes_bound:,} of {counted(self.answers, 'answer')}{scope}"
+        *first, last = f"At most {answers} ({self.wrong_share}) are wrong", *self._floors
+        each = f" for each of {self.streams} runs" * (self.streams > 1)
+        claims = f"{', '.join(first)}, and {last}" if first else last
+        return f"{claims}, with {100 * self.confidence:g}% confidence{each}."
 
     def blocks(self) -> Iterator[Block]:
         """How the budget was used."""
-        each = f", in each of {self.streams} streams (runs, tables, or parts of one)" * (
-            self.streams > 1
-        )
-        yield f"Error budget: {self._terms}{each}."
         if self.shortcuts:
             yield from self._shortcuts()
         if self.advice:
             yield from self.advice.blocks()
-        elif self.audit_rate is None:
+        elif self.audit_rate is None and not self.shortcuts:
             yield "For now every item is asked in full, until a shortcut is safe and saves enough."
         elif "stand-in" not in self.shortcuts_by_kind and self.skipping:
             yield f"Shortcuts now skip {abridged(self.skipping)}."
@@ -112,24 +99,13 @@ class BudgetReport:
         return canvas
 
     def _shortcuts(self) -> Iterator[str]:
-        yield (
-            f"{self.shortcuts:,} of {self.answers:,} answers were shortcuts: predicted, not asked "
-            f"in full. That saved about {counted(self.calls_saved, 'call')}."
-        )
         for kind, count in self.shortcuts_by_kind.items():
-            share = "They" if count == self.shortcuts else f"{count:,}"
-            yield f"{share} came from {_SOURCES.get(kind, kind)}."
+            yield f"{counted(count, 'answer')} took a shortcut, {_SOURCES.get(kind, kind)}."
         if self.audits:
             yield (
-                f"Audits (random spot checks) tested {counted(self.audits, 'more prediction')}, "
+                f"Random spot checks tested {self.audits:,} more predictions, "
                 f"and corrected {self.catches:,}."
             )
-        if self.shortcuts and self.recalls is None:
-            yield (
-                f"At most {self.wrong_true_bound:,} answers are wrongly true, and "
-                f"at most {self.wrong_false_bound:,} wrongly false."
-            )
-
-
-def _braced(text: str) -> str:
-    return text.replace("{", "{{").replace("}", "}}")
+        sides = self.wrong_true_bound, self.wrong_false_bound
+        if self.recalls is None and min(sides) < self.mistakes_bound:
+            yield f"At most {sides[0]:,} answers are wrongly true, and {sides[1]:,} wrongly false."

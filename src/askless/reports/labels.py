@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from askless.reports.pictures import Bar, Bars
 from askless.reports.views import Block, Grid
 from askless.reports.wording import label_text
 
-_MOST_ROWS, _MOST_CONFUSIONS = 30, 5
+_MOST_ROWS, _MOST_CONFUSIONS = 30, 3
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,12 @@ def summarise(
     return labels, [Confusion(*pair, count) for pair, count in confused.most_common()]
 
 
+def label_bars(labels: list[LabelReport]) -> Bars:
+    most = labels[0].count
+    bars = [Bar(label_text(e.label), e.count / most, f"{e.count:,}") for e in labels[:_MOST_ROWS]]
+    return Bars("The labels", "How many items have each of the commonest.", bars)
+
+
 def label_blocks(
     labels: list[LabelReport], confusions: list[Confusion], *, are_exact: bool
 ) -> Iterator[Block]:
@@ -56,7 +63,7 @@ def label_blocks(
         yield f"{len(labels) - len(shown):,} more labels are not shown."
     if confusions:
         commonest = (
-            f"{label_text(each.exact)} as {label_text(each.given)} (about {each.count:,})"
+            f"{label_text(each.exact)} as {label_text(each.given)} ({each.count:,})"
             for each in confusions[:_MOST_CONFUSIONS]
         )
-        yield f"The commonest mistakes were to label {'; '.join(commonest)}."
+        yield f"Likely mislabelled: {'; '.join(commonest)}."

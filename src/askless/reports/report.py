@@ -6,7 +6,7 @@ from typing import Literal
 
 from askless.reports.budget import BudgetReport
 from askless.reports.joins import JoinReport
-from askless.reports.labels import Confusion, LabelReport, label_blocks
+from askless.reports.labels import Confusion, LabelReport, label_bars, label_blocks
 from askless.reports.pictures import Picture, funnel, spending
 from askless.reports.views import Block, Grid, View, duration, times
 from askless.reports.wording import Lot, counted, is_even, money
@@ -14,6 +14,9 @@ from askless.reports.wording import Lot, counted, is_even, money
 _MAX_ROWS = 60
 _WIDE_RANGE = 1.1  # A narrower range adds nothing to the estimate.
 _NOTABLE_SHARE = 0.01
+_FOR_LABELS = {"true": "labelled", "check": "question"}
+_FOR_JOINS = {"true": "matching", "false": "not", "item": "candidate"}
+_OWN_WORK = "stand-in"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +42,8 @@ class ResourceReport:
     failed: int
     cost: float
     seconds: float | None = None
+    is_feature: bool = False
+    """Whether only the stand-in needs it."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -84,40 +89,52 @@ class Report(View):
     """For the latest join, whose items are pairs."""
 
     def blocks(self) -> Iterator[Block]:
-        if self.undecided:
-            yield (
-                f"The spending cap of {self._cost(self.max_spend or 0)} was reached, and left "
-                f"{counted(self.undecided, 'item')} undecided."
-            )
-        if not self.items:
-            yield "No items have been decided yet."
-        else:
-            unknown = self.answers["unknown"] - self.undecided
-            kinds = self.answers | {"unknown": unknown, "undecided": self.undecided}
-            answers = ", ".join(f"{n:,} {self._word(kind)}" for kind, n in kinds.items() if n)
-            yield f"{counted(self.items, 'item')}: {answers}."
-        yield from self._bill()
-        yield from self._saving()
-        if self.budget:
-            yield self.budget.verdict(self.answers["true"] + self.answers["false"])
+        yield from self.lead()
+        yield from self._notes_on_bill()
         if self.join:
             yield from self.join.blocks()
         if self.labels:
             are_exact = not (self.budget and self.budget.shortcuts)
             yield from label_blocks(self.labels, self.confusions, are_exact=are_exact)
-        yield from self._table()
+        if len(self._units) > 1:
+            yield from self._table()
         if self.budget:
             yield from self.budget.blocks()
         if self.feature_failures:
             yield (
                 f"The features could not be read for {counted(self.feature_failures, 'item')}, "
-                "so the stand-in did not answer those. Decision.errors has the cause."
+                "so those were asked in full. Decision.errors has the cause."
             )
+
+    def lead(self) -> Iterator[str]:
+        """The answer, the bill, the saving and the promise."""
+        if self.undecided:
+            yield (
+                f"The spending cap of {self._cost(self.max_spend or 0)} was reached, and left "
+                f"{counted(self.undecided, self._word('item'))} undecided."
+            )
+        yield self._answer()
+        if self.items or self.spent:
+            yield self.bill()
+        yield from self._saving()
+        if self.budget:
+            yield self.budget.verdict(self.answers["true"] + self.answers["false"])
+
+    def bill(self) -> str:
+        each, calls = self.spent / max(self.items, 1), sum(e.asked for e in self.checks.values())
+        if self._is_timed:
+            rate = f", or {duration(each)} per item" * (self.items > 1)
+            return f"{counted(calls, 'call')} took {duration(self.spent)}{rate}."
+        if not self._paid:
+            return "Spent nothing."
+        lot, paid = Lot.suiting(each), (e.asked for e in self.checks.values() if not e.seconds)
+        on = f" on {counted(calls, 'call')}" if (calls := sum(paid)) else ""
+        return f"Spent {money(self.spent)}{on}{f', or {lot.cost(each)} {lot}' * (self.items > 1)}."
 
     def headlines(self) -> dict[str, str]:
         figures = {"Undecided at the cap": f"{self.undecided:,}"} if self.undecided else {}
         figures |= {
-            "Items": f"{self.items:,}",
+            f"{self._word('item').title()}s": f"{self.items:,}",
             self._word("true").title(): f"{self.answers['true']:,}",
         }
         if self.answers["failed"]:
@@ -126,12 +143,14 @@ class Report(View):
         if self.max_spend is not None:
             figures["Spending cap"] = self._cost(self.max_spend)
         if (saving := self._shown_saving) and not is_even(saving):
-            figures["Estimated saving"] = times(saving)
+            figures["Saving" if len(self.checks) == 1 else "Estimated saving"] = times(saving)
         if self.budget:
             figures["Wrong answers, at most"] = self.budget.wrong_share
         return figures
 
     def pictures(self) -> Iterator[Picture]:
+        if self.labels:
+            yield label_bars(self.labels)
         if len(self._units) > 1:
             yield spending({name: unit.cost for name, unit in self._units.items()})
         if len(self.checks) > 1:
@@ -145,12 +164,18 @@ class Report(View):
     def baseline(self) -> str:
         """What savings are measured against."""
         if len(self.checks) == 1:
-            return "asking every item"
+            return f"asking about every {self._word('item')}"
         return "asking in the order written"
 
     @property
     def _units(self) -> dict[str, CheckReport | ResourceReport]:
-        return {**self.checks, **self.resources}
+        """Features that cost next to nothing are left out."""
+        shown = {
+            "askless's own learning" if name == _OWN_WORK else name: each
+            for name, each in self.resources.items()
+            if not each.is_feature or each.failed or each.cost > _NOTABLE_SHARE * self.spent
+        }
+        return {**self.checks, **shown}
 
     @property
     def _is_timed(self) -> bool:
@@ -159,7 +184,8 @@ class Report(View):
     @property
     def _paid(self) -> float:
         """What was spent in money, leaving out the worth of time."""
-        priced = (unit.cost for unit in self._units.values() if unit.seconds is None)
+        units: dict[str, CheckReport | ResourceReport] = {**self.checks, **self.resources}
+        priced = (unit.cost for unit in units.values() if unit.seconds is None)
         return sum(priced) + self.spent_on_earlier_versions
 
     @property
@@ -168,22 +194,34 @@ class Report(View):
         return self.estimated_saving if self._paid or self._is_timed else None
 
     def _word(self, word: str) -> str:
-        """As it should read for a labeller."""
+        """As it should read for a labeller, or for a join."""
+        words = _FOR_JOINS if self.join else {} if self.labels is None else _FOR_LABELS
+        return words.get(word, word)
+
+    def _answer(self) -> str:
+        items = counted(self.items, self._word("item"))
+        if not self.items:
+            return "No items have been decided yet."
+        if self.labels and self.answers["true"] == self.items:
+            return f"Labelled {items}, with {counted(len(self.labels), 'label')}."
+        unknown = self.answers["unknown"] - self.undecided
+        kinds = self.answers | {"unknown": unknown, "undecided": self.undecided}
         return (
-            word
-            if self.labels is None
-            else {"true": "labelled", "check": "question"}.get(word, word)
+            f"{items}: {', '.join(f'{n:,} {self._word(kind)}' for kind, n in kinds.items() if n)}."
         )
 
-    def _bill(self) -> Iterator[str]:
-        if self.items or self.spent:
-            yield from self._spent()
-        if self.assumed_for_failures:
-            assumed = self._cost(self.assumed_for_failures)
-            yield f"Of that, {assumed} is the price of failed calls, which may not be billed."
-        if self.spent_on_earlier_versions:
-            earlier = self._cost(self.spent_on_earlier_versions)
-            yield f"Of that, {earlier} went on checks that have since been changed or removed."
+    def _notes_on_bill(self) -> Iterator[str]:
+        least, for_time = _NOTABLE_SHARE * self.spent, self.spent - self._paid - self.spent_aside
+        has_money = bool(self._paid) and not self._is_timed
+        parts = {
+            "embeddings or other features": self.spent_aside * (self.spent_aside >= least),
+            "this machine's time": for_time * (has_money and for_time >= least),
+            "failed calls, which may not be billed": self.assumed_for_failures,
+            "checks that have since been changed or removed": self.spent_on_earlier_versions,
+        }
+        for what, cost in parts.items():
+            if cost:
+                yield f"The bill includes {self._cost(cost)} for {what}."
         if self.spent_before_resuming:
             yield f"Earlier starts of this job spent {self._cost(self.spent_before_resuming)} more."
         if self.max_spend is not None and not self.undecided:
@@ -193,28 +231,11 @@ class Report(View):
             saved = self._cost(self.cache_saved)
             yield f"The cache gave {counted(self.cache_hits, 'result')}, which saved {saved}."
 
-    def _spent(self) -> Iterator[str]:
-        each = self.spent / max(self.items, 1)
-        if self._is_timed:
-            yield f"The checks took {duration(self.spent)}, or {duration(each)} per item."
-        elif not self._paid:
-            yield "Spent nothing."
-        else:
-            lot = Lot.suiting(each)
-            rate = f", or {lot.cost(each)} {lot}" if self.items > 1 else ""
-            yield f"Spent {money(self.spent)}{rate}."
-            if self.spent_aside >= _NOTABLE_SHARE * self.spent:
-                yield f"Of that, {money(self.spent_aside)} went on embeddings or other features."
-            if (
-                for_time := self.spent - self._paid - self.spent_aside
-            ) >= _NOTABLE_SHARE * self.spent:
-                seconds = duration(sum(unit.seconds or 0 for unit in self._units.values()))
-                yield f"Of that, {money(for_time)} is {seconds} of computing, at price_per_second."
-
     def _saving(self) -> Iterator[str]:
         if not (saving := self._shown_saving):
             return
-        other_way = self.baseline.capitalize()
+        other_way = f"Even with the cache, {self.baseline}" if self.cache_hits else self.baseline
+        other_way = other_way.capitalize()
         if is_even(saving):
             if len(self.checks) > 1:
                 yield f"{other_way} would cost about the same."
@@ -240,10 +261,11 @@ class Report(View):
             for name in self.order
             if name in shown and (check := self.checks[name])
         ]
-        for name, resource in self.resources.items():
-            cells = {"asked": f"{resource.fetched:,}", "failed": f"{resource.failed:,}"}
-            figures = (cells.get(count, "") for count in counts)
-            rows.append([f"resource: {name}", *figures, self._cost_of(resource)])
+        for name, each in self._units.items():
+            if isinstance(each, ResourceReport):
+                cells = {"asked": f"{each.fetched:,}", "failed": f"{each.failed:,}"}
+                name += " (shared)" * (not each.is_feature)
+                rows.append([name, *(cells.get(e, "") for e in counts), self._cost_of(each)])
         title = "checks, in order" if len(self.checks) > 1 else self._word("check")
         yield Grid([title, *counts[:-1], "not asked", "time" if self._is_timed else "cost"], rows)
         if len(dearest) > len(shown):

@@ -6,6 +6,7 @@ import io
 import math
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from askless.reports.wording import label_cell
@@ -31,6 +32,10 @@ class View:
 
     def blocks(self) -> Iterator[Block]:
         raise NotImplementedError
+
+    def lead(self) -> Iterator[str]:
+        """Its first blocks, which a page has above its pictures."""
+        return iter(())
 
     def headlines(self) -> dict[str, str]:
         """The few figures that a page leads with."""
@@ -75,6 +80,10 @@ class View:
 
     def _repr_html_(self) -> str:
         return "\n".join(map(_html, self.blocks()))
+
+    def details(self) -> str:
+        """As HTML, all that follows the lead."""
+        return "\n".join(map(_html, islice(self.blocks(), len([*self.lead()]), None)))
 
 
 def visible(text: str) -> str:

@@ -118,8 +118,9 @@ class ResultCache:
     def _mind_submissions(self) -> None:
         """They are paid for, and only the judge that made them can collect them."""
         units, own = self._program.units, Counter[str]()
+        waiting = Counter(each.function for each in self.store.submissions.all())
         for unit, number in self._numbers.items():
-            own[units[unit].name] = len(self.store.submissions.of(number))
+            own[units[unit].name] = waiting[number]
             if own[units[unit].name] and not units[unit].service.queue:
                 raise InputError(
                     f'"{units[unit].name}" has a batch waiting to be collected, and would buy it '
@@ -210,7 +211,7 @@ def _identity(function: Unit, sources: Iterable[Unit], *, is_lasting: bool) -> b
 
 
 def _label(function: Unit, is_lasting: bool) -> str:
-    version = (is_lasting and function.service.lasting_version) or function.version
+    version = function.lasting_version if is_lasting else function.version
     # Every lambda has the same name, so one that was given no other is known by its code.
     code = bytecode_digest(function.function) if function.name == "<lambda>" else None
     return ascii((function.name, version, code))

@@ -130,6 +130,10 @@ class Unit(Generic[Signature]):
     def service(self) -> Service:
         return self.function if isinstance(self.function, Service) else Service()
 
+    @property
+    def lasting_version(self) -> str | None:
+        return self.service.lasting_version or self.version
+
     @functools.cached_property
     def is_paid(self) -> bool:
         return bool(self.cost or self.price_of)

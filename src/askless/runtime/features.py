@@ -131,3 +131,7 @@ def _misspelling_of(field: str, names: Iterable[str]) -> str | None:
     stem = field.rstrip(string.digits)
     others = [name for name in names if name == field or name.rstrip(string.digits) != stem]
     return next(iter(difflib.get_close_matches(field, others, n=1, cutoff=0.8)), None)
+
+
+def is_blank(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())

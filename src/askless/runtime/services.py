@@ -6,6 +6,9 @@ from typing import IO, Any, Protocol
 from askless.runtime.calls.invoke import Result
 from askless.store.database import StoreError
 
+UNBOUNDED = 1000
+"""The overrun of a short prompt and a long train of thought."""
+
 _BYTES_IN_A_TOKEN = 4
 
 
@@ -49,13 +52,14 @@ class Service:
 
     Attributes:
         retries: Those to make where its `Limit` has none.
-        may_overrun: Whether a call may cost far more than its declared price.
+        overrun: How many times its declared price a call may cost, until its charges are known.
         lasting_version: Its version, less the options that only keep some calls from succeeding.
         status: What it is waiting for, to show beside the progress.
     """
 
     retries = 0
-    may_overrun = gives_reasons = False
+    overrun = 1
+    gives_reasons = False
     lasting_version: str | None = None
     queue: Queue | None = None
     status = ""

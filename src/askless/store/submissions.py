@@ -16,10 +16,11 @@ class Submission(msgspec.Struct):
     price: float
     """The mean of its requests, for a reply that does not say what it used."""
     spent: float
-    """By its run, before it. Whoever collects it goes on with that run, and under its cap."""
+    """By its run so far. Whoever collects it under the same `cap` goes on with that run."""
     overruns: tuple[int, float, float, float]
     """What that run had learned of the real charges."""
     id: str | None = None
+    cap: float | None = None
 
 
 class Submissions:

@@ -136,7 +136,7 @@ class LabelQuestion(Question):
         return number
 
     def meaning(self, number: int) -> Any:
-        return self._labels.get(number)
+        return self._labels[number] if number > 0 else None
 
     def note(self, answer: Any) -> int:
         if answer is not None:

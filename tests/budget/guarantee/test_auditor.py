@@ -56,7 +56,7 @@ def test_a_shortcut_is_marked_and_reported():
     assert report.budget.shortcuts == len(shortcuts)
     assert report.budget.skipping == ["dear"]
     assert report.spent == sum(decision.cost for decision in decisions)
-    assert "at most 5% wrong" in str(report)
+    assert "are wrong, with 95% confidence" in str(report)
 
 
 def test_an_exact_check_is_never_assumed_while_others_still_are():

@@ -1,6 +1,9 @@
 """The queue, against a mock that counts what was submitted."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import count
 from unittest.mock import patch
 
 import pytest
@@ -177,3 +180,62 @@ def test_a_missing_file_or_a_live_run_never_buys_a_batch_again(queued, server):
 def test_a_count_is_refused(queued):
     with pytest.raises(askless.InputError, match="Drop batch_api"):
         Rule(queued()).count(ITEMS)
+
+
+def stopped_at(step, number, run):
+    def stop(*arguments):
+        if next(calls) == number:
+            raise KeyboardInterrupt
+        return real(*arguments)
+
+    real, calls = getattr(BatchApi, step), count(1)
+    with patch.object(BatchApi, step, stop), pytest.raises(KeyboardInterrupt):
+        run()
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(("step", "number"), [("submit", 2), ("submit", 4), ("collect", 4)])
+def test_the_cap_holds_after_a_stop_among_a_rounds_files(queued, server, monkeypatch, step, number):
+    def run():
+        decide(queued(), papers(400), max_spend=200 * EACH, on_cap="unknown")
+
+    monkeypatch.setattr(BatchApi, "most_requests", 40)
+    stopped_at(step, number, run)
+    run()
+    assert 150 < len(server.requests) <= 200
+
+
+def test_failures_in_a_batch_that_is_collected_later_are_not_bought_again(queued, server):
+    server.respond = lambda prompt: completion(None, refusal="No.")
+    stopped_at("collect", 1, lambda: decide(queued(), ITEMS))
+    assert [each.value for each in decide(queued(), ITEMS)] == [None] * 30
+    assert sizes(server) == [30]
+
+
+def test_a_batch_that_another_call_is_collecting_is_not_submitted_again(
+    queued, server, monkeypatch
+):
+    monkeypatch.setattr("askless.runtime.calls.queued._WAIT_FOR_OTHERS", 0.01)
+    stopped_at("collect", 1, lambda: decide(queued(), ITEMS[:20]))
+    server.is_held = True
+    with ThreadPoolExecutor() as threads:
+        for items in ITEMS[20:], ITEMS[:20]:
+            threads.submit(decide, queued(), items)
+            time.sleep(0.3)
+        server.is_held = False
+    assert sizes(server) == [20, 10]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_an_item_that_is_dearer_than_the_cap_holds_back_no_other(queued):
+    items = [*ITEMS, {"title": "x" * 100_000}]
+    decisions = decide(queued(), items, max_spend=400 * EACH, on_cap="unknown")
+    assert [each.value for each in decisions] == [*TRUTH, None]
+
+
+def test_a_run_with_another_cap_pays_only_for_what_is_pending(queued):
+    first, second = Rule(queued()), Rule(queued(), max_spend=20 * EACH)
+    list(first.map(ITEMS[:24]))
+    stopped_at("collect", 1, lambda: list(first.map(ITEMS[24:25])))
+    assert list(second.map(ITEMS[25:])) == TRUTH[25:]
+    assert round(second.report().spent) == 6 * EACH

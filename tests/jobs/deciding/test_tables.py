@@ -117,6 +117,13 @@ def test_a_failure_in_a_worker_is_placed_and_resuming_costs_one_more_call(good):
     check_result(good)
 
 
+def test_a_record_that_kills_every_worker_is_not_blamed_on_another():
+    with Path("rules.py").open("a") as file:
+        file.write("fatal = askless.check(lambda record: os._exit(1), name='fatal', cost=1)")
+    result = run(f"{WHOLE.replace('judge', 'fatal')} --workers 2")
+    assert "askless: 3 workers in turn died" in result.stderr
+
+
 def test_a_labeller_runs_on_workers(good):
     with Path("rules.py").open("a") as file:
         file.write("mood = askless.Labeller(lambda record: str(judge(record)))")

@@ -118,7 +118,8 @@ def test_deep_records_fare_as_in_a_stream(options):
     lines.append(json.dumps({"n": 2, "code": "[" * 5000}) + "\n")
     Path("in.jsonl").write_text("".join(lines))
     result = run(f"even in.jsonl --failures failed.jsonl {options}")
-    assert result.stdout.replace(',"askless_exact":true', "") == lines[0] + lines[1] + lines[4]
+    added = ',"askless_exact":true,"askless_chance":null'
+    assert result.stdout.replace(added, "") == lines[0] + lines[1] + lines[4]
     assert Path("failed.jsonl").read_text().count("past the limit of 800 levels") == 2
 
 

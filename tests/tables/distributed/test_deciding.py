@@ -189,6 +189,58 @@ def test_a_cache_spares_a_second_run_what_the_first_bought(sample, tmp_path):
     assert len(set(asked)) == len(asked)
 
 
+def test_a_block_that_buys_nothing_still_knows_the_label_that_it_is_given():
+    def kind(record):
+        return "rare" if record["noise"] < 0.005 else "usual"
+
+    items, labeller = records(6000), Labeller(kind, features=[], max_error=0.1, seed=0)
+    assert {*decided(labeller, items, sample=600, block=60)} <= {"rare", "usual"}
+
+
+@pytest.mark.parametrize("on_cap", ["raise", "unknown"])
+@pytest.mark.filterwarnings("ignore::askless.SpendingCapWarning")
+def test_features_that_the_cap_cannot_pay_for_end_the_job_or_leave_some_for_audits(on_cap):
+    score = askless.resource(lambda each: each["score"], name="score", cost=0.05)
+    rule = judged(score, max_spend=320, on_cap=on_cap)
+    answers = decided(rule, records(8000), sample=1000, block=400)
+    assert rule.report().spent <= 320
+    assert on_cap == "raise" or 8000 - answers.count(None) > 1000
+
+
+def test_a_cap_that_is_to_be_made_the_most_of_decides_more_than_it_could_buy():
+    rule = judged(max_error=0.03, max_spend=220, on_cap="unknown")
+    with pytest.warns(askless.SpendingCapWarning):
+        answers = decided(rule, records(6000), sample=1000)
+    assert 6000 - answers.count(None) > 350
+
+
+def test_with_a_seed_and_a_cache_a_second_run_has_new_coins(tmp_path, monkeypatch):
+    seeds, toss, runs = [], TableLedger._toss, []
+    monkeypatch.setattr(
+        TableLedger, "_toss", lambda _, seed, n: seeds.append(seed) or toss(seed, n)
+    )
+    for _ in range(2):
+        decided(judged(cache=tmp_path / "paid.db"), records(2000), sample=300)
+        runs.append({*seeds})
+        seeds.clear()
+    assert runs[0].isdisjoint(runs[1])
+
+
+def test_a_paid_resource_is_kept_beside_a_value_that_cannot_be_sent():
+    items, fetched = records(2000), []
+    page = askless.resource(lambda e: fetched.append(e["id"]) or e["title"], name="page", cost=0.01)
+    plain = askless.check(lambda _, page: re.search("a", page), name="plain", needs=[page], cost=0)
+    rule = judged("title", plain & judge(lambda each, page: label(each), needs=[page]))
+    decided(rule, items, sample=500)
+    assert sorted(fetched) == [*range(2000)]
+
+
+def test_identical_rows_are_bought_once_in_a_block():
+    items, asked = records(10) * 200, []
+    answers = decided(judged(check=noted(asked), max_error=0.001), items, sample=200, block=1000)
+    assert (answers, len(asked)) == ([*map(label, items)], 30)
+
+
 def hidden_mistakes(seed):
     """They lie in one block, so that a sample of the others would never find them."""
     draw = random.Random(seed)

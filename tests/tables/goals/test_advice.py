@@ -23,7 +23,7 @@ def test_it_measures_a_judges_noise_and_foretells_a_looser_limit():
     looser = [calls(run(FLIPPED, max_error=0.05, seed=seed)) for seed in range(3)]
     assert 0.015 < advice.noise < 0.045
     assert 0.5 < advice.asked_if_looser / np.median(looser) < 2
-    assert "Noise limited the saving" in str(report)
+    assert "The judge may be inconsistent" in str(report)
 
 
 @pytest.mark.parametrize(

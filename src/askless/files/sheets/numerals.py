@@ -2,7 +2,7 @@
 
 import math
 import re
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from askless.errors import InputError
 from askless.files.sheets.spelling import Ambiguous
@@ -62,6 +62,14 @@ def parse_numeral(text: str) -> Numeral:
     if not math.isfinite(value):
         raise InputError(f"{text!r} is too large to be a finite number.")
     return Numeral(value, mark if "." in bare or "," in bare else None)
+
+
+def is_typed_number(value: object) -> TypeGuard[str]:
+    """Whether it is text that has one or two readings as a number, and is no code such as 007."""
+    if not isinstance(value, str) or re.match(r"0\d", value):
+        return False
+    bare = _CURRENCY.sub(r"\1", value.strip())
+    return any(notation.fullmatch(bare) for notation in _NOTATIONS.values())
 
 
 def decimal_mark(text: str) -> str | None:

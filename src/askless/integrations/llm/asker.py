@@ -13,7 +13,7 @@ from askless.integrations.llm.prompts import Parts, content_of
 from askless.integrations.llm.replies import Form, unwrapped
 from askless.runtime.calls.failures import http_status
 from askless.runtime.limit import Limit
-from askless.runtime.services import TryAgain, tokens_in
+from askless.runtime.services import UNBOUNDED, TryAgain, tokens_in
 from askless.store.reasons import Reasoned
 from askless.store.values import digest
 
@@ -60,7 +60,7 @@ class Asker(Endpoint):
         instruction = _WITH_REASON.format(form.wanted) if reasons else form.instruction
         self.system = f"{system}\n{instruction}".strip() if instruction else system
         self._longest = next(filter(None, map(request.get, LENGTH_OPTIONS)), None)
-        self.may_overrun = not self._longest
+        self.overrun = 1 if self._longest else UNBOUNDED
         has_room = (self._longest or _ROOM_FOR_JSON) >= _ROOM_FOR_JSON
         is_ours = has_room and _SHAPE_THE_REPLY.isdisjoint(request)
         self.has_structure: bool | None = None if is_ours else False
@@ -78,7 +78,7 @@ class Asker(Endpoint):
 
     def request(self, parts: Parts, is_structured: bool) -> dict[str, Any]:
         system = self.system
-        if self._unclear and _mark(parts) in self._unclear and not self.gives_reasons:
+        if self._unclear and digest(parts) in self._unclear and not self.gives_reasons:
             system = f"{system}\nReply with {self._form.wanted}, and nothing else.".strip()
         messages = [{"role": "system", "content": system}] if system else []
         request = {
@@ -113,7 +113,7 @@ class Asker(Endpoint):
             )
         text, reason = unwrapped(reply)
         if (answer := self._form.read(text)) is None:
-            self._unclear.add(_mark(parts))
+            self._unclear.add(digest(parts))
             wanted = self._form.wanted[:_QUOTED_CHARACTERS]
             error = ReplyError(f"{self.model} did not reply with {wanted}: {self._quote(reply)}")
             error.tries = 1
@@ -160,7 +160,8 @@ class Asker(Endpoint):
         images = super()._guess([each for each in parts if not isinstance(each, str)])
         reply = self._longest or _REPLY_TOKENS + _REASON_TOKENS * self.gives_reasons
         schema = self._schema_tokens * (self.has_structure is not False)
-        self.may_overrun |= bool(images.input)  # Providers count an image in very different ways.
+        if images.input:  # Providers count an image in very different ways.
+            self.overrun = UNBOUNDED
         return Tokens(given.input + images.input + schema + _FRAMING_TOKENS, reply)
 
 
@@ -185,7 +186,3 @@ def _fewest_tokens(parts: Parts) -> float:
     """That any tokenizer could make of a prompt."""
     text = re.sub(r"(\W)\1+", r"\1", "".join(each for each in parts if isinstance(each, str)))
     return max(0.9 * len(text.split()), 0.4 * tokens_in(text))
-
-
-def _mark(parts: Parts) -> bytes:
-    return digest(parts)

@@ -83,7 +83,7 @@ def _filled(item: object, field: str) -> str | Image:
     return _as_text(value)
 
 
-def _read(item: Any, field: str) -> object:
+def _read(item: Any, field: str, path: str = "") -> object:
     """A name with a dot is a column if there is one, and otherwise a path."""
     if _has_keys(item):
         names = list(item.keys())
@@ -98,10 +98,17 @@ def _read(item: Any, field: str) -> object:
         return item
     outer, _, inner = field.partition(".")
     if inner and outer in names:
-        return None if (holder := _read(item, outer)) is None else _read(holder, inner)
+        return (
+            None
+            if (value := _read(item, outer)) is None
+            else _read(value, inner, f"{path}{outer}.")
+        )
     others = [name for name in names if isinstance(name, str) and name != field]
     fix = suggest(field, others) if others else "Write {item} for the whole item."
-    raise InputError(f'The prompt has {{{field}}}, but the item has no field "{field}". {fix}')
+    holder = f'"{path[:-1]}"' if path else "the item"
+    raise InputError(
+        f'The prompt has {{{path}{field}}}, but {holder} has no field "{field}". {fix}'
+    )
 
 
 def _as_text(value: object) -> str:

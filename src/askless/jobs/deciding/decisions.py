@@ -20,6 +20,7 @@ from askless.runtime.decision import Decision
 from askless.runtime.features import UnknownFieldError
 from askless.store.database import StoreError
 from askless.store.journal import PlainDecision
+from askless.workers.pool import WorkersLostError
 
 _PLAIN = str | int | float | bool | np.number | np.bool_ | None
 
@@ -75,13 +76,13 @@ class RecordDecider(NamedTuple):
             {name: describe(error) for name, error in decision.errors.items()},
             values,
             decision.cost,
-            decision.chance,
+            decision.chance and round(decision.chance, 4),
             label_cell(label),
             " ".join(decision.reasons.values()) or None,
         )
 
     def failure(self, error: Exception) -> CheckFailure:
-        if isinstance(error, UnknownFieldError | StoreError | FailureWarning):
+        if isinstance(error, UnknownFieldError | StoreError | FailureWarning | WorkersLostError):
             return CheckFailure(str(error), error=error)
         if http_status(error) == 401 or getattr(error, "code", None) == "model_not_found":
             cause = f"{describe(error).rstrip('.')}. Check the key, and the model's name."

@@ -58,7 +58,7 @@ class OutputWriter:
         self.written = written
         self.has_kept_earlier = False
         extra = ["why"] * rule.program.gives_reasons + ["values"] * values
-        guess = ["exact", *["chance"] * values] if rule.has_limits else []
+        guess = ["exact", "chance"] if rule.has_limits else []
         reasons = guess + ["reason"] * (rule.rule.max_spend is not None)
         self._added = {
             "kept": ["label", *reasons, *extra] if rule.program.gives_labels else [*guess, *extra],

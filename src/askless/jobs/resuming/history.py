@@ -109,7 +109,7 @@ def fixed_settings(rule: Inner, *, values: bool, is_single: bool, is_table: bool
 
 def _versions(program: Program, *, is_lasting: bool) -> str:
     units = (unit for unit in program.units[: program.rule_units] if unit.version)
-    return str({e.name: (is_lasting and e.service.lasting_version) or e.version for e in units})
+    return str({e.name: e.lasting_version if is_lasting else e.version for e in units})
 
 
 @contextmanager

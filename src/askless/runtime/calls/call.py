@@ -174,7 +174,7 @@ class Call:
             return bool(group)
         prices, room = self._prices(group), len(group)
         may_wait = may_wait and bool(prices)
-        if may_wait and prices and self.function.service.may_overrun:
+        if may_wait and prices and self.function.service.overrun > 1:
             room = int(min(max(engine.accounts.room(self.unit, max(prices)), 0), room))
         admitted, self._reserved = engine.reserve(self.unit, room, prices and prices[:room])
         if otherwise.error and admitted < len(group):  # Part of a retry may find nothing.

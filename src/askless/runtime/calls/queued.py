@@ -8,12 +8,10 @@ import random
 import secrets
 import tempfile
 import time
-from bisect import bisect_right
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import astuple
-from itertools import accumulate
 from typing import IO, Any, NamedTuple
 
 from askless.runtime.calls.call import Call
@@ -27,8 +25,6 @@ from askless.store.submissions import Submission
 Pauses = Generator[float, None, None]
 
 _WAIT_FOR_OTHERS = 1.0
-_TELLING_CHARGES = 100
-_FIRST_SHARE = 0.3
 _WORTH_A_ROUND = 0.2  # of the largest so far, for what a cap still allows after it
 
 
@@ -47,7 +43,7 @@ class QueuedCall(Call):
         self._queue, self._store = self.function.service.queue, engine.cache.store
         self._number = engine.cache.number(unit)
         self._most, self._largest = len(evaluations), 0
-        self._tries = Counter[Evaluation]()
+        self._tries, self._held = Counter[Evaluation](), set[str]()
         self._failures: dict[object, Result] = {}
         """By key, so that the copies of an item do not each take a round to fail."""
 
@@ -66,59 +62,69 @@ class QueuedCall(Call):
                 self.results[each] = failure
         return [each for each in evaluations if each not in self.results]
 
-    def _collect_abandoned(self, items: Sequence[Evaluation]) -> Pauses:
-        """They are paid for, so they count toward the cap before any more is sent."""
-        for submission in self._store.submissions.of(self._number):
-            with ExitStack() as stack:
-                if not self._hold(submission, stack):
-                    continue
-                if submission not in self._store.submissions.of(self._number):
-                    continue
-                submission.id = submission.id or self._queue.find(submission.token, submission.time)
-                if submission.id is None:
-                    self._store.submissions.remove(submission)
-                    continue
-                self._go_on_from(submission)
-                yield from self._collect(submission, items)
-
-    def _go_on_from(self, submission: Submission) -> None:
-        accounts = self._engine.accounts
-        if (earlier := submission.spent - accounts.spent_by_all) > 0:
-            self._engine.record(self.unit, Result(charged=earlier), 0)
-        if not accounts.estimator.overruns[self.unit].count:
-            accounts.estimator.overruns[self.unit] = Overruns(*submission.overruns)
-
     def _round(self) -> Pauses:
-        group = self._uncached(blocks=False)
-        yield from self._collect_abandoned(group)
-        group = self._prudent([each for each in group if each not in self.results])
-        if not self._admit(group[: self._most], REFUSED, may_wait=True):
-            yield _WAIT_FOR_OTHERS * bool(self.waiting)
+        group, accounts = self._uncached(blocks=False), self._engine.accounts
+        if not (yield from self._collect_abandoned(group)):
+            yield _WAIT_FOR_OTHERS
             return
+        group = self._unanswered(group)
+        if accounts.max_spend is not None:
+            prices = zip(group, self._prices(group) or (), strict=False)
+            self._refuse(each for each, price in prices if price > accounts.left)
+            # The first charges must speak for the rest.
+            random.Random(0).shuffle(group := self._unanswered(group))
+        is_admitted = self._admit(group[: self._most], REFUSED, may_wait=True)
         refused = [each for each in group if self.results.get(each) is REFUSED]
         self._largest = max(self._largest, len(self._group))
         if len(self._group) > _WORTH_A_ROUND * self._largest:  # It may cost less than is reserved.
             for each in refused:
                 del self.results[each]
+        else:
+            self._refuse(refused)
+        if not is_admitted:
+            yield _WAIT_FOR_OTHERS * bool(self._unanswered(self.waiting))
+            return
         with ExitStack() as stack:
             sent = [(self._submit(*file, stack), file[1]) for file in self._files()]
             for submission, items in sent:
                 self._note_failures(items, *(yield from self._collect(submission, items)))
 
-    def _prudent(self, group: list[Evaluation]) -> list[Evaluation]:
-        """Until real charges are known, a random part that would use only some of a cap."""
+    def _refuse(self, evaluations: Iterable[Evaluation]) -> None:
+        self._failures |= {each.keys[self.unit]: REFUSED for each in evaluations}
+
+    def _collect_abandoned(self, items: Sequence[Evaluation]) -> Generator[float, None, bool]:
+        """They are paid for, so they count toward the cap before any more is sent.
+
+        Returns false if another call is collecting them, since they may be for these items.
+        """
+        submissions = self._store.submissions
+        with ExitStack() as stack:
+            if submissions.of(self._number) and not self._hold(f"abandoned {self._number}", stack):
+                return False
+            for each in submissions.of(self._number):
+                self._hold(each.token, stack)
+            while found := [e for e in submissions.of(self._number) if e.token in self._held]:
+                self._go_on_from(each := found[0])
+                each.id = each.id or self._queue.find(each.token, each.time)
+                if each.id is None:
+                    submissions.remove(each)
+                    continue
+                results, otherwise = yield from self._collect(each, items)
+                if named := [item for item in items if self._name(item) in results]:
+                    self._note_failures(named, results, otherwise)
+        return True
+
+    def _go_on_from(self, submission: Submission) -> None:
         accounts = self._engine.accounts
-        known, extra = (
-            accounts.estimator.overruns[self.unit].count,
-            accounts.estimator.most_overrun(self.unit),
-        )
-        if accounts.max_spend is None or known >= _TELLING_CHARGES or not self.function.price_of:
-            return group
-        group = random.Random(known).sample(group, len(group))
-        share = max(known / _TELLING_CHARGES, _FIRST_SHARE)
-        totals = [*accumulate(price + extra for price in self._prices(group) or ())]
-        fitting = bisect_right(totals, share * accounts.left)
-        return group[: max(fitting, 1)] if totals and totals[0] <= accounts.left else group
+        earlier = submission.spent - accounts.spent_by_all
+        if earlier > 0 and submission.cap == accounts.max_spend:
+            self._engine.record(self.unit, Result(charged=earlier), 0)
+        if not accounts.estimator.overruns[self.unit].count:
+            accounts.estimator.overruns[self.unit] = Overruns(*submission.overruns)
+
+    def _so_far(self) -> tuple[float, Any]:
+        accounts = self._engine.accounts
+        return accounts.spent_by_all, astuple(accounts.estimator.overruns[self.unit])
 
     def _files(self) -> Iterator[tuple[IO[bytes], list[Evaluation]]]:
         """The admitted items' requests, within the provider's limits on size."""
@@ -142,10 +148,11 @@ class QueuedCall(Call):
 
     def _submit(self, file: IO[bytes], items: list[Evaluation], stack: ExitStack) -> Submission:
         price = sum(self._prices(items) or ()) / len(items)
-        accounts = self._engine.accounts
-        so_far = accounts.spent_by_all, astuple(accounts.estimator.overruns[self.unit])
-        submission = Submission(secrets.token_hex(16), self._number, time.time(), price, *so_far)
-        self._hold(submission, stack)
+        submission = Submission(
+            secrets.token_hex(16), self._number, time.time(), price, *self._so_far()
+        )
+        submission.cap = self._engine.accounts.max_spend
+        self._hold(submission.token, stack)
         self._store.submissions.put(submission)
         file.seek(0)
         try:
@@ -156,10 +163,11 @@ class QueuedCall(Call):
         self._store.submissions.put(submission)
         return submission
 
-    def _hold(self, submission: Submission, stack: ExitStack) -> bool:
-        """Whether no other live call is waiting for it."""
-        claim = self._store.claim([submission.token.encode()])
+    def _hold(self, token: str, stack: ExitStack) -> bool:
+        """Whether no other live call has it."""
+        claim = self._store.claim([token.encode()])
         stack.callback(self._store.release, claim)
+        self._held.update([token] * bool(claim.keys))
         return bool(claim.keys)
 
     def _collect(
@@ -182,6 +190,10 @@ class QueuedCall(Call):
         with self._store.writing():
             self._write(bought)
             self._store.submissions.remove(submission)
+            for other in self._store.submissions.of(self._number):
+                if other.token in self._held and other.cap == self._engine.accounts.max_spend:
+                    other.spent, other.overruns = self._so_far()
+                    self._store.submissions.put(other)
         return results, otherwise
 
     def _note_failures(

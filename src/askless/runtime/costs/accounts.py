@@ -16,7 +16,6 @@ from askless.runtime.state import Tally
 from askless.runtime.steps import Step
 
 _ROUNDING = 1 + 1e-9  # ten calls at 0.1 fit in 1.0
-_WORST_OVERRUN = 1000  # times its estimate, as for a short prompt and a long train of thought
 
 TopUp = Callable[[float], float]
 """Is told how much more a worker needs, and returns how much more it may spend."""
@@ -66,7 +65,7 @@ class Accounts:
         """For each batch function, how many items' worth of failed retries it can afford."""
         self.running = [0] * len(program.units)
         """The items for which each unit holds a reservation."""
-        self._units = range(len(program.units))
+        self._program, self._units = program, range(len(program.units))
         self._money = self._seconds = 0.0
         shared.live.add(self.counters.name)
 
@@ -79,9 +78,9 @@ class Accounts:
         return self.estimator.costs(self.items, self.spent)
 
     def reserve(self, unit: int, items: int, prices: Sequence[float] | None) -> tuple[int, float]:
-        extra = self.estimator.most_overrun(unit)
-        each = [price + extra for price in prices or ()] or [self.estimator.ceiling(unit)] * items
-        totals = [0.0, *accumulate(each)]
+        totals = [0.0, *accumulate(prices or [self.estimator.ceiling(unit)] * items)]
+        if prices:
+            totals = [total + self.estimator.overrun_of(unit, n) for n, total in enumerate(totals)]
         needed = totals[-1] + self.shared.reserved - self.left
         if needed > 0 and self.top_up and self.max_spend is not None:
             self.max_spend += self.top_up(needed)
@@ -92,7 +91,8 @@ class Accounts:
     def room(self, unit: int, price: float) -> float:
         """For how many more items a unit may start, while little is known of its real charges."""
         proven = 1 + 4 * self.estimator.overruns[unit].count ** 2
-        return max(proven, self.left // (_WORST_OVERRUN * price or math.inf)) - self.running[unit]
+        worst = self._program.units[unit].service.overrun * price
+        return max(proven, self.left // (worst or math.inf)) - self.running[unit]
 
     def affordable_items(self) -> float:
         """How many more items could each make all of the calls that still fit under the cap."""

@@ -132,7 +132,17 @@ class CostEstimator:
         seen, gauge = self.overruns[unit], self.gauges[unit]
         if seen.count:
             return seen.most + max(seen.most - seen.least, seen.most / seen.count)
-        return gauge.money if self._program.units[unit].service.may_overrun else 0.0
+        return gauge.money if self._program.units[unit].service.overrun > 1 else 0.0
+
+    def overrun_of(self, unit: int, items: int) -> float:
+        """What to reserve for several. They will not all be the worst, so it grows more slowly."""
+        most, seen = self.most_overrun(unit), self.overruns[unit]
+        if not seen.count:
+            return items * most
+        doubt = math.sqrt(items) + items / math.sqrt(min(seen.count, _MEMORY))
+        return (
+            min(items * most, items * seen.mean + doubt * most / 2) if items > 1 else items * most
+        )
 
     def uncharged(self, unit: int) -> tuple[float, float]:
         """The same for a call that makes no charge."""

@@ -15,7 +15,7 @@ from askless.tables.delivery import first_failure
 from askless.tables.distributed.crew import Bench, Crew, Task, WorkerBuyer, passes
 from askless.tables.distributed.packing import PackedRows
 from askless.tables.distributed.steps import SAMPLE, BlockTable, seed_for
-from askless.tables.identity import hash_of
+from askless.tables.identity import hash_of, identify
 from askless.tables.questions import Question
 from askless.tables.table import Proposals, Status
 
@@ -64,6 +64,7 @@ class _Rows(Items):
 
 
 class _State(NamedTuple):
+    row_of_item: Integers
     rows: PackedRows
     proposals: Proposals
     labels: list[str]
@@ -90,20 +91,25 @@ class Blocks:
         tasks = (Task(partial(_sample, each), len(each.block)) for each in self._portions)
         return (item for _, items in self._map(tasks, _sample) for item in items)
 
-    def each(self, step: Step, buyer: Buyer, price: float) -> Iterator[Any]:
-        """Every block's result, in any order. `price` is what the step may cost for each row."""
-        waiting = self._portions
-        for most, is_last in passes(self._crew, buyer, price):
+    def each(self, step: Step, buyer: Buyer, price: float, share: float = 1.0) -> Iterator[Any]:
+        """The result of every block, or of the first `share` of them, in any order.
+
+        Args:
+            price: What the step may cost for each row.
+        """
+        waiting, rows = self._portions[: int(share * len(self))], 0
+        for most, is_last in passes(self._crew, buyer, price, lambda: rows):  # noqa: B023
             tasks = (self._task(partial(_take_step, step, is_last), each) for each in waiting)
-            done, refused = self._map(tasks, _take_step, most), []
-            for (task, (result, asked, is_short)), portion in zip(done, waiting, strict=True):
+            done, short, rows = self._map(tasks, _take_step, most), [], 0
+            for (task, (result, asked, refused)), portion in zip(done, waiting, strict=True):
                 self._states[portion.number] = task.left
                 buyer.note_asked(asked)
-                if is_short:
-                    refused.append(portion)
+                rows += refused
+                if refused:
+                    short.append(portion)
                 else:
                     yield result
-            if not (waiting := refused):
+            if not (waiting := short):
                 return
 
     def outputs(self, buyer: Buyer, output: Output) -> list[Any]:
@@ -134,8 +140,10 @@ def _sample(portion: _Portion, bench: Bench, state: None) -> tuple[list[Tagged],
 
 def _take_step(
     step: Step, is_last: bool, portion: _Portion, bench: Bench, state: _State | None
-) -> tuple[tuple[Any, int, bool], _State]:
-    buyer = WorkerBuyer(bench, _Rows(portion, sampled=False), state and state.rows, is_last)
+) -> tuple[tuple[Any, int, int], _State]:
+    items = _Rows(portion, sampled=False)
+    keys = state.row_of_item if state else identify(items, bench.engine.program)[0]
+    buyer = WorkerBuyer(bench, items, keys, state and state.rows, is_last)
     buyer.question.load(state.labels if state else ())
     block = BlockTable(buyer, portion.seed, portion.number, state and state.proposals)
     try:
@@ -145,8 +153,8 @@ def _take_step(
     if buyer.engine.raises and buyer.table.has(Status.FAILED):
         raise first_failure(buyer, is_whole=False)
     labels = buyer.question.dump(block.proposals.answers)
-    outcome = result, buyer.asked, bool(buyer.refused)
-    return outcome, _State(buyer.packed(), block.proposals, labels)
+    outcome = result, buyer.asked, len(buyer.refused)
+    return outcome, _State(buyer.table.row_of_item, buyer.packed(), block.proposals, labels)
 
 
 def _output(
@@ -156,7 +164,8 @@ def _output(
     answers[is_sampled] = sampled
     if state:
         (question := bench.question()).load(state.rows.labels)
-        answers[~is_sampled] = _meanings(question, state.rows.status, state.rows.answers)
+        meanings = _meanings(question, state.rows.status, state.rows.answers)
+        answers[~is_sampled] = meanings[state.row_of_item]
     return None, output(portion.block, answers.tolist())
 
 

@@ -37,11 +37,11 @@ class CrewBuyer(Buyer):
         crew: Crew,
     ) -> None:
         super().__init__(engine, items, table, question, progress, crew.concurrency)
-        self.crew = crew
+        self.crew, self._has_scales = crew, False
 
     def round(self, rows: Integers, reach: Reach) -> Rounds[None]:
         yield from ()
-        for pass_ in passes(self.crew, self, self.stops.dearest):
+        for pass_ in passes(self.crew, self, self.stops.dearest, lambda: len(rows)):
             refused = [rows[:0]]
             for part, places in self._share_out(rows, reach, pass_, partial(_advance, reach)):
                 refused.append(part[places])
@@ -57,10 +57,10 @@ class CrewBuyer(Buyer):
     ) -> Rounds[tuple[Integers, Encoded | None]]:
         yield from ()
         work, sound, parts = partial(_encode, encoder.save(), words is not None), [rows[:0]], []
-        pass_ = next(passes(self.crew, self, self.stops.dearest))
+        pass_ = next(passes(self.crew, self, self.stops.dearest, rows.__len__))
         for part, (places, encoded, scales, seen) in self._share_out(rows, None, pass_, work):
             encoder.absorb(scales)
-            self.width = min(_CHUNKS_IN_A_TASK * self.crew.size, _WIDEST)
+            self._has_scales, self.width = True, min(_CHUNKS_IN_A_TASK * self.crew.size, _WIDEST)
             sound.append(part[places])
             parts += [encoded] if encoded else []
             if words is not None:
@@ -78,7 +78,7 @@ class CrewBuyer(Buyer):
         waiting, parts, table = rows, deque[Integers](), self.table
         most = math.ceil(len(rows) / self.crew.size)
         # The first chunk to be encoded fixes the features' scales, so one worker has all of it.
-        fewest = len(rows) if reach is None and self.width == 1 else 1
+        fewest = len(rows) if reach is None and not self._has_scales else 1
 
         def take(size: int) -> Task | None:
             nonlocal waiting
@@ -105,7 +105,7 @@ def _work(
     bench: Bench,
     state: None,
 ) -> tuple[tuple[Any, PackedRows], None]:
-    buyer = WorkerBuyer(bench, at_hand(items), rows, is_last)
+    buyer = WorkerBuyer(bench, at_hand(items), np.arange(len(items)), rows, is_last)
     return (bench.drive(step(buyer)), buyer.packed()), None
 
 

@@ -70,18 +70,18 @@ class Pass(NamedTuple):
     """Whether a row that its worker cannot pay for is left undecided."""
 
 
-def passes(crew: Crew, buyer: Buyer, expected: float) -> Iterator[Pass]:
+def passes(crew: Crew, buyer: Buyer, expected: float, left: Callable[[], int]) -> Iterator[Pass]:
     """A worker may use up its loan while the cap has room. Its rows then need another pass.
 
     Args:
         expected: The cost for each row.
+        left: Gives how many rows the last pass could not pay for.
     """
-    accounts = buyer.engine.accounts
-    if accounts.max_spend is not None and not crew.can_top_up:
+    if buyer.engine.accounts.max_spend is not None and not crew.can_top_up:
         yield Pass(_LOAN * expected, is_last=False)
-        spent = None
-        while spent != accounts.spent:
-            spent = accounts.spent
+        before = math.inf
+        while left() < before:
+            before = left()
             yield Pass(math.inf, is_last=False)
     yield Pass(math.inf, is_last=True)
 
@@ -93,14 +93,17 @@ class WorkerBuyer(Buyer):
         refused: The rows that its loan could not pay for. They stay open.
     """
 
-    def __init__(self, bench: Bench, items: Items, rows: PackedRows | None, is_last: bool) -> None:
-        question, places = bench.question(), np.arange(len(items))
-        table = Table(places.astype(np.uint64), question.limits.watched, question.answer_type)
+    def __init__(
+        self, bench: Bench, items: Items, keys: Integers, rows: PackedRows | None, is_last: bool
+    ) -> None:
+        """Items with the same key are identical."""
+        question = bench.question()
+        table = Table(keys.astype(np.uint64), question.limits.watched, question.answer_type)
         super().__init__(bench.engine, items, table, question, lambda *_: None, bench.concurrency)
         self.delivers, question.needs_a_look = True, False
         self.refused, self._is_last = list[int](), is_last
         if rows:
-            rows.unpack(self, places)
+            rows.unpack(self, np.arange(len(table)))
 
     def round(self, rows: Integers, reach: Reach) -> Rounds[None]:
         yield from self._evaluate(rows, reach)

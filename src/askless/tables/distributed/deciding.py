@@ -17,9 +17,15 @@ from askless.tables.delivery import Decided, Given
 from askless.tables.distributed.blocks import Blocks, Step
 from askless.tables.distributed.steps import BlockTable, Summary, Terms
 from askless.tables.goals.auditing import Audited
-from askless.tables.goals.deciding import frozen_bias, is_large_enough
-from askless.tables.learning.learner import Learner
-from askless.tables.learning.planning import as_bought, best_retry, plan_table, risks_of
+from askless.tables.goals.deciding import frozen_bias, is_large_enough, must_scale_down
+from askless.tables.learning.learner import FEATURES_SHARE, Learner
+from askless.tables.learning.planning import (
+    as_bought,
+    best_retry,
+    plan_table,
+    plan_within,
+    risks_of,
+)
 from askless.tables.learning.study import Study, best_model
 from askless.tables.memory import Memory
 from askless.tables.table import Proposals, Status
@@ -35,18 +41,27 @@ def decide_blocks(blocks: Blocks, buyer: Buyer, memory: Memory) -> Rounds[Decide
 class _DecideBlocks:
     """Its choices affect only cost. The ledger alone decides what may go out."""
 
+    _terms: Terms
+    _summary: Proposals
+    """A random share of the list, in its order."""
+    _positions: Integers
+
     def __init__(self, blocks: Blocks, buyer: Buyer, memory: Memory) -> None:
         self._blocks, self._buyer, self._memory = blocks, buyer, memory
         self._limits, self._own = buyer.question.limits, BlockTable(buyer, blocks.seed, len(blocks))
         self._weight = max(blocks.rows / _SUMMARY_ROWS, 1)
         self._catches: dict[Test, Integers] = {}
         self._verdicts: dict[Test, Verdict] = {}
+        self._ladders: list[list[Test]] = []
+        self._done: list[Test] = []
+        """The largest sample of each ladder that is to be bought."""
+        self._cuts = dict.fromkeys(self._limits.kinds, END)
         self._audits = self._wrong = 0
+        self._money = buyer.engine.accounts.left
 
     def run(self) -> Rounds[Decided]:
         self._plan(*(yield from self._propose()))
         yield from self._climb()
-        self._cuts = dict.fromkeys(self._limits.kinds, END)
         self._cuts |= {test.kind: self._end(test.kind) for test in self._done}
         bounds = yield from self._settle()
         return (yield from self._release(bounds))
@@ -61,7 +76,7 @@ class _DecideBlocks:
         yield from buyer.screen(table.having(Status.OPEN), may_pay=True)
         screening = (engine.accounts.spent - spent) / len(table)
         study = Study(buyer, best_model(engine, self._memory))
-        # Another run would have another sample, and so no use for a diary.
+        # Nothing is kept of the blocks, so a diary of the sample alone would be of no use.
         diary = Memory({}, engine.program, None).diary("", [], self._blocks.seed)
         yield from (learner := Learner(buyer, study, diary)).run(scale)
         self._stop_at_failure()
@@ -72,15 +87,27 @@ class _DecideBlocks:
         if not (learner.are_features_dear or table.has(Status.CAPPED)):
             look_up = bool(engine.cache and engine.cache.store.has_results())
             step = partial(BlockTable.score, study=frozen, look_up=look_up, share=share)
-            summaries += self._blocks.each(step, buyer, screening + buyer.stops.feature_cost)
+            price, scored = screening + buyer.stops.feature_cost, 1.0
+            if price and engine.spends_to_cap:
+                scored = min(FEATURES_SHARE * engine.accounts.left / (price * self._blocks.rows), 1)
+            summaries += self._blocks.each(step, buyer, price, max(scored, 0))
         return summaries, frozen_bias(study)
 
     def _plan(self, summaries: list[Summary], bias: float) -> None:
         limits, weight, rows = self._limits, self._weight, self._blocks.rows
         known = reduce(Tally.plus, (each.known for each in summaries))
         summary = Proposals.joined([each.proposals for each in summaries])
-        terms = Terms(known.plus(as_bought(summary), weight), (), ())
-        plan = plan_table(terms.listed(summary, limits, 0)[0], limits, known, 0, weight, bias)
+        # What a cache holds may give away how an earlier run's coins fell.
+        engine = self._buyer.engine
+        seed = engine.seed_for_table("audits", known.answers, self._blocks.seed)
+        terms = Terms(known.plus(as_bought(summary), weight), seed)
+        listed, positions = terms.listed(summary, limits, 0)
+        plan = plan_table(listed, limits, known, 0, weight, bias)
+        if must_scale_down(self._buyer, plan, self._money):
+            listed, left = listed._replace(rows=positions), engine.accounts.left
+            listed, plan = plan_within(listed, limits, known, 0, left, weight)
+            ends = zip(listed.answers.tolist(), listed.rows.tolist(), strict=True)
+            terms = terms._replace(ends=dict(sorted(ends)))
         self._ladders = plan.ladders(limits)
         self._done = [ladder[0] for ladder in self._ladders]
         tests = [test for ladder in self._ladders for test in ladder]

@@ -17,7 +17,7 @@ class Raised:
 
     def __init__(self, error: Exception) -> None:
         self._traceback = "".join(traceback.format_exception(error))
-        self._pickled = _pickled(error)
+        self._pickled = pickled(error)
 
     def error(self) -> Exception:
         try:
@@ -39,10 +39,10 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return NotImplemented
         _, arguments, *state = base.__reduce__(value)
         fields: dict[str, Any] = state[0] if state else {}
-        return _rebuild, (kind, base, arguments, {k: v for k, v in fields.items() if _pickled(v)})
+        return _rebuild, (kind, base, arguments, {k: v for k, v in fields.items() if pickled(v)})
 
 
-def _pickled(value: object) -> bytes:
+def pickled(value: object) -> bytes:
     """Empty for what cannot be pickled, such as an open connection."""
     try:
         _Pickler(file := io.BytesIO()).dump(value)

@@ -1,9 +1,8 @@
 """What is known of some rows, in a form that can go from one process's table to another's."""
 
 import pickle
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import cloudpickle
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,14 +11,16 @@ from askless.logic.outcomes import ANSWERS, UNKNOWN, Outcomes, members
 from askless.runtime.steps import StepTree
 from askless.stats.sample import Floats
 from askless.tables.buying import Buyer
-from askless.tables.distributed.exceptions import Raised
+from askless.tables.distributed.exceptions import Raised, pickled
 from askless.tables.trails import Trail
+
+_ANSWERS = [pickle.dumps(UNKNOWN if each is None else each) for each in ANSWERS]
 
 
 class _PackedTrail(NamedTuple):
     outcomes: Outcomes
     known: int
-    values: bytes
+    values: dict[int, bytes]
     errors: dict[int, Raised]
     asked: tuple[str, ...]
     hits: tuple[int, ...]
@@ -28,10 +29,9 @@ class _PackedTrail(NamedTuple):
     @classmethod
     def of(cls, trail: Trail) -> "_PackedTrail":
         step, values, errors, asked, hits, reason = trail
-        try:
-            data = cloudpickle.dumps(values)
-        except Exception:  # As with a regular expression's match. The outcomes are what matters.
-            data = pickle.dumps(_bare_values(step.outcomes))
+        # An outcome stands for a value that cannot go, such as a regular expression's match.
+        sent = {unit: pickled(value) for unit, value in values.items()}
+        data = _outcomes(step.outcomes) | {unit: each for unit, each in sent.items() if each}
         raised = {unit: Raised(error) for unit, error in errors.items()}
         return cls(step.outcomes, step.known, data, raised, asked, hits, reason)
 
@@ -39,7 +39,8 @@ class _PackedTrail(NamedTuple):
         step = tree.at(self.outcomes, self.known)
         step = step.cut(None) if self.reason else step
         errors = {unit: each.error() for unit, each in self.errors.items()}
-        return Trail(step, pickle.loads(self.values), errors, self.asked, self.hits, self.reason)
+        values = {unit: pickle.loads(each) for unit, each in self.values.items()}
+        return Trail(step, values, errors, self.asked, self.hits, self.reason)
 
 
 class PackedRows(NamedTuple):
@@ -76,6 +77,5 @@ class PackedRows(NamedTuple):
             trails[own] = trail.on(tree)
 
 
-def _bare_values(outcomes: Outcomes) -> dict[int, Any]:
-    answers = {at: ANSWERS[outcomes.of(at)] for at in members(outcomes.asked & ~outcomes.failed)}
-    return {check: UNKNOWN if answer is None else answer for check, answer in answers.items()}
+def _outcomes(outcomes: Outcomes) -> dict[int, bytes]:
+    return {at: _ANSWERS[outcomes.of(at)] for at in members(outcomes.asked & ~outcomes.failed)}

@@ -31,8 +31,11 @@ class Terms(NamedTuple):
 
     whole: Tally
     """The forecast by which proposals are put in order."""
-    withheld: Sequence[int]
-    tests: Sequence[Test]
+    seed: int
+    tests: Sequence[Test] = ()
+    withheld: Sequence[int] = ()
+    ends: Mapping[int, int] | None = None
+    """The last position of each answer that is listed, if the cap cannot pay to audit them all."""
 
     def listed(self, proposals: Proposals, limits: Limits, seed: int) -> tuple[Proposals, Integers]:
         """Those that may be shortcuts, safest first, and their positions in the whole list."""
@@ -41,6 +44,9 @@ class Terms(NamedTuple):
         bits = abs(uses(proposals, limits, self.whole)).astype(np.float32).view(np.int32)
         ties = np.random.default_rng(seed).integers(1 << 32, size=len(bits))
         order = (positions := bits.astype(np.int64) << 32 | ties).argsort()
+        if self.ends is not None:
+            ends = np.array([self.ends.get(each, -1) for each in proposals.answers[order].tolist()])
+            order = order[positions[order] <= ends]
         return proposals.part(order), positions[order]
 
 
@@ -123,7 +129,7 @@ class BlockTable:
         return Released(count_shortcuts(self._buyer), Counter(pairs), labels)
 
     def _listed(self, terms: Terms) -> tuple[Proposals, Integers, TableLedger]:
-        limits, seed = self._limits, self._seed_for(_AUDITS)
+        limits, seed = self._limits, seed_for(terms.seed, self._number, _AUDITS)
         proposals, positions = terms.listed(self.proposals, limits, self._seed_for(_TIES))
         ledger = TableLedger(limits, proposals.answers, proposals.copies, terms.tests, seed)
         return proposals, positions, ledger

@@ -11,7 +11,7 @@ from askless.tables.goals.advice import Hindsight
 from askless.tables.goals.auditing import Audited, Frozen, TableAuditor, Trial
 from askless.tables.goals.parts import Part, new_part, restore_parts
 from askless.tables.learning.learner import Learner, makes_do
-from askless.tables.learning.planning import plan_table, plan_within, safest_first
+from askless.tables.learning.planning import Plan, plan_table, plan_within, safest_first
 from askless.tables.learning.study import Study, best_model
 from askless.tables.memory import Diary, Memory, SavedFrozen, packed, unpacked
 from askless.tables.table import Status, Table
@@ -38,6 +38,11 @@ def is_large_enough(table: Table, limits: Limits, scale: float = 1.0) -> bool:
 def frozen_bias(study: Study) -> float:
     """By how much to multiply the risks, to plan the audits."""
     return _SELECTION - _OPTIMISM * study.doubt
+
+
+def must_scale_down(buyer: Buyer, plan: Plan, money: float) -> bool:
+    """Whether to plan for what the cap has left, of some money that it had before learning."""
+    return _NEAR_CAP * plan.cost > buyer.engine.accounts.left and makes_do(buyer, plan.cost, money)
 
 
 def open_diary(buyer: Buyer, memory: Memory, model: SavedStandIn | None) -> Diary:
@@ -162,7 +167,7 @@ class _DecideAll:
         self._hindsight.frozen = proposals
         bias, left = frozen_bias(study), self._engine.accounts.left
         plan = plan_table(proposals, limits, known, diary.attempt, bias=bias)
-        if _NEAR_CAP * plan.cost > left and makes_do(buyer, plan.cost, money):
+        if must_scale_down(buyer, plan, money):
             proposals, plan = plan_within(proposals, limits, known, diary.attempt, left)
         buyer.expected = plan.cost / proposals.savings.mean() if len(proposals.rows) else 0
         if plan.withheld:

@@ -26,7 +26,7 @@ _INVESTMENT = 0.9  # of what is still to be spent, up to which learning goes on 
 _PILOT_CHECK = 0.15  # of a pilot, drawn at random at its end, since a forecast rests on the risks
 _SMALLEST_CHECK = 100  # rows, for a pilot that ends early
 _TRIAL_ROWS = 1500
-_FEATURES_SHARE = 0.5  # of a cap, at most
+FEATURES_SHARE = 0.5  # of a cap, at most
 _LEARNING_SHARE = 1 / 3  # of a cap that cannot pay for all the audits
 _AUDIT_RESERVE = 1.7  # times their hopeful forecast
 _SMALL_SHORTFALL = 0.2  # of a cap
@@ -53,7 +53,7 @@ class Learner:
         self._buyer, self._table, self._accounts = buyer, buyer.table, buyer.engine.accounts
         self._study, self._limits, self._diary = study, buyer.question.limits, diary
         self._most, self._has_checked = most, math.isinf(most)
-        self._for_features = _FEATURES_SHARE * self._accounts.left
+        self._for_features = FEATURES_SHARE * self._accounts.left
 
     def run(self, scale: float = 1.0) -> Rounds[None]:
         """Leave a proposal for each open row that could get one. Each stands for `scale` rows."""

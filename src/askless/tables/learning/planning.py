@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -121,10 +120,17 @@ def plan_table(
 
 
 def plan_within(
-    proposals: Proposals, limits: Limits, known: Tally, attempt: int, money: float
+    proposals: Proposals,
+    limits: Limits,
+    known: Tally,
+    attempt: int,
+    money: float,
+    weight: float = 1,
 ) -> tuple[Proposals, Plan]:
     """The most proposals, safest first, that some money is likely to decide."""
-    plan = partial(plan_table, limits=limits, known=known, attempt=attempt, slack=_SLACK_AT_A_CAP)
+
+    def plan(some: Proposals) -> Plan:
+        return plan_table(some, limits, known, attempt, weight, slack=_SLACK_AT_A_CAP)
 
     def longest(ordered: Proposals) -> Proposals:
         low, high = 0, len(ordered.rows) + 1

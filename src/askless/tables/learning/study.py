@@ -39,6 +39,8 @@ class Block(NamedTuple):
 class FrozenStudy(NamedTuple):
     model: SavedStandIn | None
     counts: Any
+    labels: list[str]
+    """What the answers in `counts` stand for."""
     evidence: tuple[float, float]
 
 
@@ -61,13 +63,15 @@ class Study:
     @classmethod
     def thawed(cls, buyer: Buyer, frozen: FrozenStudy) -> "Study":
         """One that proposes for another table's rows, and learns no more."""
+        buyer.question.load(frozen.labels)
         study = cls(buyer, frozen.model, frozen.evidence)
         study.proposer.counts, study._is_frozen = frozen.counts, True
         return study
 
     def frozen(self) -> FrozenStudy:
         model = self.proposer.save() if self._buyer.engine.program.reader else None
-        return FrozenStudy(model, self.proposer.counts, (self._expected, self._wrong))
+        labels = self._buyer.question.dump(self._buyer.question.known_answers)
+        return FrozenStudy(model, self.proposer.counts, labels, (self._expected, self._wrong))
 
     @property
     def all_labels(self) -> float:

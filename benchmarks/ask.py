@@ -43,7 +43,7 @@ async def ask(items, column, flags, seconds):
     with tempfile.TemporaryDirectory() as folder:
         with Path(folder, "papers.csv").open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows([["title"], *([item["text"]] for item in items)])
-        arguments = shlex.split(f"-m {COMMAND} {flags} --seed 0 -y --concurrency {CONCURRENCY}")
+        arguments = shlex.split(f"-m {COMMAND} {flags} --seed 0 -y")
         options = {"cwd": folder, "env": os.environ | server | {"COLUMNS": "120"}, "stderr": PIPE}
         process = await asyncio.create_subprocess_exec(sys.executable, *arguments, **options)
         report = (await process.communicate())[1].decode()
@@ -55,7 +55,7 @@ async def ask(items, column, flags, seconds):
 
 
 def rate(name, items, column, flags):
-    flags += " --model gpt-4o-mini --output kept.csv"
+    flags += f" --model gpt-4o-mini --output kept.csv --concurrency {CONCURRENCY}"
     ends, *_ = asyncio.run(ask(items, column, flags, SECONDS))
     each_second = len(ends) / (ends[-1] - ends[0] + SECONDS)
     return (

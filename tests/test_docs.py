@@ -62,7 +62,7 @@ def test_the_examples_run_and_print_what_is_shown(
         model_server = stack.enter_context(practice_server())
     monkeypatch.setenv("OPENAI_BASE_URL", model_server.url)
     if page.name == "README.md":
-        Path("tickets.csv").write_text("text\nWhere is the search box\n")
+        Path("tickets.csv").write_text("".join(["text\n", *(f"search {n}\n" for n in range(9))]))
     monkeypatch.setitem(sys.modules, "__main__", script := ModuleType("__main__"))
 
     def run(example):

@@ -77,12 +77,12 @@ def test_every_kind_of_question_leads_with_the_answer_the_bill_the_saving_and_th
     items = records(1500)
     rule = judged("title", max_error=None, min_recall=0.9, min_precision=0.8, max_spend=1000)
     labeller = askless.Labeller(askless.resource(label, cost=1), features="title", max_error=0.1)
-    for decider, answer in (rule, "1,500 items"), (labeller, "Labelled 1,500"):
+    for decider, answer, promise in (rule, "1,500", "Prec"), (labeller, "Labelled", "At most"):
         list(decider.map(items, whole=True))
         lines = [*decider.report().blocks()]
-        assert all(map(str.startswith, lines, [answer, "Spent", "Asking about every", "At most"]))
+        assert all(map(str.startswith, lines, [answer, "Spent", "Asking about every", promise]))
         assert "stand-in" not in str(decider.report())
-    assert "precision is at least 80%, and recall is at least 90%" in [*rule.report().lead()][3]
+    assert "Precision is at least 80%, and recall is at least 90%" in [*rule.report().lead()][3]
 
 
 def test_html_escapes_names():

@@ -220,8 +220,11 @@ def run(
             say(str(counts).replace("kept", "kept" if summary.labels is None else "labelled"))
         if report:
             more = f" and {len(inputs) - 1:,} more" if len(inputs) > 1 else ""
-            subject = f"{Path(input_name(path_of(inputs[0]))).name}{more}, {counts}"
-            write_page(report, "run", subject, [summary], [*summary.pictures(), timeline.figure()])
+            subject = f"{Path(input_name(path_of(inputs[0]))).name}{more}"
+            # A table's records are not bought in their order.
+            is_table = summary.labels is not None or (whole and summary.budget)
+            pictures = [*summary.pictures(), *([] if is_table else [timeline.figure()])]
+            write_page(report, "report", subject, [summary], pictures)
     if is_capped or (strict and (counts.undecided or counts.failed)):
         raise Exit(INCOMPLETE)
 
@@ -248,7 +251,7 @@ def _show_survey(
     say(report.bill())
     if page:
         figures = [result.figure()] if isinstance(result, Forecast) else []
-        write_page(page, "run", "", [report if result is None else result], figures)
+        write_page(page, "report", "", [report if result is None else result], figures)
     if cap:
         raise cap
 

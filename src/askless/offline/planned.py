@@ -29,7 +29,8 @@ class Plan(PlanReport):
         tree: A decision tree that runs ahead of the order, if the method gave one.
         expected_cost: The order's mean cost for an item.
         written_cost: The same for the order in which the rule is written.
-        lower_bound: A mean cost that no method can go below on this input.
+        lower_bound: A mean cost that no method can go below on this input. It is that of perfect
+            foresight, or a little lower where that is hard to compute.
         method: The planner that was used.
         guarantee: What is proven about the plan, or None.
 

@@ -20,14 +20,14 @@ _SOURCES = {
 
 @dataclass(frozen=True, kw_only=True)
 class BudgetReport:
-    """The ledger of this rule's own stream, added to those of the jobs that it ran on workers."""
+    """The sum of a rule's ledgers."""
 
     max_error: float | None
     min_precision: float | None
     min_recall: float | None
     confidence: float
     streams: int = 1
-    """Each job is a stream, as are the rule's own answers. The confidence is for each alone."""
+    """Its own stream, its tables or their parts, and its jobs. The confidence is for each alone."""
     answers: int
     true_answers: int
     shortcuts: int
@@ -46,6 +46,7 @@ class BudgetReport:
     audit_rate: float | None
     """The mean over recent shortcuts. None while every answer is exact."""
     skipping: list[str]
+    """The checks that shortcuts now skip."""
     share_asked: list[tuple[int, float]]
     """Counts of answers, each with the share since the count before that took no shortcut."""
     protects_rarer: bool
@@ -53,7 +54,7 @@ class BudgetReport:
     recalls: dict[str, float] | None = None
     """For a labeller, the least for each label that has one."""
     advice: TableAdvice | None = None
-    """On the latest whole table."""
+    """For the latest table: what it was `limited_by`, the judge's `noise`, and a `looser` limit."""
 
     @property
     def wrong_share(self) -> str:
@@ -73,10 +74,11 @@ class BudgetReport:
         if not self.shortcuts:
             return f"Every answer{scope} is exact."
         answers = f"{self.mistakes_bound:,} of {counted(self.answers, 'answer')}{scope}"
-        *first, last = f"At most {answers} ({self.wrong_share}) are wrong", *self._floors
+        wrong = f"at most {answers} ({self.wrong_share}) are wrong"
+        *first, last = *[wrong] * (self.max_error is not None or not self._floors), *self._floors
         each = f" for each of {self.streams} runs" * (self.streams > 1)
         claims = f"{', '.join(first)}, and {last}" if first else last
-        return f"{claims}, with {100 * self.confidence:g}% confidence{each}."
+        return f"{claims[0].upper()}{claims[1:]}, with {100 * self.confidence:g}% confidence{each}."
 
     def blocks(self) -> Iterator[Block]:
         """How the budget was used."""
@@ -107,5 +109,5 @@ class BudgetReport:
                 f"and corrected {self.catches:,}."
             )
         sides = self.wrong_true_bound, self.wrong_false_bound
-        if self.recalls is None and min(sides) < self.mistakes_bound:
+        if self.recalls is None and (min(sides) < self.mistakes_bound or self.max_error is None):
             yield f"At most {sides[0]:,} answers are wrongly true, and {sides[1]:,} wrongly false."

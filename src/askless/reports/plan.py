@@ -46,15 +46,20 @@ class PlanReport(View):
     """If there is one, it runs from branch 0, and the order takes over wherever it ends."""
     tree_cost: float | None = None
     held_out_cost: float | None = None
-    """The cost of this method's orders on items that they were not planned on."""
+    """By five-fold cross-validation, for a log of up to 5,000 items with no blanks."""
     held_out_tree_cost: float | None = None
     cost_range: tuple[float, float] | None = None
-    """For a log with blanks, bounds on the order's cost whatever the blanks hide."""
+    """For a log with blanks, bounds on the order's cost whatever the blanks hide.
+
+    There are none if an `always` check has a guard.
+    """
     estimated: bool = False
     """Whether the plan's or the written order's cost comes from a model's random draws."""
     basis: str
+    """What the input was."""
     assumptions: list[str]
     usage: dict[str, Usage] = field(default_factory=dict)
+    """For each check and resource, the share of items that call it, and its two costs."""
 
     @property
     def saving(self) -> float | None:

@@ -87,7 +87,10 @@ def estimate(has_limits: bool, buyer: Buyer, memory: Memory) -> Rounds[Forecast]
         may_save = (
             len(pool.rows) and is_large_enough(table, choice) and not learner.are_features_dear
         )
-        asked = _rows_needed(pool, choice, known, rows, study.all_labels) if may_save else rows
+        asked = rows
+        if may_save:
+            pace = _pace(pool, buyer.question.tolerance)
+            asked = _rows_needed(pool, choice, known, rows, study.all_labels, pace)
         options[str(choice)] = option(str(choice), asked, is_sure=not may_save)
     chosen = options[str(limits) if has_limits else EVERYTHING]
     pilot = np.concatenate(
@@ -108,13 +111,19 @@ def estimate(has_limits: bool, buyer: Buyer, memory: Memory) -> Rounds[Forecast]
     )
 
 
+def _pace(pool: Proposals, tolerance: float | None) -> float:
+    """Labels that are seldom proposed leave little to learn, and scores are learned as one."""
+    shares = np.unique(pool.answers, return_counts=True)[1] / len(pool.rows)
+    beyond_two = max(-float(shares @ np.log(2 * shares)), 0.0)
+    return _LEARNING + _LEARNING_OF_LABELS * beyond_two * (tolerance is None)
+
+
 def _rows_needed(
-    pool: Proposals, limits: Limits, known: Tally, rows: float, labels: float
+    pool: Proposals, limits: Limits, known: Tally, rows: float, labels: float, power: float
 ) -> float:
     """The model will improve as the doubtful rows are bought, and fewer will then be doubtful."""
     pool, weight, total = safest_first(pool, limits, known), rows / len(pool.rows), max(labels, 1)
-    price, kinds = float(pool.savings.mean()), max(len(np.unique(pool.answers)), 2)
-    power = _LEARNING + _LEARNING_OF_LABELS * np.log(kinds / 2)
+    price = float(pool.savings.mean())
     for _ in range(5):
         bias = (max(labels, 1) / total) ** power
         plan = plan_table(pool, limits, known, 0, weight, bias)

@@ -61,6 +61,7 @@ def test_the_examples_run_and_print_what_is_shown(
         request.addfinalizer((stack := ExitStack()).close)
         model_server = stack.enter_context(practice_server())
     monkeypatch.setenv("OPENAI_BASE_URL", model_server.url)
+    Path("papers.csv").write_text("title,year\nFaster tree search,2024\nThe life of bees,2023\n")
     if page.name == "README.md":
         Path("tickets.csv").write_text("".join(["text\n", *(f"search {n}\n" for n in range(9))]))
     monkeypatch.setitem(sys.modules, "__main__", script := ModuleType("__main__"))

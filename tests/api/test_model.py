@@ -106,3 +106,11 @@ def test_numbers_as_people_type_them_are_read_where_it_learned_numbers():
         rule.model().predict([{"price": "3,234"}])
     with pytest.warns(UserWarning, match="blank in the first 2 items"):
         rule.model().predict([{"price": ""}] * 2)
+
+
+def test_a_field_that_had_typed_numbers_when_it_learned_is_read_as_it_was_then():
+    items = [{"price": f"{price:,}"} for price in range(0, 4000, 2)]
+    dear = askless.check(lambda item: "," in item["price"], name="dear", cost=1)
+    rule = askless.Rule(dear, features="price", max_error=0.05, seed=0)
+    list(rule.map(items, whole=True))
+    assert rule.model().predict([{"price": "472"}, {"price": "1,559"}]) == [False, True]

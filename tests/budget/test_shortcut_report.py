@@ -34,7 +34,7 @@ def test_each_kind_of_mistake_has_its_own_bound(run):
     wrong = Counter(each.value for each in decisions if each.value != label(each.item))
     assert wrong[True] <= budget.wrong_true_bound < budget.wrong_false_bound
     assert 0 < wrong[False] <= budget.wrong_false_bound <= budget.mistakes_bound <= 0.1 * SIZE
-    assert f"{budget.wrong_true_bound} answers are wrongly true" in " ".join(budget.blocks())
+    assert f"{budget.wrong_true_bound} are wrongly true" in " ".join(budget.blocks())
 
 
 def test_the_share_asked_is_that_of_each_stretch(run):

@@ -154,4 +154,4 @@ def test_a_record_that_cannot_be_read_stops_the_run_or_is_set_aside(name, conten
 def test_a_report_page_shows_the_run():
     assert askless("run rules.py:digits in.jsonl --report out.html").stdout == KEPT
     page = Path("out.html").read_text()
-    assert all(part in page for part in ("3 records: 1 kept", "Where the cost goes", "<img"))
+    assert all(part in page for part in ("3 items: 1 true", "Where the cost goes", "<img"))

@@ -35,7 +35,7 @@ def test_plain_data_holds_the_counts_and_survives_json():
 def test_text_shows_the_counts_and_the_bill():
     lines = [" ".join(line.split()) for line in str(report_on()).splitlines()]
     assert lines[0] == "5 items: 2 true, 2 false, 1 failed."
-    assert lines[1] == "Spent 54 on 9 calls, or 10.80 per item."
+    assert lines[1] == "Spent 54 on 13 calls, or 10.80 per item."
     assert {"big 4 2 1 1 1 9", "half (shared) 4 1 40"} <= set(lines)
 
 

@@ -128,7 +128,7 @@ def test_the_report_says_that_each_stream_has_its_own_confidence():
     rule((True, True))
     Crew(rule).answers(pairs(3000))
     assert (rule.report().budget.answers, rule.report().budget.streams) == (3001, 2)
-    assert "for each of 2 runs" in str(rule.report())
+    assert "for each of the 2 runs" in str(rule.report())
 
 
 @pytest.mark.parametrize("deaths", [(), (0,), (3, 4, 9)])

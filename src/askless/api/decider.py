@@ -136,7 +136,9 @@ class Decider(ABC):
         from askless.api.model import frozen
 
         lesson = self._runner.keepsakes.lesson
-        return frozen(self._engine, lesson and self._runner.export(lesson))
+        return frozen(
+            self._engine, lesson and self._runner.export(lesson), lesson.items if lesson else ()
+        )
 
     def report(self) -> Report:
         """What has been asked, spent and saved so far."""

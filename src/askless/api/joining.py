@@ -136,7 +136,11 @@ class Join:
             name: getattr(chosen, name) for name in ("limits", "calls", "low", "high", "cost")
         }
         return replace(
-            forecast, **figures, options=shown, pilot_cost=forecast.pilot_cost + embedding
+            forecast,
+            **figures,
+            noun="candidate",
+            options=shown,
+            pilot_cost=forecast.pilot_cost + embedding,
         )
 
     def _views(self, names: tuple[Feature, Feature], lists: list[list[Any]]) -> list[Any]:
@@ -148,7 +152,9 @@ class Join:
             if isinstance(name, str) and all(map(is_blank, own)):
                 fields = rows[0].keys() if hasattr(rows[0], "keys") else ()
                 hint = suggest(name, map(str, fields)) if fields else "For texts, give on=str."
-                raise InputError(f'on names "{name}", which a list has no values for. {hint}')
+                side = "the left list" if rows is lists[0] else "the right list"
+                hint += " Where the two have different names, give both." * (len(lists) > 1)
+                raise InputError(f'on names "{name}", but {side} has no values for it. {hint}')
         if self._shown is self._rows and isinstance(values[0], str):
             self._shown = values
         return views_of(values, f'"{getattr(names[0], "__name__", names[0])}"')

@@ -24,8 +24,7 @@ from askless.runtime.features import Feature, field_of, is_blank, listed_feature
 from askless.stand_ins.calibration import Calibration
 from askless.stand_ins.classifier import Classifier
 from askless.stand_ins.encoding import Encoder
-from askless.stand_ins.features import extract_all
-from askless.stand_ins.hashing import name_hash
+from askless.stand_ins.features import extract, extract_all
 from askless.stand_ins.model import Linear
 from askless.stand_ins.saved import SavedClassifier, SavedScales
 from askless.tables.goals.exporting import Exported
@@ -33,7 +32,6 @@ from askless.tables.goals.exporting import Exported
 Function = Callable[[Any], Any] | Resource
 
 _CHUNK = 512
-_FEWEST_NUMBERS = 32  # A field of texts may have a few that are numerals.
 _MOST_LABELS_SHOWN = 20
 _BUILT_IN: dict[str, Function] = {"str": str, "item": whole_item}
 
@@ -49,6 +47,8 @@ class SavedModel(Struct, tag="askless-model", tag_field="format"):
     words: list[list[str]]
     agreed: Annotated[int, Meta(ge=0)]
     tested: Annotated[int, Meta(ge=0)]
+    numbers: list[str] = []
+    """The fields in which it met nothing else."""
 
 
 class Model(View):
@@ -139,7 +139,7 @@ class Model(View):
 
     def _as_learned(self, name: str, values: Sequence[object]) -> Sequence[object]:
         """In a field of numbers, text such as `1.234,5 €` is one too."""
-        if len(self._saved.scales.quantiles.get(name_hash(f"/{name}"), ())) < _FEWEST_NUMBERS:
+        if name not in self._saved.numbers:
             return values
         try:
             return [parse_numeral(e).value if is_typed_number(e) else e for e in values]
@@ -183,7 +183,8 @@ def load_model(
         raise InputError(f"{path} is damaged. Restore it, or save the model again.") from None
 
 
-def frozen(engine: Engine, exported: Exported | None) -> Model:
+def frozen(engine: Engine, exported: Exported | None, items: Sequence[Any] = ()) -> Model:
+    """`items` are those that it learned from."""
     if (reader := engine.program.reader) is None:
         raise InputError(
             "There is no stand-in. Give features and an error budget, and run a table."
@@ -200,8 +201,14 @@ def frozen(engine: Engine, exported: Exported | None) -> Model:
         words=words,
         agreed=agreed,
         tested=tested,
+        numbers=[name for name in reader.fields if _are_numbers(name, items)],
     )
     return Model(saved, {each.name: each for each in reader.needs})
+
+
+def _are_numbers(name: str, items: Sequence[Any]) -> bool:
+    values = (each for item in items if not is_blank(each := field_of(item, name)))
+    return bool(items) and all(extract({name: each}).numbers for each in values)
 
 
 def _as_it_stands(engine: Engine) -> Exported:

@@ -24,7 +24,8 @@ def report_on(engine: Engine, job: list[LedgerSummary] | None = None) -> Report:
     tally, order, ledgers = engine.summary()
     ledgers = [[LedgerSummary(Totals(), ShortcutCounts(), None, 0)], job] if job else ledgers
     checks, resources = {}, {}
-    spent = written = least = most = 0.0
+    spent = written = least = most = saved = 0.0
+    hits = 0
     for unit, name in enumerate(program.names):
         counted = tally.units.get(name, Counted())
         cost = estimator.value(counted.money, counted.seconds)
@@ -34,6 +35,9 @@ def report_on(engine: Engine, job: list[LedgerSummary] | None = None) -> Report:
         fewest_calls, most_calls = counted.written_surely, tally.items - counted.written_surely_not
         if not program.is_check(unit):  # The written order would have used the cache too.
             fewest_calls = max(fewest_calls - counted.hits, 0)
+        # What a rule's own pilot bought is no saving of the cache's.
+        earlier = counted.hits - min(counted.ahead, counted.hits)
+        hits, saved = hits + earlier, saved + counted.saved * earlier / max(counted.hits, 1)
         ahead = counted.ahead if program.is_check(unit) else min(counted.ahead, counted.hits)
         written += (min(max(counted.written_calls, fewest_calls), most_calls) + ahead) * each
         least += (fewest_calls + ahead) * each
@@ -81,8 +85,8 @@ def report_on(engine: Engine, job: list[LedgerSummary] | None = None) -> Report:
         assumed_for_failures=sum(each.assumed for each in units),
         max_spend=max_spend,
         undecided=tally.capped,
-        cache_hits=sum(each.hits for each in units),
-        cache_saved=sum(each.saved for each in units),
+        cache_hits=hits,
+        cache_saved=saved,
         checks=checks,
         resources=resources,
         budget=_budget_report(auditor.budget, ledgers, program.formula) if auditor else None,

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Plot = Annotated[Path | None, Option(help="Draw the chart in a .png, .svg or .pdf file.")]
-Page = Annotated[Path | None, Option(help="Write a self-contained .html page of the results.")]
+Page = Annotated[
+    Path | None, Option(help="Write a self-contained .html page. It needs the plot extra.")
+]
 
 
 def check_destination(option: str, path: Path | None, *suffixes: str) -> None:

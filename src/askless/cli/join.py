@@ -91,6 +91,7 @@ def join(
                 )
                 text = to_json(forecast.to_dict()) if options["as_json"] else forecast
                 stdout.write(f"{text}\n".encode(errors="replace"))
+                say(rule.report().bill())
                 return
             how = {"on": fields, "all_pairs": all_pairs, "concurrency": concurrency}
             pairs = rule.join(*lists, **how) if right else rule.duplicates(first.rows, **how)

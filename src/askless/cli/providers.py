@@ -94,13 +94,13 @@ class Provider:
             if cap is not None:
                 say(f"It will stop at {money(cap)}.")
             elif bill.may_overrun:
-                say("A model that reasons can cost many times that. For a cap, give --max-spend.")
+                say("A long reply, as from a model that reasons, costs more. See --max-spend.")
             print("Go on? [y/N] ", end="", file=sys.stderr, flush=True)
             if sys.stdin.readline().strip().lower() not in ("y", "yes"):
                 say("No call was made.")
                 raise Exit(1)
         if self.batch_api:
-            say("Each round may take a day. You can stop, and the same command will collect it.")
+            say("Each round may take a day. If you stop, run it again with --resume to collect it.")
 
 
 def _client(url: str | None, variable: str | None, *, is_free: bool, is_async: bool) -> Any:

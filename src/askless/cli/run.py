@@ -196,11 +196,13 @@ def run(
         save_model=save_model,
     )
 
+    more = f" and {len(inputs) - 1:,} more" if len(inputs) > 1 else ""
+    subject = f"{Path(input_name(path_of(inputs[0]))).name}{more}"
     with claim_stdout() as stdout:
         observer = _TerminalObserver(show_progress=not (outputs.piped and stdout.isatty()))
         if estimate or count or find:
             surveyed = _survey(job, observer, stdout, within if count else None, find)
-            _show_survey(surveyed, stdout, as_json=as_json, page=report)
+            _show_survey(surveyed, stdout, subject, as_json=as_json, page=report)
             return
         is_capped = False
         try:
@@ -218,9 +220,9 @@ def run(
             if isinstance(reference, str) and (meaning := meaning_of(reference)):
                 say(meaning)
             say(str(counts).replace("kept", "kept" if summary.labels is None else "labelled"))
+        if save_model:
+            say(f"Wrote {save_model}.")
         if report:
-            more = f" and {len(inputs) - 1:,} more" if len(inputs) > 1 else ""
-            subject = f"{Path(input_name(path_of(inputs[0]))).name}{more}"
             # A table's records are not bought in their order.
             is_table = summary.labels is not None or (whole and summary.budget)
             pictures = [*summary.pictures(), *([] if is_table else [timeline.figure()])]
@@ -240,7 +242,7 @@ def _survey(
 
 
 def _show_survey(
-    surveyed: surveys.Surveyed, stdout: BinaryIO, *, as_json: bool, page: Path | None
+    surveyed: surveys.Surveyed, stdout: BinaryIO, subject: str, *, as_json: bool, page: Path | None
 ) -> None:
     """A forecast or a count is the result, and so goes to standard output."""
     result, report, cap = surveyed
@@ -251,7 +253,7 @@ def _show_survey(
     say(report.bill())
     if page:
         figures = [result.figure()] if isinstance(result, Forecast) else []
-        write_page(page, "report", "", [report if result is None else result], figures)
+        write_page(page, "report", subject, [report if result is None else result], figures)
     if cap:
         raise cap
 

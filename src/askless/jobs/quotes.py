@@ -41,7 +41,7 @@ def quote(
         except InputError as error:
             raise InputError(f"{shard}: {error}") from None
         if len(keys) > 1 and keys.count(keys[0]) == len(keys):
-            warn(f"{shard}: its first records all give the same prompt. Are its columns blank?")
+            warn(f"{shard}: its first records all give the same prompt, as blank columns would.")
     if not (in_full and question.price_of):
         return None
     results, prices = ResultCache(cache, program), dict[bytes, float]()

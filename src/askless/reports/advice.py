@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 _CAUSES = {
-    "size": "The table is too small to save on: its limits allow too few mistakes to check for.",
+    "size": "The table is too small to save on: spot checks would cost as much as they spared.",
     "noise": (
         "About {noise:.1%} of even the surest predictions were wrong. The judge may be "
         "inconsistent, or see more than the features."

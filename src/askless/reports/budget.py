@@ -76,7 +76,7 @@ class BudgetReport:
         answers = f"{self.mistakes_bound:,} of {counted(self.answers, 'answer')}{scope}"
         wrong = f"at most {answers} ({self.wrong_share}) are wrong"
         *first, last = *[wrong] * (self.max_error is not None or not self._floors), *self._floors
-        each = f" for each of {self.streams} runs" * (self.streams > 1)
+        each = f" for each of the {self.streams} runs that gave them" * (self.streams > 1)
         claims = f"{', '.join(first)}, and {last}" if first else last
         return f"{claims[0].upper()}{claims[1:]}, with {100 * self.confidence:g}% confidence{each}."
 
@@ -105,9 +105,9 @@ class BudgetReport:
             yield f"{counted(count, 'answer')} took a shortcut, {_SOURCES.get(kind, kind)}."
         if self.audits:
             yield (
-                f"Random spot checks tested {self.audits:,} more predictions, "
+                f"Random spot checks tested {counted(self.audits, 'more prediction')}, "
                 f"and corrected {self.catches:,}."
             )
         sides = self.wrong_true_bound, self.wrong_false_bound
         if self.recalls is None and (min(sides) < self.mistakes_bound or self.max_error is None):
-            yield f"At most {sides[0]:,} answers are wrongly true, and {sides[1]:,} wrongly false."
+            yield f"At most {sides[0]:,} are wrongly true. At most {sides[1]:,} are wrongly false."

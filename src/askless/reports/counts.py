@@ -19,6 +19,9 @@ class Count(View):
     confidence: float
 
     def blocks(self) -> Iterator[Block]:
+        return self.lead()
+
+    def lead(self) -> Iterator[str]:
         share = f"of {counted(self.items, 'item')} ({self.estimate / max(self.items, 1):.1%})"
         if self.low == self.high:
             yield f"Exactly {self.estimate:,} {share}."

@@ -50,11 +50,12 @@ class Forecast(View):
     examples: list[Example]
     """Some items of the pilot, with their exact answers."""
     is_priced: bool
+    noun: str = "item"
 
     def blocks(self) -> Iterator[Block]:
         yield (
             f"Expect about {counted(self.calls, 'call')} and {self._cost(self.cost)} for "
-            f"{counted(self.items, 'item')}, "
+            f"{counted(self.items, self.noun)}, "
             f"{'by' if self.limits.startswith('asking') else 'with'} {self.limits}."
         )
         if self.pilot_calls:

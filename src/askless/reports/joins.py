@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from askless.reports.views import Block
+from askless.reports.views import Block, times
 from askless.reports.wording import counted
 
 
@@ -22,7 +22,7 @@ class JoinReport:
     most_outside: int
     """With the rule's confidence, no more matches than this are not candidates."""
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self, calls: int) -> Iterator[Block]:
         if self.candidates == self.pairs:
             yield f"All {counted(self.pairs, 'pair')} were candidates."
             return
@@ -30,10 +30,12 @@ class JoinReport:
             f"{self.candidates:,} of {counted(self.pairs, 'pair')} were candidates, "
             "and the answers and any limits cover those alone."
         )
+        if 0 < calls < self.pairs:
+            yield f"Against asking about every pair, the saving is {times(self.pairs / calls)}."
         if self.rows_without:
             yield f"{counted(self.rows_without, 'row')} had no candidate, being like no other row."
         yield (
             f"Of the others, {self.near_matches} of {self.near_sampled} near misses matched, and "
-            f"{self.sample_matches} of {self.sampled} random pairs. That proves only that at most "
-            f"{self.most_outside:,} matches lie there. To cover them too, ask for all pairs."
+            f"{self.sample_matches} of {self.sampled} random pairs. So small a sample can rule "
+            f"out only more than {self.most_outside:,} matches there. To cover all, give all_pairs."
         )

@@ -63,7 +63,7 @@ def label_blocks(
         yield f"{len(labels) - len(shown):,} more labels are not shown."
     if confusions:
         commonest = (
-            f"{label_text(each.exact)} as {label_text(each.given)} ({each.count:,})"
+            f"{label_text(each.exact)} as {label_text(each.given)} (about {each.count:,})"
             for each in confusions[:_MOST_CONFUSIONS]
         )
-        yield f"Likely mislabelled: {'; '.join(commonest)}."
+        yield f"Mislabelled: {'; '.join(commonest)}."

@@ -92,7 +92,8 @@ class Report(View):
         yield from self.lead()
         yield from self._notes_on_bill()
         if self.join:
-            yield from self.join.blocks()
+            calls = sum(each.asked for each in self.checks.values())
+            yield from self.join.blocks(calls)
         if self.labels:
             are_exact = not (self.budget and self.budget.shortcuts)
             yield from label_blocks(self.labels, self.confusions, are_exact=are_exact)
@@ -121,14 +122,16 @@ class Report(View):
             yield self.budget.verdict(self.answers["true"] + self.answers["false"])
 
     def bill(self) -> str:
-        each, calls = self.spent / max(self.items, 1), sum(e.asked for e in self.checks.values())
+        each = self.spent / max(self.items - self.undecided, 1)
+        calls = sum(check.asked for check in self.checks.values())
         if self._is_timed:
             rate = f", or {duration(each)} per item" * (self.items > 1)
             return f"{counted(calls, 'call')} took {duration(self.spent)}{rate}."
         if not self._paid:
             return "Spent nothing."
-        lot, paid = Lot.suiting(each), (e.asked for e in self.checks.values() if not e.seconds)
-        on = f" on {counted(calls, 'call')}" if (calls := sum(paid)) else ""
+        lot, calls = Lot.suiting(each), sum(e.asked for e in self.checks.values() if _is_paid(e))
+        calls += sum(e.fetched for e in self.resources.values() if _is_paid(e) and not e.is_feature)
+        on = f" on {counted(calls, 'call')}" * bool(calls)
         return f"Spent {money(self.spent)}{on}{f', or {lot.cost(each)} {lot}' * (self.items > 1)}."
 
     def headlines(self) -> dict[str, str]:
@@ -195,7 +198,8 @@ class Report(View):
 
     def _word(self, word: str) -> str:
         """As it should read for a labeller, or for a join."""
-        words = _FOR_JOINS if self.join else {} if self.labels is None else _FOR_LABELS
+        is_join = self.join and self.items < 2 * self.join.candidates
+        words = _FOR_JOINS if is_join else {} if self.labels is None else _FOR_LABELS
         return words.get(word, word)
 
     def _answer(self) -> str:
@@ -212,9 +216,11 @@ class Report(View):
 
     def _notes_on_bill(self) -> Iterator[str]:
         least, for_time = _NOTABLE_SHARE * self.spent, self.spent - self._paid - self.spent_aside
+        paid = (e.cost for e in self.resources.values() if e.is_feature and _is_paid(e))
+        features = self.spent_aside + sum(paid)
         has_money = bool(self._paid) and not self._is_timed
         parts = {
-            "embeddings or other features": self.spent_aside * (self.spent_aside >= least),
+            "embeddings or other features": features * (features >= least),
             "this machine's time": for_time * (has_money and for_time >= least),
             "failed calls, which may not be billed": self.assumed_for_failures,
             "checks that have since been changed or removed": self.spent_on_earlier_versions,
@@ -278,3 +284,7 @@ class Report(View):
 
     def _cost(self, cost: float) -> str:
         return duration(cost) if self._is_timed else money(cost)
+
+
+def _is_paid(unit: CheckReport | ResourceReport) -> bool:
+    return unit.cost > 0 and unit.seconds is None

@@ -252,7 +252,7 @@ class Buyer:
         if is_describing or hits or evaluation.tag:  # A million embeddings would not fit in memory.
             values = {unit: value for unit, value in values.items() if unit < units}
             hits = {unit: cost for unit, cost in hits.items() if (unit >= units) == is_describing}
-        if hits:
+        if hits and (self.delivers or is_describing):
             self.engine.count_hits(hits)
         if evaluation.cost:
             self.trails.costs[row] += evaluation.cost

@@ -75,6 +75,7 @@ class TableAuditor:
         self._ledger = TableLedger(limits, answers, copies, tests, self._seed)
         self._is_standing = np.ones(len(answers), bool)
         self._is_audit = np.zeros(len(answers), bool)
+        self._rounds = 0
         self._rate = 1.0
         """At which the whole list has been sampled."""
 
@@ -102,6 +103,7 @@ class TableAuditor:
         self._is_standing &= ~self._is_audit
         is_other = self._table.status == Status.OPEN
         is_other[self._proposals.rows[~is_cut]] = False
+        self._rounds += bool(is_other.any())
         yield from self._buyer.buy(np.flatnonzero(is_other))
         yield from self._buy(np.flatnonzero(is_cut))
         yield from self._fit_allowances()
@@ -122,7 +124,10 @@ class TableAuditor:
                 each[self._table.status[self._proposals.rows[each]] == Status.OPEN]
                 for each in samples
             )
-            if (new := next(filter(len, unbought), None)) is not None and len(new) < total:
+            # In a queue, a sample and what follows it take the last two of three rounds.
+            new = next(filter(len, unbought), None)
+            has_time = not self._buyer.is_queued or self._rounds < 2
+            if has_time and new is not None and len(new) < total:
                 self._is_standing[withdrawn] = True  # They are not bought, and may yet stand.
                 self._is_audit[new], self._is_standing[new] = True, False
                 yield from self._buy(new)
@@ -173,6 +178,7 @@ class TableAuditor:
 
     def _buy(self, places: Integers) -> Rounds[None]:
         rows = self._proposals.rows[places]
+        self._rounds += bool(len(self._table.open_among(rows)))
         yield from self._buyer.buy(rows)
         self._ledger.exact[places] = self._table.exact_answers(rows)
 

@@ -20,7 +20,7 @@ from local_ray import local_ray
 import askless
 
 SHARD = 250_000
-SLOW_ROWS, LOOPS = 40_000, 25_000
+SLOW_ROWS, LOOPS = 30_000, 25_000
 
 
 def on_ray(rule, dataset, workers=2):
@@ -66,7 +66,8 @@ def speeds(folder):
         ),
     }
     for name, way in ways.items():
-        one, two = (timed(way, workers)[1] for workers in (1, 2))
+        runs = [[timed(way, workers)[1] for workers in (1, 2)] for _ in range(2)]
+        one, two = map(min, zip(*runs, strict=True))
         yield [name, f"{one:.0f} s", f"{two:.0f} s", f"{one / two:.2f}×"]
 
 

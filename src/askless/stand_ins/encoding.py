@@ -7,7 +7,7 @@ import math
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from operator import add
 from typing import Any, NamedTuple
 
@@ -107,7 +107,7 @@ class Encoder:
         flags = [[0, *item.categories] for item in items]
         parts, amounts = [], [np.empty(0, int)]
         scores = []
-        for key, rows, values in _columns([item.numbers.items() for item in items]):
+        for key, rows, values in _columns([item.numbers for item in items]):
             ranks = self._ranks(key, values)
             binned = [
                 ((key * bins + (ranks * bins).astype(int)) % SLOTS).tolist() for bins in _BINS
@@ -127,7 +127,7 @@ class Encoder:
                 _sparse(size, *np.unique(places, return_counts=True), slots[order], ranks[order])
             )
             amounts.append(np.unique(slots))
-        for key, rows, vectors in _columns([item.vectors.items() for item in items]):
+        for key, rows, vectors in _columns([item.vectors for item in items]):
             scaled = self._all_standardised(key, np.array(vectors))
             amounts.append(slots := np.arange(key, key + scaled.shape[1]) % SLOTS)
             parts.append(_sparse(size, rows, len(slots), np.tile(slots, len(rows)), scaled.ravel()))
@@ -203,12 +203,12 @@ def _scaled(deviations: Values, variance: Values) -> Values:
 
 
 def _columns(
-    rows: Sequence[Iterable[tuple[int, Any]]],
+    rows: Sequence[dict[int, Any] | Sequence[tuple[int, Any]]],
 ) -> Iterator[tuple[int, list[int], list[Any]]]:
     """Each key, with the rows that have it and their values."""
     columns: dict[int, tuple[list[int], list[Any]]] = {}
-    for row, pairs in enumerate(rows):
-        for key, value in pairs:
+    for row, pairs in compress(enumerate(rows), rows):
+        for key, value in pairs.items() if isinstance(pairs, dict) else pairs:
             places, values = columns.get(key) or columns.setdefault(key, ([], []))
             places.append(row)
             values.append(value)

@@ -53,7 +53,7 @@ class Task:
         self.encoded = dummies.to_numpy(float)
         self.sources = [column.split("=")[0] for column in dummies]
         self.needs = np.array(
-            [[each in self.prices.behind([c]) for each in self.prices.of] for c in self.sources]
+            [[each in self.prices.with_needs([c]) for each in self.prices.of] for c in self.sources]
         )
         self.price_of = np.array([price.cost for price in self.prices.of.values()])
 

@@ -202,6 +202,7 @@ def test_an_async_question_needs_no_concurrency():
         return number % 2
 
     assert list(Labeller(parity).map(range(3))) == [0, 1, 0]
+    assert asyncio.run(Labeller(parity).adecide(3)).value == 1
 
 
 def test_many_labels_and_a_stray_reply_are_not_free_text():

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import signal
 import time
 from pathlib import Path
@@ -41,6 +42,32 @@ def test_it_filters_exactly_and_pays_once(folder):
     for _ in range(2):
         assert rows(ask("--request temperature=0").stdout) == papers(30)[::3]
     assert [each["temperature"] for each in folder.requests] == [0] * 30
+
+
+def test_dropping_one_question_keeps_the_answers_to_another(folder):
+    prompts = "Relevant? {title}", "On search? {title}"
+    for prompt in prompts:
+        ask(prompt=prompt)
+    held = json.loads(askless("cache .askless-cache.db --json").stdout)["holdings"]
+    assert [each["name"][:-5] for each in held] == ["on_search", "relevant"]
+    askless(f"cache .askless-cache.db --drop {held[0]['name']}")
+    assert ["on 30 calls" in ask(prompt=prompt).stderr for prompt in prompts] == [False, True]
+
+
+def test_only_prices_that_were_looked_up_are_in_dollars():
+    assert "Spent $0." in ask().stderr
+    assert "Spent 0." in ask("--prices 1,4", "Other? {title}").stderr
+
+
+def test_the_page_says_what_was_asked_of_which_model():
+    ask("--report page.html", "<b>Relevant? {title}")
+    assert "in.csv, put to gpt-4o-mini: &lt;b&gt;Relevant? {title}" in Path("page.html").read_text()
+
+
+def test_the_help_puts_each_flag_in_a_group():
+    text = askless("ask --help").stdout
+    assert text.index("--model") < text.index("--max-error SHARE") < text.index("--encoding")
+    assert re.findall(r"--[a-z-]+", text.partition("Other options")[2]) == ["--seed", "--help"]
 
 
 def test_it_labels_and_scores(folder):
@@ -99,7 +126,7 @@ def test_a_model_of_ones_own_needs_no_key_and_is_sent_none(folder):
 def test_on_a_terminal_it_shows_the_bill_and_asks(folder, monkeypatch, typed, status, calls):
     monkeypatch.setattr("askless.cli.providers._has_a_user", lambda: True)
     done = askless(["ask", "{title}", "in.csv", "--model", "gpt-4o-mini"], typed)
-    assert "would take 30 calls, for about 0.000" in done.stderr
+    assert "would take 30 calls, for about $0.000" in done.stderr
     assert (done.returncode, len(folder.requests)) == (status, calls)
 
 
@@ -116,8 +143,17 @@ def test_the_same_command_collects_a_batch_after_a_stop(folder, stop):
             time.sleep(0.01)
         process.send_signal(stop)
     folder.is_held = False
-    assert "Spent 0.000099" in askless(command).stderr
+    assert "Spent $0.000099" in askless(command).stderr
     assert (rows(Path("o.csv").read_text()), len(folder.batches)) == (papers(30)[::3], 1)
+
+
+def test_another_prompt_tells_of_a_batch_that_is_still_to_be_collected(folder):
+    folder.is_held = True
+    with start("ask Old?{title} in.csv --model gpt-4o-mini --batch-api", env=os.environ) as process:
+        while not folder.batches and process.poll() is None:
+            time.sleep(0.01)
+        process.kill()
+    assert re.search(r'"old_\w+" has a batch in the queue', ask().stderr)
 
 
 def test_after_a_reply_is_cut_off_it_resumes_with_more_tokens(folder):

@@ -3,7 +3,7 @@
 import dataclasses
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from msgspec import structs
 
+from askless.api.pickling import dump_functions, load_functions
 from askless.api.reporting import report_on
 from askless.api.running import Runner
 from askless.api.strategies import resolve
@@ -30,7 +31,7 @@ from askless.runtime.cache import DEFAULT_CACHE, ResultCache
 from askless.runtime.costs.accounts import SharedCap
 from askless.runtime.costs.counters import archived, total
 from askless.runtime.decision import Decision
-from askless.runtime.engine import Engine
+from askless.runtime.engine import Engine, cap_copy_error
 from askless.runtime.features import Feature, listed_features, suggested_features
 from askless.runtime.program import Program
 from askless.runtime.state import State
@@ -178,12 +179,44 @@ class Decider(ABC):
 
     def __copy__(self) -> Self:
         """It draws on the same cap, has fresh coins, and has earned no budget."""
-        copy = self.replace()
-        copy._start(coins_from(None), self._engine.state(), self._engine.accounts.shared)
-        return copy
+        return self._copy(has_seed=False)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self.__copy__()
+
+    def __reduce__(self) -> tuple[Callable[..., Self], tuple[Any, ...]]:
+        if self.max_spend is not None:
+            raise cap_copy_error()
+        # Features that were given travel with the expression.
+        options = self._options | {"features": self._options["features"] and ()}
+        return self._unpickle, (dump_functions(self._program), options, self._engine.state())
+
+    @classmethod
+    def _unpickle(cls, functions: bytes, options: dict[str, Any], state: State) -> Self:
+        expression, features = load_functions(functions)
+        if options.get("features") is not None:
+            options["features"] = features
+        return cls._restored(expression, options, state)
+
+    @classmethod
+    def _restored(cls, expression: Expression, options: Mapping[str, Any], state: State) -> Self:
+        """It has fresh coins, and has earned no budget."""
+        decider = cls(expression, **options)  # type: ignore[call-arg]
+        decider._start(coins_from(None), state)
+        return decider
+
+    def _copy(self, *, has_seed: bool, **options: Any) -> Self:
+        """It draws on the same cap, and knows what this does but has earned no budget."""
+        copy, state, shared = (
+            self.replace(**options),
+            self._engine.state(),
+            self._engine.accounts.shared,
+        )
+        if has_seed:
+            copy._continue(state, shared)
+        else:
+            copy._start(coins_from(None), state, shared)
+        return copy
 
     @property
     def _has_limits(self) -> bool:
@@ -236,8 +269,7 @@ class Decider(ABC):
     @contextmanager
     def _working_copy(self, **options: Any) -> Iterator[Self]:
         """One with other options, whose spending, results and counts come back to this."""
-        copy, keepsakes = self.replace(**options), self._runner.keepsakes
-        copy._continue(self._engine.state(), self._engine.accounts.shared)
+        copy, keepsakes = self._copy(has_seed=True, **options), self._runner.keepsakes
         copy._runner.keepsakes, lesson = keepsakes, keepsakes.lesson
         try:
             yield copy
@@ -247,9 +279,10 @@ class Decider(ABC):
             keepsakes.lesson = lesson
 
     def _take_in(self, state: State, ledgers: Sequence[LedgerSummary] = ()) -> None:
-        before = report_on(self._engine).spent_on_earlier_versions
+        """The engine takes spending on what it does not have for that of retired checks."""
+        before = self._engine.retired_cost()
         self._engine.absorb(state, ledgers=ledgers)
-        self._spent_aside += report_on(self._engine).spent_on_earlier_versions - before
+        self._spent_aside += self._engine.retired_cost() - before
 
     def _continue(self, state: State, shared: SharedCap) -> None:
         """A new ledger must not replay the coins that shaped a state."""

@@ -14,6 +14,7 @@ from askless.budget.guarantee.terms import Budget
 from askless.errors import SpendingCapError
 from askless.logic.expression import Expression
 from askless.logic.outcomes import ANSWERS, FALSE
+from askless.reports.progress import Spent
 from askless.reports.report import Report
 from askless.runtime.books import Books
 from askless.runtime.checks import Check
@@ -43,9 +44,7 @@ class Inner:
     def restored(cls, expression: Expression, options: Mapping[str, Any], state: State) -> "Inner":
         """A copy of the rule that gave a state. It has fresh coins, and has earned no budget."""
         is_labeller = isinstance(expression, Check) and expression.gives_labels
-        rule = (Labeller if is_labeller else Rule)(expression, **options)  # type: ignore[arg-type]
-        rule._start(coins_from(None), state)
-        return cls(rule)
+        return cls((Labeller if is_labeller else Rule)._restored(expression, options, state))
 
     def concurrency(self, given: int | None) -> int | None:
         """How many calls may run at once, or None where the rule needs no event loop."""
@@ -64,6 +63,10 @@ class Inner:
         """What counts toward its cap."""
         self.rule._engine.collect()
         return self.rule._engine.accounts.spent_by_all
+
+    @property
+    def status(self) -> Spent:
+        return self.rule._runner.spent
 
     def prices(self) -> list[float]:
         """What a call of each check and resource has cost: its mean, without any warming up."""
@@ -101,15 +104,11 @@ class Inner:
 
     def for_new_run(self, **options: Any) -> "Inner":
         """A copy that draws on the same cap, and knows what this does but has earned no budget."""
-        copy = self.rule.replace(**options)
-        copy._continue(self.state(), self.rule._engine.accounts.shared)
-        return Inner(copy)
+        return Inner(self.rule._copy(has_seed=True, **options))
 
     def copy(self, **options: Any) -> "Inner":
         """The same with coins that nobody has seen."""
-        copy = self.rule.replace(**options)
-        copy._start(coins_from(None), self.state(), self.rule._engine.accounts.shared)
-        return Inner(copy)
+        return Inner(self.rule._copy(has_seed=False, **options))
 
     def expect_resuming(self) -> None:
         """Its caller makes an error of the cap, so a table should count on its being raised."""

@@ -7,7 +7,6 @@ from typing import Any, Literal, Self
 
 from askless.api.decider import Decider
 from askless.api.running import is_frame
-from askless.budget.guarantee.ledger import coins_from
 from askless.budget.guarantee.terms import Budget
 from askless.errors import InputError, SpendingCapError
 from askless.logic.expression import Expression
@@ -17,11 +16,9 @@ from askless.reports.report import Report
 from askless.reports.wording import label_text
 from askless.runtime.checks import Unit
 from askless.runtime.decision import Decision
-from askless.runtime.engine import cap_copy_error
 from askless.runtime.executors.results import give_answer, give_decision
 from askless.runtime.features import Feature
 from askless.runtime.labels import plain_label, question_from
-from askless.runtime.state import State
 from askless.tables.questions import LabelQuestion, LabelTerms
 
 
@@ -99,6 +96,10 @@ class Labeller(Decider):
     def decide(self, item: Any) -> Decision:
         """One item's exact label, and what it cost."""
         return self._rows.finish(self._engine.open(item)).decision()
+
+    async def adecide(self, item: Any) -> Decision:
+        """`decide` on an event loop."""
+        return (await self._runner.tasks.finish(self._engine.open(item), None)).decision()
 
     def map(self, items: Any, *, whole: bool = True, concurrency: int | None = None) -> Any:
         """Each item's label in order, with `None` for unknown. A dataframe gives a column.
@@ -178,13 +179,6 @@ class Labeller(Decider):
     def __str__(self) -> str:
         return self._terms.name
 
-    def __reduce__(self) -> tuple[Callable[..., "Labeller"], tuple[Any, ...]]:
-        import cloudpickle
-
-        if self.max_spend is not None:
-            raise cap_copy_error()
-        return _unpickle, (cloudpickle.dumps((self._ask, self._options)), self._engine.state())
-
     @property
     def _has_limits(self) -> bool:
         return self._options["max_error"] is not None
@@ -204,12 +198,3 @@ def _recalls(given: object, max_error: float | None) -> dict[Any, float]:
         raise InputError("min_recall protects some labels. Give max_error too, for all of them.")
     shares = {plain_label(a): within(n, f"The min_recall of {a!r}") for a, n in given.items()}
     return {label: share for label, share in shares.items() if share}
-
-
-def _unpickle(made_of: bytes, state: State) -> Labeller:
-    import pickle
-
-    ask, options = pickle.loads(made_of)
-    labeller = Labeller(ask, **options)
-    labeller._start(coins_from(None), state)
-    return labeller

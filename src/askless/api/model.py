@@ -20,7 +20,8 @@ from askless.reports.views import Block, Grid, View
 from askless.reports.wording import counted, label_cell, label_text
 from askless.runtime.checks import Resource
 from askless.runtime.engine import Engine
-from askless.runtime.features import Feature, field_of, is_blank, listed_features, whole_item
+from askless.runtime.features import Feature, listed_features
+from askless.runtime.fields import field_names, field_of, is_blank, whole_item
 from askless.stand_ins.calibration import Calibration
 from askless.stand_ins.classifier import Classifier
 from askless.stand_ins.encoding import Encoder
@@ -148,7 +149,7 @@ class Model(View):
 
     def _require(self, name: str, items: list[Any]) -> None:
         """A field may be missing from some items, but a model that reads nothing would mislead."""
-        present = {str(key) for item in items for key in _names_in(item)}
+        present = {str(key) for item in items for key in field_names(item)}
         if name in self._saved.computed:
             raise InputError(
                 f'The model reads "{name}", which a function gave. '
@@ -268,7 +269,3 @@ def _computed(function: Function, items: list[Any]) -> list[Any]:
         [each[at : at + size] for each in (items, *needs)] for at in range(0, len(items), size)
     )
     return [value for batch in batches for value in function.function(*batch)]
-
-
-def _names_in(item: Any) -> Iterable[object]:
-    return item.keys() if hasattr(item, "keys") else getattr(item, "__dict__", ())

@@ -92,6 +92,7 @@ def report_on(engine: Engine, job: list[LedgerSummary] | None = None) -> Report:
         budget=_budget_report(auditor.budget, ledgers, program.formula) if auditor else None,
         labels=labels if program.gives_labels else None,
         confusions=confusions,
+        currency=program.currency,
         feature_failures=sum(
             resources[name].failed for name in program.names[program.rule_units :]
         ),

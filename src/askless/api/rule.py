@@ -6,7 +6,6 @@ from collections.abc import (
     AsyncGenerator,
     AsyncIterable,
     AsyncIterator,
-    Callable,
     Iterable,
     Iterator,
     Mapping,
@@ -16,11 +15,10 @@ from functools import partial
 from typing import Any, Generic, Literal, Protocol, Self, TypeVar, overload
 
 from askless.api.decider import Decider
-from askless.api.joining import Join, On
-from askless.api.pickling import dump_functions, load_functions
+from askless.api.joins.join import Join
+from askless.api.joins.lists import On
 from askless.api.running import is_frame, table_of
 from askless.api.strategies import Recipe
-from askless.budget.guarantee.ledger import coins_from
 from askless.budget.guarantee.terms import Budget
 from askless.logic.expression import Expression
 from askless.logic.generics import Item
@@ -33,10 +31,8 @@ from askless.reports.report import Report
 from askless.runtime.advice import Adviser
 from askless.runtime.checks import Check
 from askless.runtime.decision import Decision
-from askless.runtime.engine import cap_copy_error
 from askless.runtime.executors.results import give_answer, give_decision, give_item_if_true
 from askless.runtime.features import Feature
-from askless.runtime.state import State
 from askless.tables.goals.finding import find
 
 
@@ -370,18 +366,5 @@ class Rule(Decider, Generic[Item]):
     def __str__(self) -> str:
         return str(self.expression)
 
-    def __reduce__(self) -> tuple[Callable[..., "Rule"], tuple[Any, ...]]:
-        if self.max_spend is not None:
-            raise cap_copy_error()
-        # Features that were given travel with the expression.
-        options = self._options | {"features": self._options["features"] and ()}
-        return _unpickle, (dump_functions(self._program), options, self._engine.state())
 
-
-def _unpickle(functions: bytes, options: dict[str, Any], state: State) -> Rule:
-    expression, features = load_functions(functions)
-    if options.get("features") is not None:
-        options["features"] = features
-    rule = Rule(expression, **options)
-    rule._start(coins_from(None), state)
-    return rule
+_unpickle = Rule._unpickle  # Stored estimators name it.

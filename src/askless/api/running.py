@@ -174,8 +174,13 @@ class Runner:
 
     @property
     def spent(self) -> Spent:
-        accounts, status = self.engine.accounts, self.engine.program.status
-        return Spent(lambda: accounts.spent if accounts.estimator.priced else None, status)
+        engine = self.engine
+
+        def read() -> float | None:
+            engine.collect()
+            return engine.accounts.spent if engine.accounts.estimator.priced else None
+
+        return Spent(read, engine.program.status, engine.program.currency)
 
     def _begin(self) -> None:
         """In a notebook, a prompt may have been edited since the rule was made."""

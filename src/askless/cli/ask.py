@@ -69,7 +69,7 @@ def ask(
         if choices is None and scale is None:
             if recalls.keys() - {""}:
                 raise InputError("Without --choices, --min-recall is one share, as in 0.9.")
-            decider = Rule(llm.judge(client, model, prompt, name="answer", **judging))
+            decider = Rule(llm.judge(client, model, prompt, **judging))
             options["min_recall"] = recalls.get("")
         else:
             if "" in recalls:
@@ -104,11 +104,11 @@ def _question(
 ) -> Any:
     if scale is None:
         labels = [each.strip() for each in (choices or "").split(",")]
-        return llm.label(client, model, prompt, choices=labels, name="label", **how)
+        return llm.label(client, model, prompt, choices=labels, **how)
     ends: Any = numbers(scale, "--scale", "1,10")
     if how["system"] is None and not how["reasons"]:
         how["system"] = f"Answer with one number from {ends[0]:g} to {ends[1]:g} and nothing else."
-    return llm.score(client, model, prompt, scale=ends, name="score", **how)
+    return llm.score(client, model, prompt, scale=ends, **how)
 
 
 def _recall(text: str) -> tuple[str, float]:

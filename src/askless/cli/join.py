@@ -1,6 +1,5 @@
 """`askless join`: the pairs of records for which a rule or a prompt is true."""
 
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,10 +11,9 @@ from askless.api.rule import Rule
 from askless.cli.flags import add_flags
 from askless.cli.providers import Provider
 from askless.cli.run import run
-from askless.cli.terminal import claim_stdout, say
+from askless.cli.terminal import claim_stdout, output_stream, say, write_view
 from askless.errors import InputError, SpendingCapError, describe
 from askless.files.atomic import check_folder
-from askless.files.drafts import open_output
 from askless.files.options import ReadOptions
 from askless.files.streams import STANDARD_STREAM
 from askless.files.values import to_json
@@ -89,8 +87,7 @@ def join(
                 forecast = rule.estimate(
                     *lists, fields, all_pairs=all_pairs, concurrency=concurrency
                 )
-                text = to_json(forecast.to_dict()) if options["as_json"] else forecast
-                stdout.write(f"{text}\n".encode(errors="replace"))
+                write_view(forecast, stdout, as_json=options["as_json"])
                 say(rule.report().bill())
                 return
             how = {"on": fields, "all_pairs": all_pairs, "concurrency": concurrency}
@@ -108,7 +105,7 @@ def join(
             raise SpendingCapError(f"The cap cut the join short, so {output} was left as it was.")
         if (failed := rule.report().answers["failed"]) > len(pairs) and output.is_file():
             raise InputError(f"{counted(failed, 'pair')} failed, so {output} was left as it was.")
-        with nullcontext(stdout) if output == STANDARD_STREAM else open_output(output) as stream:
+        with output_stream(output, stdout) as stream:
             write(pairs, stream)
     if options["as_json"]:
         say(to_json(rule.report().to_dict()))
@@ -130,9 +127,7 @@ def _rule(question: str, model: str | None, provider: Provider, flags: dict[str,
         rule = load_rule(question)
     else:
         try:
-            rule = Rule(
-                judge(provider.client(), model, question, name="answer", **provider.options())
-            )
+            rule = Rule(judge(provider.client(), model, question, **provider.options()))
         except TypeError as error:
             raise InputError(str(error)) from None
     options = {name: flags[name] for name in _OF_A_RULE if flags[name] is not None}

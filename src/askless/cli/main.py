@@ -2,15 +2,13 @@
 
 import io
 import sys
-from collections.abc import Sequence
-from itertools import chain
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, NoReturn
 
 import typer
-from typer.core import TyperGroup
 
 from askless.cli.ask import ask
 from askless.cli.cache import cache
+from askless.cli.help import Command, Commands
 from askless.cli.join import join
 from askless.cli.learn import learn
 from askless.cli.next import next
@@ -26,29 +24,14 @@ from askless.errors import InputError, SpendingCapError
 from askless.jobs.warnings import show_warnings_plainly
 from askless.redaction import redact_urls
 
-_GROUPS: dict[str, Sequence[Any]] = {
-    "Start here": [ask],
-    "Go further": [run, join, predict, cache],
-    "Order several checks, before you spend": [record, plan, replay, next],
-    "Learn from labelled rows": [learn, tradeoff],
-}
 _EXAMPLE = """\b
 For example:
   askless ask "What is this ticket about? {text}" tickets.csv \\
       --model gpt-4o-mini --choices billing,bug,other --max-error 0.05"""
 
 
-class _Grouped(TyperGroup):
-    def format_commands(self, ctx: Any, formatter: Any) -> None:
-        for title, functions in _GROUPS.items():
-            commands = {each.__name__: self.commands[each.__name__] for each in functions}
-            rows = [(f"{name:8}", each.get_short_help_str(200)) for name, each in commands.items()]
-            with formatter.section(title):
-                formatter.write_dl(rows)
-
-
 app = typer.Typer(
-    cls=_Grouped,
+    cls=Commands,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -56,8 +39,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog=_EXAMPLE,
 )
-for command in chain.from_iterable(_GROUPS.values()):
-    app.command()(command)
+for command in (ask, run, join, predict, cache, record, plan, replay, next, learn, tradeoff):
+    app.command(cls=Command)(command)
 
 
 def _show_version(asked: bool) -> None:

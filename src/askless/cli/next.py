@@ -1,16 +1,14 @@
 """`askless next`: say what to buy next for each open case."""
 
 from collections import Counter
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from askless.cli.flags import Encoding, InputFormat, Quoting, RuleReference, Sheet
-from askless.cli.terminal import claim_stdout, say
+from askless.cli.terminal import claim_stdout, output_stream, say
 from askless.errors import InputError
-from askless.files.drafts import open_output
 from askless.files.options import Format, ReadOptions
 from askless.files.records.readers import read_records
 from askless.files.records.writers import output_format
@@ -51,7 +49,7 @@ def next(
             raise InputError(f"{cases} is a folder. Give a file of cases, or --format text.")
         source = read_records(cases, ReadOptions(format, encoding, quoting, sheet))
         written_as = output_format(output, source)
-        with nullcontext(stdout) if output == STANDARD_STREAM else open_output(output) as stream:
+        with output_stream(output, stdout) as stream:
             needs = advise_on(rule, source, stream, written_as)
     if meaning := meaning_of(reference):
         say(meaning)

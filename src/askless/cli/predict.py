@@ -1,6 +1,5 @@
 """`askless predict`: add a saved model's answer to each record."""
 
-from contextlib import nullcontext
 from dataclasses import replace
 from itertools import tee
 from pathlib import Path
@@ -10,8 +9,7 @@ from typer import Argument, Option
 
 from askless.api.model import load_model
 from askless.cli.flags import Encoding, InputFormat, InputPath, Quoting, Sheet
-from askless.cli.terminal import claim_stdout, say
-from askless.files.drafts import open_output
+from askless.cli.terminal import claim_stdout, output_stream, say
 from askless.files.options import ReadOptions
 from askless.files.records.readers import items_of, read_records
 from askless.files.records.writers import layout_for, output_format, write_records
@@ -49,7 +47,7 @@ def predict(
     to_write, to_read = tee(source.records)
     with (
         claim_stdout() as stdout,
-        nullcontext(stdout) if output == STANDARD_STREAM else open_output(output) as stream,
+        output_stream(output, stdout) as stream,
         write_records(stream, layout, ["label", "askless_chance"]) as writer_for,
     ):
         write = writer_for(source)

@@ -14,6 +14,7 @@ from askless.errors import InputError, require
 from askless.jobs.quotes import Quote
 from askless.reports.wording import counted, money
 from askless.runtime.limit import Limit
+from askless.runtime.services import UNBOUNDED
 
 _RETRIES = 6
 _TIMEOUT = 300
@@ -84,16 +85,19 @@ class Provider:
     def confirm(self, bill: Quote | None, cap: float | None, *, is_less: bool) -> None:
         """`is_less` says that the run will make only some of the calls in the bill."""
         if bill and bill.cost:
-            about = "about" if bill.may_overrun or self.batch_api else "up to"
+            may_overrun, sign = bill.service.overrun == UNBOUNDED, bill.service.currency
+            about = "about" if may_overrun or self.batch_api else "up to"
             calls = counted(bill.calls, "call")
-            say(f"Asking about everything would take {calls}, for {about} {money(bill.cost)}.")
+            say(
+                f"Asking about everything would take {calls}, for {about} {money(bill.cost, sign)}."
+            )
             if bill.is_pending:
                 say("That includes a batch that was submitted earlier, and will be billed anyway.")
             if is_less:
                 say("This run will ask about only some of it.")
             if cap is not None:
-                say(f"It will stop at {money(cap)}.")
-            elif bill.may_overrun:
+                say(f"It will stop at {money(cap, sign)}.")
+            elif may_overrun:
                 say("A long reply, as from a model that reasons, costs more. See --max-spend.")
             print("Go on? [y/N] ", end="", file=sys.stderr, flush=True)
             if sys.stdin.readline().strip().lower() not in ("y", "yes"):

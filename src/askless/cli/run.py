@@ -10,6 +10,8 @@ from typing import Annotated, BinaryIO
 from rich.console import Console
 from typer import Argument, Exit, Option
 
+from askless.api.decider import Decider
+from askless.api.inner import Inner
 from askless.api.running import CONCURRENCY
 from askless.cli.drawings import Page, check_drawings, write_page
 from askless.cli.flags import (
@@ -27,7 +29,7 @@ from askless.cli.flags import (
     Sheet,
     parse_strategy,
 )
-from askless.cli.terminal import INCOMPLETE, claim_stdout, say
+from askless.cli.terminal import INCOMPLETE, claim_stdout, say, write_view
 from askless.errors import InputError, SpendingCapError
 from askless.files.atomic import check_folder
 from askless.files.options import ReadOptions
@@ -198,6 +200,8 @@ def run(
 
     more = f" and {len(inputs) - 1:,} more" if len(inputs) > 1 else ""
     subject = f"{Path(input_name(path_of(inputs[0]))).name}{more}"
+    if isinstance(reference, Decider):  # It is from `ask`.
+        subject += f", put to {Inner(reference).program.units[0].service}"
     with claim_stdout() as stdout:
         observer = _TerminalObserver(show_progress=not (outputs.piped and stdout.isatty()))
         if estimate or count or find:
@@ -247,9 +251,7 @@ def _show_survey(
     """A forecast or a count is the result, and so goes to standard output."""
     result, report, cap = surveyed
     if result is not None:
-        stdout.write(
-            f"{to_json(result.to_dict()) if as_json else result}\n".encode(errors="replace")
-        )
+        write_view(result, stdout, as_json=as_json)
     say(report.bill())
     if page:
         figures = [result.figure()] if isinstance(result, Forecast) else []

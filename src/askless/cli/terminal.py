@@ -2,8 +2,12 @@
 
 import os
 import sys
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import BinaryIO
 
+from askless.files.drafts import open_output
+from askless.files.streams import STANDARD_STREAM
 from askless.files.values import to_json
 from askless.reports.views import View, visible
 
@@ -22,6 +26,15 @@ def claim_stdout() -> BinaryIO:
     os.dup2(2, 1)
     sys.stdout = sys.stderr
     return claimed
+
+
+def output_stream(path: Path, stdout: BinaryIO) -> AbstractContextManager[BinaryIO]:
+    return nullcontext(stdout) if path == STANDARD_STREAM else open_output(path)
+
+
+def write_view(result: View, stdout: BinaryIO, *, as_json: bool) -> None:
+    """`show`, for a command that has claimed standard output."""
+    stdout.write(f"{to_json(result.to_dict()) if as_json else result}\n".encode(errors="replace"))
 
 
 def say(message: str) -> None:

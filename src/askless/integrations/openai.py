@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from askless.errors import InputError
 from askless.integrations.llm import replies
 from askless.integrations.llm.asker import Asker, AsyncAsker, ReplyError
 from askless.integrations.llm.batch_api import DISCOUNT, BatchApi
@@ -13,7 +12,7 @@ from askless.integrations.llm.embedder import AsyncEmbedder, Embedder
 from askless.integrations.llm.endpoint import is_async
 from askless.logic.expression import Expression
 from askless.logic.outcomes import Unknown
-from askless.runtime.checks import Check, Resource, ResourceOptions
+from askless.runtime.checks import Check, Resource
 from askless.runtime.limit import Limit
 
 if TYPE_CHECKING:
@@ -71,10 +70,20 @@ def judge(
     >>> judge(OpenAI(api_key="..."), "gpt-4o-mini", "Is this about search? {title}").name
     'is_this_about_search_2f6f'
     """
-    how = name, prices, system, reasons, batch_api, limit, version, cache, request
-    ask, batch, options = _question(client, model, prompt, replies.YES_OR_NO, *how)
+    ask = _asker(
+        client,
+        model,
+        prompt,
+        replies.YES_OR_NO,
+        system,
+        prices,
+        limit,
+        request,
+        reasons=reasons,
+        batch_api=batch_api,
+    )
     guard: dict[str, Any] = {"when": when, "otherwise": otherwise, "always": always, "exact": exact}
-    return Check(ask, batch=batch, **guard, **options)
+    return Check(ask, batch=ask.batch, **guard, **ask.options(name, version, cache))
 
 
 def label(
@@ -102,9 +111,19 @@ def label(
     Returns:
         A `Resource` whose value is one of the choices, as you wrote it.
     """
-    how = name, prices, system, reasons, batch_api, limit, version, cache, request
-    ask, batch, options = _question(client, model, prompt, replies.one_of(choices), *how)
-    return Resource(ask, batch=batch, **options)
+    ask = _asker(
+        client,
+        model,
+        prompt,
+        replies.one_of(choices),
+        system,
+        prices,
+        limit,
+        request,
+        reasons=reasons,
+        batch_api=batch_api,
+    )
+    return Resource(ask, batch=ask.batch, **ask.options(name, version, cache))
 
 
 def score(
@@ -137,9 +156,19 @@ def score(
     >>> clarity = score(OpenAI(api_key="..."), "gpt-4o-mini", "From 0 to 10, how clear? {item}")
     >>> clear = check(lambda item, clarity: clarity >= 7, name="clear", needs=[clarity])
     """
-    how = name, prices, system, reasons, batch_api, limit, version, cache, request
-    ask, batch, options = _question(client, model, prompt, replies.one_number(scale), *how)
-    return Resource(ask, batch=batch, **options)
+    ask = _asker(
+        client,
+        model,
+        prompt,
+        replies.one_number(scale),
+        system,
+        prices,
+        limit,
+        request,
+        reasons=reasons,
+        batch_api=batch_api,
+    )
+    return Resource(ask, batch=ask.batch, **ask.options(name, version, cache))
 
 
 def embed(
@@ -168,37 +197,31 @@ def embed(
     """
     kind = AsyncEmbedder if is_async(client) else Embedder
     embedder = kind(client, attrgetter("embeddings"), model, prompt, prices, limit, request)
-    options = embedder.options(name, version, cache, ["an embedding"])
+    options = embedder.options(name, version, cache)
     options["name"] = name or f"embedding_{options['name']}"
     return Resource(embedder, batch=batch, **options)
 
 
-def _question(
+def _asker(
     client: Any,
     model: str,
     prompt: str,
     form: replies.Form,
-    name: str | None,
-    prices: Any,
     system: str | None,
+    prices: Any,
+    limit: Limit | None,
+    request: dict[str, Any],
+    *,
     reasons: bool,
     batch_api: bool,
-    limit: Limit | None,
-    version: str | int | None,
-    cache: bool,
-    request: dict[str, Any],
-) -> tuple[Asker, int | None, ResourceOptions]:
-    """The function, the size of its batches, and its other options."""
+) -> Asker:
     system = form.system * (not reasons) if system is None else system
     kind = AsyncAsker if is_async(client) and not batch_api else Asker
     discount = DISCOUNT if batch_api else 1
     ask = kind(client, model, prompt, form, system, reasons, prices, limit, request, discount)
     if batch_api:
-        if not cache:
-            raise InputError("batch_api keeps what it submits in the cache. Drop cache=False.")
-        ask.queue = BatchApi(client, ask)
+        ask.queue, ask.batch = BatchApi(client, ask), _LARGEST_ROUND
         # A round commits much at once, and a slow start takes days, so both extremes are avoided.
         is_bounded = ask.overrun == 1 or _NEVER_REASON.match(model)
         ask.overrun = _QUEUED_OVERRUN if is_bounded else ask.overrun
-    options = ask.options(name, version, cache, [ask.system, form.wanted])
-    return ask, _LARGEST_ROUND if batch_api else None, options
+    return ask

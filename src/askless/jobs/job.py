@@ -31,7 +31,6 @@ from askless.jobs.resuming.states import Checkpoints, StateFile, open_state
 from askless.jobs.runner import Setup, ShardRunner, open_runner
 from askless.options import one_of
 from askless.options import whole as whole_number
-from askless.reports.progress import Spent
 from askless.reports.report import Report
 from askless.reports.timeline import Timeline
 from askless.reports.wording import counted, money
@@ -134,7 +133,7 @@ class Job:
             if stops_at_cap:
                 start.rule.expect_resuming()
             if history and not history.is_empty:
-                spent = money(start.rule.spent)
+                spent = money(start.rule.spent, rule.program.currency)
                 after = f" after {history.records:,} records" if history.records else ""
                 observer.notice(f"Resuming{after}, with {spent} spent.")
             if state:
@@ -232,9 +231,7 @@ class Job:
                 checkpoints.count(records)
 
         runner.recorder.on_written = count
-        progress.spent = Spent(
-            lambda: rule.spent if rule.is_priced and not workers else None, rule.program.status
-        )
+        progress.spent = "" if workers else rule.status
         with nullcontext() if is_table else observer.progress(progress):  # A table shows its own.
             if workers:
                 workers.run(tasks, progress)

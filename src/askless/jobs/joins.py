@@ -14,7 +14,6 @@ from askless.files.records.sources import Fields
 from askless.files.records.writers import layout_for, output_format, write_records
 from askless.jobs.quotes import Quote, fitting
 from askless.runtime.items import right_names
-from askless.runtime.services import UNBOUNDED
 from askless.tables.joins.candidates import FIRST_WIDTH
 
 _PRICED = 200  # pairs
@@ -68,4 +67,4 @@ def quote_join(rule: Rule[Any], left: Side, right: Side, *, all_pairs: bool) -> 
     calls = len(left.rows) * len(right.rows) * sides // 2
     if not all_pairs:
         calls = min(calls, FIRST_WIDTH * (len(left.rows) + len(right.rows)) * sides // 2)
-    return Quote(calls, calls * fmean(prices or [0]), question.service.overrun == UNBOUNDED, False)
+    return Quote(calls, calls * fmean(prices or [0]), question.service)

@@ -15,6 +15,7 @@ from askless.files.records.sources import Fields, Record, Source
 from askless.files.records.writers import layout_for, write_records
 from askless.logic.outcomes import FALSE, MAYBE, TRUE, UNASKED, UNKNOWN
 from askless.runtime.decision import Decision
+from askless.runtime.fields import is_blank
 from askless.runtime.program import Program
 from askless.runtime.thresholds import Column, Threshold, shared_fee
 
@@ -42,7 +43,7 @@ def advise_on(rule: Rule, source: Source, stream: BinaryIO, format: Format) -> C
 def _advice(rule: Rule, program: Program, source: Source, record: Record) -> Decision:
     if record.unread:
         raise record.unread.error
-    bought = {name: cell for name, cell in record.fields.items() if not _is_blank(cell)}
+    bought = {name: cell for name, cell in record.fields.items() if not is_blank(cell)}
     try:
         return rule.next(bought, dict(_known(program, bought)))
     except InputError as error:
@@ -67,10 +68,6 @@ def _known(program: Program, cells: Fields) -> Iterator[tuple[str, Any]]:
                 f'in column "{name}", {cell!r} is not an outcome. '
                 "Write yes, no or unknown, or leave it blank if it has not been asked yet."
             )
-
-
-def _is_blank(cell: object) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
 def _without_old_advice(source: Source) -> Source:

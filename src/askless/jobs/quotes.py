@@ -12,7 +12,7 @@ from askless.files.options import ReadOptions
 from askless.files.records.sources import Fields
 from askless.jobs.inputs.shards import Shard, find_shards
 from askless.runtime.cache import ResultCache
-from askless.runtime.services import UNBOUNDED
+from askless.runtime.services import Service
 
 _GLANCE = 50  # records of each shard
 
@@ -22,8 +22,8 @@ class Quote(NamedTuple):
 
     calls: int
     cost: float
-    may_overrun: bool
-    is_pending: bool
+    service: Service
+    is_pending: bool = False
 
 
 def quote(
@@ -50,12 +50,7 @@ def quote(
             prices[key] = question.price_of(item)
     is_pending = question.name in results.store.pending()
     results.store.close()
-    return Quote(
-        len(prices),
-        sum(prices.values()),
-        question.service.overrun == UNBOUNDED,
-        is_pending,
-    )
+    return Quote(len(prices), sum(prices.values()), question.service, is_pending)
 
 
 def _items(shard: Shard) -> Iterator[Fields]:

@@ -50,6 +50,8 @@ class Forecast(View):
     examples: list[Example]
     """Some items of the pilot, with their exact answers."""
     is_priced: bool
+    currency: str
+    """As in a report."""
     noun: str = "item"
 
     def blocks(self) -> Iterator[Block]:
@@ -102,4 +104,4 @@ class Forecast(View):
         return super().to_dict() | {"examples": examples}
 
     def _cost(self, cost: float) -> str:
-        return money(cost) if self.is_priced else duration(cost)
+        return money(cost, self.currency) if self.is_priced else duration(cost)

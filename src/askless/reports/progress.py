@@ -23,9 +23,10 @@ class Spent:
 
     read: Callable[[], float | None]
     waiting: Callable[[], str]
+    currency: str
 
     def __str__(self) -> str:
-        spent = "" if (amount := self.read()) is None else f"{money(amount)} spent"
+        spent = "" if (amount := self.read()) is None else f"{money(amount, self.currency)} spent"
         return "".join(f", {visible(each)}" for each in (spent, self.waiting()) if each)
 
 

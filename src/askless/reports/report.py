@@ -87,6 +87,8 @@ class Report(View):
     confusions: list[Confusion] = field(default_factory=list)
     join: JoinReport | None = None
     """For the latest join, whose items are pairs."""
+    currency: str = ""
+    """It is "$" where a judge's prices were looked up."""
 
     def blocks(self) -> Iterator[Block]:
         yield from self.lead()
@@ -132,7 +134,8 @@ class Report(View):
         lot, calls = Lot.suiting(each), sum(e.asked for e in self.checks.values() if _is_paid(e))
         calls += sum(e.fetched for e in self.resources.values() if _is_paid(e) and not e.is_feature)
         on = f" on {counted(calls, 'call')}" * bool(calls)
-        return f"Spent {money(self.spent)}{on}{f', or {lot.cost(each)} {lot}' * (self.items > 1)}."
+        rate = f", or {self._cost(each * lot.items)} {lot}" * (self.items > 1)
+        return f"Spent {self._cost(self.spent)}{on}{rate}."
 
     def headlines(self) -> dict[str, str]:
         figures = {"Undecided at the cap": f"{self.undecided:,}"} if self.undecided else {}
@@ -283,7 +286,7 @@ class Report(View):
         return f"free ({duration(unit.seconds)})"
 
     def _cost(self, cost: float) -> str:
-        return duration(cost) if self._is_timed else money(cost)
+        return duration(cost) if self._is_timed else money(cost, self.currency)
 
 
 def _is_paid(unit: CheckReport | ResourceReport) -> bool:

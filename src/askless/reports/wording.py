@@ -7,19 +7,19 @@ _LEAST_MONEY = 1e-6
 _NO_SAVING = 0.02  # A ratio this close to one is not worth a reader's attention.
 
 
-def money(amount: float) -> str:
-    """An amount as on a bill, but with no symbol, since the currency is the user's.
+def money(amount: float, currency: str = "") -> str:
+    """An amount as on a bill. Prices that the user gave have no sign, since they may be in any.
 
-    >>> money(12096.6), money(54), money(10.8), money(0.38994), money(0.00004), money(5e-9)
-    ('12,097', '54', '10.80', '0.39', '0.00004', 'under 0.000001')
+    >>> money(12096.6), money(54), money(10.8), money(0.38994, "$"), money(0.00004), money(5e-9)
+    ('12,097', '54', '10.80', '$0.39', '0.00004', 'under 0.000001')
     """
     if 0 < amount < _LEAST_MONEY:
-        return f"under {money(_LEAST_MONEY)}"
+        return f"under {money(_LEAST_MONEY, currency)}"
     if not 0 < amount < 1000:
-        return f"{amount:,.0f}"
+        return f"{currency}{amount:,.0f}"
     places = max(2, 1 - math.floor(math.log10(amount)))
     whole, fraction = f"{amount:,.{places}f}".rstrip("0").split(".")
-    return f"{whole}.{fraction:0<2}" if fraction else whole
+    return currency + (f"{whole}.{fraction:0<2}" if fraction else whole)
 
 
 class Lot(NamedTuple):

@@ -126,11 +126,11 @@ class ResultCache:
                     f'"{units[unit].name}" has a batch waiting to be collected, and would buy it '
                     "again. Run with the Batch API once more."
                 )
-        for name in own.keys() & (self.store.pending() - own):
+        for name in self.store.pending() - own:
             self._program.alerts.once(
                 ("pending", name),
-                f'Another version of "{name}" has a batch in the queue, which is billed apart. '
-                "To collect it, run that version again.",
+                f'{"Another version of " * (name in own)}"{name}" has a batch in the queue, '
+                "which is billed apart. To collect it, run that again.",
             )
 
     def _register(self, unit: int, edits: Edits) -> None:

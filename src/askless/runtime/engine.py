@@ -271,6 +271,11 @@ class Engine:
             tally = total(self.accounts.counters.tallies().values())
             return Summary(tally, self.policy.strategy.order, ledgers)
 
+    def retired_cost(self) -> float:
+        """What other copies spent on checks and resources that this one does not have."""
+        retired = self.summary().tally.retired
+        return self.accounts.estimator.value(retired.money, retired.seconds)
+
     def knowledge(self) -> tuple[Evidence, dict[str, Tally], Costs, Plan]:
         """The outcomes seen so far, the totals, the costs, and the plan that is now held best."""
         with self._lock:

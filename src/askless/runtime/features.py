@@ -9,6 +9,7 @@ from typing import Any
 from askless.errors import InputError, suggest
 from askless.runtime.checks import Check, Resource, Unit
 from askless.runtime.edits.bytecode import bytecode_digest
+from askless.runtime.fields import field_of, has_keys
 from askless.stand_ins.features import Features, extract, extract_all
 
 Feature = str | Callable[[Any], Any] | Resource
@@ -76,7 +77,7 @@ class FeatureReader(Resource):
                 f'The feature "{self.fields[0]}" is not a field of the items. '
                 f"A {type(item).__name__} has no fields. Give a function of the item."
             )
-        if _has_keys(item):
+        if has_keys(item):
             present = [key for key in dict(item) if isinstance(key, str)]
         else:
             present = [name for name in dir(item) if not name.startswith("_")]
@@ -103,35 +104,8 @@ class FeatureReader(Resource):
         return extract(self.read_fields(item) | dict(zip(self._names, computed, strict=True)))
 
 
-def whole_item(item: Any) -> object:
-    """What a prompt's `{item}` shows: the field of that name if there is one, or else all of it."""
-    value = item["item"] if _has_keys(item) and "item" in dict(item) else item
-    return value if isinstance(value, str | int | float | Mapping) else str(value)
-
-
-def field_of(item: Any, name: str) -> object:
-    """A name with a dot is a field if there is one, and otherwise a path."""
-    if isinstance(item, dict | Mapping):
-        value = item.get(name)
-    else:
-        value = dict(item).get(name) if _has_keys(item) else getattr(item, name, None)
-    if value is None and item is not None and "." in name:
-        outer, _, inner = name.partition(".")
-        return field_of(field_of(item, outer), inner)
-    return value
-
-
-def _has_keys(item: object) -> bool:
-    """As a row of pandas or SQLite has."""
-    return callable(getattr(item, "keys", None))
-
-
 def _misspelling_of(field: str, names: Iterable[str]) -> str | None:
     """The name that was probably meant. "address2" is no misspelling of "address1"."""
     stem = field.rstrip(string.digits)
     others = [name for name in names if name == field or name.rstrip(string.digits) != stem]
     return next(iter(difflib.get_close_matches(field, others, n=1, cutoff=0.8)), None)
-
-
-def is_blank(value: object) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())

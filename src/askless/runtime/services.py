@@ -54,6 +54,7 @@ class Service:
         retries: Those to make where its `Limit` has none.
         overrun: How many times its declared price a call may cost, until its charges are known.
         lasting_version: Its version, less the options that only keep some calls from succeeding.
+        currency: The sign for its prices, if that is known.
         status: What it is waiting for, to show beside the progress.
     """
 
@@ -62,7 +63,7 @@ class Service:
     gives_reasons = False
     lasting_version: str | None = None
     queue: Queue | None = None
-    status = ""
+    currency = status = ""
 
     def tokens(self, given: Any) -> float:
         """About how many a call will use, for its item or its batch."""

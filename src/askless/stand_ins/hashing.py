@@ -5,6 +5,7 @@ import unicodedata
 import zlib
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +13,13 @@ from numpy.typing import NDArray
 _BITS = 18
 SLOTS = 1 << _BITS
 
-MOST_TEXTS = 1 << 32 - _BITS
 
 Slots = NDArray[np.integer]
 Hashes = NDArray[np.uint64]
 
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, kana and Chinese characters
 _WORD = re.compile(rf"[^\W{UNSPACED}]+|\S")
+_ASCII_MARK = re.compile(r"([^0-9a-z_ ])")
 _MULTIPLIER = 0x9E3779B97F4A7C15
 _RUNS = np.array([[(1 << 8 * length) - 1] for length in (3, 4, 5)], np.uint64)
 _32, _SHIFT = np.array(32, np.uint64), np.array(64 - _BITS, np.uint64)
@@ -40,29 +41,35 @@ def text_slots(key: int, texts: Sequence[str], words: Slots | None = None) -> tu
     """The distinct slots of each text in turn, and how many each has.
 
     They are those of its words and word pairs, and of the runs of three to five characters in its
-    opening. All the texts are hashed together, and there may be `MOST_TEXTS` of them. The
-    slots of words and pairs are also counted in `words`.
+    opening. The slots of words and pairs are also counted in `words`.
     """
     texts = [unicodedata.normalize("NFKC", text).casefold() for text in texts]
     multiplier = np.array(_MULTIPLIER + 2 * key, np.uint64)
-    rows = np.arange(len(texts), dtype=np.uint32) << _BITS
+    # The narrower sorts faster.
+    kind: Any = np.uint32 if len(texts) * SLOTS <= 1 << 32 else np.uint64
+    rows = np.arange(len(texts), dtype=kind) << _BITS
     parts = []
     for hashes, counts in (_words_and_pairs(key, texts), _runs(texts)):
         hashes *= multiplier
         hashes >>= _SHIFT
-        parts.append((hashes.astype(np.uint32) | rows.repeat(counts)).ravel())
+        parts.append((hashes.astype(kind) | rows.repeat(counts)).ravel())
     if words is not None:
         np.add.at(words, parts[0] & SLOTS - 1, 1)
     keys = np.concatenate(parts)
     keys.sort()
     keys = keys[np.concatenate([_FIRST, keys[1:] != keys[:-1]])]
     starts = np.append(keys.searchsorted(rows), len(keys))
-    return (keys & SLOTS - 1).view(np.int32), starts[1:] - starts[:-1]
+    return (keys & SLOTS - 1).astype(np.int32), starts[1:] - starts[:-1]
+
+
+def split_words(text: str) -> list[str]:
+    """Those of a text in lower case. In ASCII, splitting finds the same in half the time."""
+    return " ".join(_ASCII_MARK.split(text)).split() if text.isascii() else _WORD.findall(text)
 
 
 def _words_and_pairs(key: int, texts: Sequence[str]) -> tuple[Hashes, list[int]]:
     """The feature's key stands before each text as a word of its own."""
-    found = [_WORD.findall(text) for text in texts]
+    found = [*map(split_words, texts)]
     spaced = " ".join(map(" ".join, found))
     counts = [len(words) + 1 for words in found]
     is_key = np.zeros(sum(counts), bool)

@@ -146,6 +146,10 @@ class Memory:
         is_usable = saved and self._is_fresh(saved.code)
         return Diary(self, name, saved if saved and is_usable else SavedProgress(self.code, seed))
 
+    def scratch_diary(self, seed: int) -> "Diary":
+        """One that is not kept."""
+        return Memory({}, self._program, None).diary("", [], seed)
+
     def write(self, name: str, value: object) -> None:
         self._shelf[f"{self._rule} {name}"] = msgspec.msgpack.encode(value)
 

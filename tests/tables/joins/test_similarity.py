@@ -5,7 +5,7 @@ import pytest
 
 from askless.tables.joins import similarity
 from askless.tables.joins.vectors import views_of
-from tests.api.test_joining import shop
+from tests.api.test_joins import shop
 
 TEXTS = [each["name"] for seed in (0, 1) for each in shop(range(150), seed)]
 VECTORS = [*np.random.default_rng(0).normal(size=(300, 8))]

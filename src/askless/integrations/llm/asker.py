@@ -8,6 +8,7 @@ from operator import attrgetter
 from typing import Any
 
 from askless.integrations.llm.endpoint import LENGTH_OPTIONS, Endpoint, body_of
+from askless.integrations.llm.images import Image
 from askless.integrations.llm.prices import Tokens, field
 from askless.integrations.llm.prompts import Parts, content_of
 from askless.integrations.llm.replies import Form, unwrapped
@@ -41,6 +42,8 @@ class ReplyError(ValueError, TryAgain):
 class Asker(Endpoint):
     """Called with an item, it gives the answer and charges for it."""
 
+    batch: int | None = None
+
     def __init__(
         self,
         client: Any,
@@ -59,6 +62,7 @@ class Asker(Endpoint):
         self._form, self.gives_reasons, self.askless_choices = form, reasons, form.choices
         instruction = _WITH_REASON.format(form.wanted) if reasons else form.instruction
         self.system = f"{system}\n{instruction}".strip() if instruction else system
+        self._wanted = self.system, form.wanted
         self._longest = next(filter(None, map(request.get, LENGTH_OPTIONS)), None)
         self.overrun = 1 if self._longest else UNBOUNDED
         has_room = (self._longest or _ROOM_FOR_JSON) >= _ROOM_FOR_JSON
@@ -155,13 +159,17 @@ class Asker(Endpoint):
         described = {"name": "answer", "strict": True, "schema": schema}
         return {"type": "json_schema", "json_schema": described}
 
+    def _price(self, item: object) -> float:
+        parts = self.prompt(item)
+        if Image in map(type, parts):  # Providers count an image in very different ways.
+            self.overrun = UNBOUNDED
+        return self._prices.of(self._guess(parts))
+
     def _guess(self, parts: Parts) -> Tokens:
         given = super()._guess([self.system + "".join(e for e in parts if isinstance(e, str))])
         images = super()._guess([each for each in parts if not isinstance(each, str)])
         reply = self._longest or _REPLY_TOKENS + _REASON_TOKENS * self.gives_reasons
         schema = self._schema_tokens * (self.has_structure is not False)
-        if images.input:  # Providers count an image in very different ways.
-            self.overrun = UNBOUNDED
         return Tokens(given.input + images.input + schema + _FRAMING_TOKENS, reply)
 
 

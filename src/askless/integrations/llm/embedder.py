@@ -12,6 +12,8 @@ from askless.integrations.llm.prompts import Parts, content_of
 
 
 class Embedder(Endpoint):
+    _wanted = ("an embedding",)
+
     def __call__(self, items: list[Any]) -> Any:
         request, guess = self._prepared(items)
         with self._sending(guess):

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from askless.errors import InputError
 from askless.integrations.llm.images import Image
 from askless.integrations.llm.prices import Prices, Tokens, field, tokens_used
 from askless.integrations.llm.prompts import Parts, Prompt
@@ -48,6 +49,9 @@ class ServerError(Exception):
 class Endpoint(Service):
     """`path` leads from the client to the part of it that has `create`."""
 
+    _wanted: tuple[str, ...]
+    """What it asks for, beside its prompt."""
+
     def __init__(
         self,
         client: Any,
@@ -64,6 +68,7 @@ class Endpoint(Service):
         self.askless_features = self.prompt.features
         self._url, self._api_key = str(client.base_url), getattr(client, "api_key", None)
         self._prices = Prices(prices, model, self._url, request.get("service_tier"), discount)
+        self.currency = "$" * (prices is None)  # The table is in dollars.
         self._limit = Limit(retries=_RETRIES) if limit is None else limit
         # The client's own retries would be unseen, and so unpaced and uncounted.
         self.retries = client.max_retries
@@ -72,19 +77,22 @@ class Endpoint(Service):
         if routing := _routing(client, request):
             self._settings["routing"] = routing
 
-    def options(
-        self, name: str | None, version: str | int | None, cache: bool, question: list[Any]
-    ) -> ResourceOptions:
+    def __str__(self) -> str:
+        return f"{self.model}: {self.prompt.template}"
+
+    def options(self, name: str | None, version: str | int | None, cache: bool) -> ResourceOptions:
         """Those of the check or resource that calls this."""
+        if self.queue and not cache:
+            raise InputError("batch_api keeps what it submits in the cache. Drop cache=False.")
 
         def identity(settings: Mapping[str, Any]) -> str:
-            parts = [self._url, self.model, self.prompt.template, *question, settings, version]
+            parts = [self._url, self.model, self.prompt.template, *self._wanted, settings, version]
             return f"{self.model} {digest(parts).hex()[:12]}"
 
         lasting = {k: v for k, v in self._settings.items() if k not in LENGTH_OPTIONS}
         self.lasting_version = identity(lasting)
         words = re.findall(r"\w+", self.prompt.wording.lower())[:_NAME_WORDS]
-        mark = digest([self.model, self.prompt.template, *question]).hex()[:4]
+        mark = digest([self.model, self.prompt.template, *self._wanted]).hex()[:4]
         return {
             "name": "_".join([*(word[:20] for word in words), mark]) if name is None else name,
             "cost": None if self._prices.is_free else self._price,

@@ -7,7 +7,7 @@ from typing import Any
 
 from askless.errors import InputError, suggest
 from askless.integrations.llm.images import Image, image_of, is_media
-from askless.runtime.features import whole_item
+from askless.runtime.fields import field_names, has_keys, is_null, whole_item
 
 Parts = list[str | Image]
 
@@ -85,15 +85,14 @@ def _filled(item: object, field: str) -> str | Image:
 
 def _read(item: Any, field: str, path: str = "") -> object:
     """A name with a dot is a column if there is one, and otherwise a path."""
-    if _has_keys(item):
-        names = list(item.keys())
+    names = field_names(item)
+    if has_keys(item):
         if field in names:
             return item[field]
     else:
         is_public = not field.startswith("_") and hasattr(item, field)
         if is_public and not callable(value := getattr(item, field)):  # Text has a `title` method.
             return value
-        names = list(getattr(item, "_fields", None) or getattr(item, "__dict__", ()))
     if field == "item":
         return item
     outer, _, inner = field.partition(".")
@@ -125,13 +124,13 @@ def _plain(value: Any) -> Any:
             f"The prompt would hold an image or other binary data (a {type(value).__name__}) "
             "inside another value. Name its own field there, as in {photo}."
         )
-    if not _has_keys(value) and callable(getattr(value, "tolist", None)):
+    if not has_keys(value) and callable(getattr(value, "tolist", None)):
         value = value.tolist()
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+    if is_null(value):
         return None
     if isinstance(value, str | int | float):
-        return value if value == value else None
-    if _has_keys(value):
+        return value
+    if has_keys(value):
         return {str(key): _plain(each) for key, each in dict(value).items()}
     if isinstance(value, list | tuple) and not hasattr(value, "_fields"):
         return list(map(_plain, value))
@@ -145,8 +144,3 @@ def _plain(value: Any) -> Any:
             "Name its fields of text there, as in {title}, or give it a __str__."
         )
     return text
-
-
-def _has_keys(value: object) -> bool:
-    """Whether it is a mapping in the sense of `dict`, as a row of pandas or SQLite also is."""
-    return callable(getattr(value, "keys", None))

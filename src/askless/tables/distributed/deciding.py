@@ -77,7 +77,7 @@ class _DecideBlocks:
         screening = (engine.accounts.spent - spent) / len(table)
         study = Study(buyer, best_model(engine, self._memory))
         # Nothing is kept of the blocks, so a diary of the sample alone would be of no use.
-        diary = Memory({}, engine.program, None).diary("", [], self._blocks.seed)
+        diary = self._memory.scratch_diary(self._blocks.seed)
         yield from (learner := Learner(buyer, study, diary)).run(scale)
         self._stop_at_failure()
         if (frozen := study.frozen()).model and frozen.model.labels:

@@ -54,7 +54,7 @@ def estimate(has_limits: bool, buyer: Buyer, memory: Memory) -> Rounds[Forecast]
         yield from buyer.screen(shuffled, may_pay=True)
     screening = np.array([buyer.calls() - calls, engine.accounts.spent - spent]) * scale
     if diary.frozen or scale > 1:
-        diary = Memory({}, engine.program, None).diary("", [], diary.seed)
+        diary = memory.scratch_diary(diary.seed)
     study = Study(buyer, model, diary.evidence)
     learner = Learner(buyer, study, diary, most)
     before, answers = buyer.calls(), table.having(Status.EXACT)
@@ -108,6 +108,7 @@ def estimate(has_limits: bool, buyer: Buyer, memory: Memory) -> Rounds[Forecast]
         options=sorted(options.values(), key=lambda each: (each.limits != EVERYTHING, -each.calls)),
         examples=_examples(buyer, pilot),
         is_priced=engine.accounts.estimator.priced,
+        currency=engine.program.currency,
     )
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from askless.errors import InputError
+from askless.runtime.fields import is_null
 from askless.stand_ins.hashing import UNSPACED
 
 Matrix = Any
@@ -60,8 +61,7 @@ def _embeddings(values: Sequence[Any], name: str) -> Matrix:
 
 def _plain(value: Any) -> str:
     """Without case or accents."""
-    is_null = value is None or type(value).__name__ in ("NAType", "NaTType")
-    if is_null or (isinstance(value, float) and value != value):
+    if is_null(value):
         return ""
     text = unicodedata.normalize("NFKD", str(value)[:_MOST_READ].casefold())
     return unicodedata.normalize("NFC", _MARKS.sub("", text)).strip()

@@ -1,0 +1,1 @@
+"""Joins, as a thin layer over tables."""

@@ -45,12 +45,19 @@ def savings(data):
         yield [judged.label, *(f"{statistics.mean(each):.2f}×" for each in (alone, spread))]
 
 
-def slow_rule():
-    def slowly(item):
-        sum(step * step for step in range(LOOPS))
-        return item["text"]
+def slowly(item):
+    sum(step * step for step in range(LOOPS))
+    return item["text"]
 
+
+def slow_rule():
     return large_table.new_rule().replace(features=slowly)
+
+
+def features_alone(items, workers):
+    """The most that this machine's second core can give."""
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
+        list(pool.map(slowly, items, chunksize=100))
 
 
 def speeds(folder):
@@ -64,6 +71,7 @@ def speeds(folder):
         "`--whole --workers`": lambda workers: askless.run(
             slow_rule(), path, output=Path(folder, f"{workers}.jsonl"), whole=True, workers=workers
         ),
+        "The features alone, in a plain pool": lambda workers: features_alone(items, workers),
     }
     for name, way in ways.items():
         runs = [[timed(way, workers)[1] for workers in (1, 2)] for _ in range(2)]

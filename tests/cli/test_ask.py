@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.command import askless, start
+from tests.cli.command import askless, in_subprocess, start
 from tests.integrations.chat_server import completion
 from tests.integrations.judging import papers, running, server  # noqa: F401
 
@@ -153,7 +153,8 @@ def test_another_prompt_tells_of_a_batch_that_is_still_to_be_collected(folder):
         while not folder.batches and process.poll() is None:
             time.sleep(0.01)
         process.kill()
-    assert re.search(r'"old_\w+" has a batch in the queue', ask().stderr)
+    done = in_subprocess("ask New?{title} in.csv --model gpt-4o-mini", env=os.environ)
+    assert re.search(r'"old_\w+" has a batch in the queue', done.stderr)
 
 
 def test_after_a_reply_is_cut_off_it_resumes_with_more_tokens(folder):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -39,6 +40,10 @@ class Server(ThreadingHTTPServer):
     """
 
     request_queue_size = 256
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):  # A client may hang up at any time.
+            super().handle_error(request, client_address)
 
     def reset(self):
         self.requests, self.keys, self.respond = [], set(), about_search

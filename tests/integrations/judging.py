@@ -7,6 +7,10 @@ from askless import Rule
 from askless.integrations.openai import judge
 from tests.integrations.chat_server import chat_server
 
+# Each command leaves its client behind. Collected later, that would close its sockets a second
+# time, when a live connection may have the same descriptors.
+del openai._base_client.AsyncHttpxClientWrapper.__del__
+
 PAPERS = [{"title": "Tree search", "year": 1}, {"title": "Bees {x}", "year": 2}]
 PRICES = 1e6, 10e6  # 1 for a token in, and 10 for a token out
 DEFAULTS = {"model": "small", "prompt": "Relevant? {title}", "name": "relevant", "prices": PRICES}

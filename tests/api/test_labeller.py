@@ -4,6 +4,7 @@ import asyncio
 import enum
 import pickle
 import random
+import threading
 
 import pandas as pd
 import polars as pl
@@ -195,6 +196,19 @@ def test_none_is_learned_counted_and_tested_like_any_label():
         assert labeller.model().predict(["stone 1", "cat 2", None])[:2] == [None, 1]
     count = labeller.count(items, within=0.05)[None]
     assert count.low <= 500 <= count.high
+
+
+_LOCK = threading.Lock()
+
+
+@askless.resource(cost=1)
+def locked_length(text):
+    with _LOCK:
+        return len(text)
+
+
+def test_a_resource_at_the_top_of_a_module_is_pickled_by_its_name():
+    assert pickle.loads(pickle.dumps(Labeller(locked_length)))("tea") == 3
 
 
 def test_an_async_question_needs_no_concurrency():

@@ -153,7 +153,8 @@ def test_another_prompt_tells_of_a_batch_that_is_still_to_be_collected(folder):
         while not folder.batches and process.poll() is None:
             time.sleep(0.01)
         process.kill()
-    done = in_subprocess("ask New?{title} in.csv --model gpt-4o-mini", env=os.environ)
+    folder.is_held = False
+    done = in_subprocess("ask New?{title} in.csv --model gpt-4o-mini --batch-api", env=os.environ)
     assert re.search(r'"old_\w+" has a batch in the queue', done.stderr)
 
 

@@ -11,6 +11,7 @@ import pytest
 
 import askless
 from askless import InputError, Limit, Rule
+from askless.api.inner import Inner
 from askless.integrations.openai import ReplyError, embed, judge, label, score
 from tests.cli.command import in_subprocess
 from tests.integrations.chat_server import completion
@@ -238,3 +239,13 @@ def test_a_judge_keeps_the_version_that_released_caches_have():
     made = judge(client, **DEFAULTS, max_tokens=5), score(client, **DEFAULTS, scale=(0, 10))
     assert [each.version for each in made] == ["small 12d71ea13cfa", "small 691ba2a28431"]
     assert made[0].key(PAPERS[1]) == "Relevant? Bees {x}"
+
+
+def test_a_bill_has_a_sign_only_if_every_price_is_known_to_be_in_dollars(make):
+    listed, given = make(model="gpt-4o-mini", prices=None, name="listed"), make()
+    assert [Rule(each).report().currency for each in (listed, listed & given)] == ["$", ""]
+
+
+def test_the_feature_of_a_whole_item_has_a_version_that_no_release_changes(make):
+    program = Inner(Rule(make(prompt="Relevant? {item}"), max_error=0.1)).program
+    assert program.units[-1].version == "item"

@@ -179,7 +179,7 @@ class Decider(ABC):
 
     def __copy__(self) -> Self:
         """It draws on the same cap, has fresh coins, and has earned no budget."""
-        return self._copy(has_seed=False)
+        return self._copy(keeps_seed=False)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self.__copy__()
@@ -187,9 +187,10 @@ class Decider(ABC):
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[Any, ...]]:
         if self.max_spend is not None:
             raise cap_copy_error()
-        # Features that were given travel with the expression.
+        # Features that were given travel with the expression. A subclass may take other arguments.
         options = self._options | {"features": self._options["features"] and ()}
-        return self._unpickle, (dump_functions(self._program), options, self._engine.state())
+        kind: Any = next(each for each in type(self).__mro__ if Decider in each.__bases__)
+        return kind._unpickle, (dump_functions(self._program), options, self._engine.state())
 
     @classmethod
     def _unpickle(cls, functions: bytes, options: dict[str, Any], state: State) -> Self:
@@ -205,14 +206,14 @@ class Decider(ABC):
         decider._start(coins_from(None), state)
         return decider
 
-    def _copy(self, *, has_seed: bool, **options: Any) -> Self:
+    def _copy(self, *, keeps_seed: bool, **options: Any) -> Self:
         """It draws on the same cap, and knows what this does but has earned no budget."""
         copy, state, shared = (
             self.replace(**options),
             self._engine.state(),
             self._engine.accounts.shared,
         )
-        if has_seed:
+        if keeps_seed:
             copy._continue(state, shared)
         else:
             copy._start(coins_from(None), state, shared)
@@ -269,7 +270,7 @@ class Decider(ABC):
     @contextmanager
     def _working_copy(self, **options: Any) -> Iterator[Self]:
         """One with other options, whose spending, results and counts come back to this."""
-        copy, keepsakes = self._copy(has_seed=True, **options), self._runner.keepsakes
+        copy, keepsakes = self._copy(keeps_seed=True, **options), self._runner.keepsakes
         copy._runner.keepsakes, lesson = keepsakes, keepsakes.lesson
         try:
             yield copy

@@ -104,11 +104,11 @@ class Inner:
 
     def for_new_run(self, **options: Any) -> "Inner":
         """A copy that draws on the same cap, and knows what this does but has earned no budget."""
-        return Inner(self.rule._copy(has_seed=True, **options))
+        return Inner(self.rule._copy(keeps_seed=True, **options))
 
     def copy(self, **options: Any) -> "Inner":
         """The same with coins that nobody has seen."""
-        return Inner(self.rule._copy(has_seed=False, **options))
+        return Inner(self.rule._copy(keeps_seed=False, **options))
 
     def expect_resuming(self) -> None:
         """Its caller makes an error of the cap, so a table should count on its being raised."""

@@ -197,9 +197,7 @@ def embed(
     """
     kind = AsyncEmbedder if is_async(client) else Embedder
     embedder = kind(client, attrgetter("embeddings"), model, prompt, prices, limit, request)
-    options = embedder.options(name, version, cache)
-    options["name"] = name or f"embedding_{options['name']}"
-    return Resource(embedder, batch=batch, **options)
+    return Resource(embedder, batch=batch, **embedder.options(name, version, cache))
 
 
 def _asker(

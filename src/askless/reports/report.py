@@ -88,7 +88,7 @@ class Report(View):
     join: JoinReport | None = None
     """For the latest join, whose items are pairs."""
     currency: str = ""
-    """It is "$" where a judge's prices were looked up."""
+    """It is "$" where all the prices were looked up."""
 
     def blocks(self) -> Iterator[Block]:
         yield from self.lead()

@@ -126,7 +126,8 @@ class ResultCache:
                     f'"{units[unit].name}" has a batch waiting to be collected, and would buy it '
                     "again. Run with the Batch API once more."
                 )
-        for name in self.store.pending() - own:
+        others = (self.store.pending() - own).keys()
+        for name in others if self._program.is_queued else others & own.keys():
             self._program.alerts.once(
                 ("pending", name),
                 f'{"Another version of " * (name in own)}"{name}" has a batch in the queue, '

@@ -9,7 +9,7 @@ from typing import Any
 from askless.errors import InputError, suggest
 from askless.runtime.checks import Check, Resource, Unit
 from askless.runtime.edits.bytecode import bytecode_digest
-from askless.runtime.fields import field_of, has_keys
+from askless.runtime.fields import field_of, has_keys, whole_item
 from askless.stand_ins.features import Features, extract, extract_all
 
 Feature = str | Callable[[Any], Any] | Resource
@@ -59,7 +59,7 @@ class FeatureReader(Resource):
         needs = [
             each
             if isinstance(each, Resource)
-            else Resource(each, name=f"feature {number}", version=bytecode_digest(each))
+            else Resource(each, name=f"feature {number}", version=_version(each))
             for number, each in enumerate(computed, 1)
         ]
         self._names = [resource.name for resource in needs]
@@ -102,6 +102,11 @@ class FeatureReader(Resource):
 
     def _read(self, item: Any, *computed: object) -> Features:
         return extract(self.read_fields(item) | dict(zip(self._names, computed, strict=True)))
+
+
+def _version(function: Callable[[Any], Any]) -> str | None:
+    """An edit to askless itself must not cost a stand-in what it has learned."""
+    return "item" if function is whole_item else bytecode_digest(function)
 
 
 def _misspelling_of(field: str, names: Iterable[str]) -> str | None:

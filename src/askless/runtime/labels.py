@@ -5,7 +5,7 @@ from collections.abc import Callable, Set
 from decimal import Decimal
 from enum import Enum
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, SupportsIndex
 
 from askless.logic.outcomes import UNKNOWN
 from askless.runtime.checks import Check, Unit
@@ -14,13 +14,21 @@ from askless.store.reasons import bare
 _OPTIONS = "name", "needs", "batch", "isolate", "limit", "version", "key", "harmless_edit"
 
 
+class _Question(Check):
+    ask: Unit | Callable[[Any], Any]
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        """Through `ask`, which may go by its name and so leave its module's globals at home."""
+        return question_from, (self.ask,)
+
+
 def question_from(ask: Unit | Callable[[Any], Any]) -> Check:
     """As a check, it is true once it has a label. It is `exact`, so that no stream guesses that."""
     unit = ask if isinstance(ask, Unit) else Unit(ask)
     options = {name: getattr(unit, name) for name in _OPTIONS}
     cost, cache = unit.price_of or unit.cost, unit.cache is not False
-    question = Check(unit.function, cost=cost, cache=cache, exact=True, **options)
-    question.package, question.gives_labels = unit.package, True
+    question = _Question(unit.function, cost=cost, cache=cache, exact=True, **options)
+    question.ask, question.package, question.gives_labels = ask, unit.package, True
     return question
 
 

@@ -40,7 +40,8 @@ class Program:
         self.is_queued = any(unit.service.queue for unit in self.units)
         """Whether a round of calls may take a day, so that there should be few."""
         self.gives_reasons = any(unit.service.gives_reasons for unit in self.units)
-        self.currency = max((unit.service.currency for unit in self.units), default="")
+        signs = {unit.service.currency for unit in self.units if unit.is_paid}
+        self.currency = signs.pop() if len(signs) == 1 else ""
         self.priced_by_item = [at for at, unit in enumerate(self.units) if unit.price_of]
         self.gives_labels = any(check.gives_labels for check in self.checks)
         self.alerts = Alerts()

@@ -12,7 +12,7 @@ from askless.integrations.llm.prompts import Parts, content_of
 
 
 class Embedder(Endpoint):
-    _wanted = ("an embedding",)
+    _kind, _wanted = ("embedding",), ("an embedding",)
 
     def __call__(self, items: list[Any]) -> Any:
         request, guess = self._prepared(items)

@@ -49,6 +49,8 @@ class ServerError(Exception):
 class Endpoint(Service):
     """`path` leads from the client to the part of it that has `create`."""
 
+    _kind: tuple[str, ...] = ()
+    """The first word of its default name, if any."""
     _wanted: tuple[str, ...]
     """What it asks for, beside its prompt."""
 
@@ -91,10 +93,12 @@ class Endpoint(Service):
 
         lasting = {k: v for k, v in self._settings.items() if k not in LENGTH_OPTIONS}
         self.lasting_version = identity(lasting)
-        words = re.findall(r"\w+", self.prompt.wording.lower())[:_NAME_WORDS]
+        words = [*self._kind, *re.findall(r"\w+", self.prompt.wording.lower())[:_NAME_WORDS]]
         mark = digest([self.model, self.prompt.template, *self._wanted]).hex()[:4]
         return {
-            "name": "_".join([*(word[:20] for word in words), mark]) if name is None else name,
+            "name": "_".join([*(word[:20] for word in words or ["question"]), mark])
+            if name is None
+            else name,
             "cost": None if self._prices.is_free else self._price,
             "limit": self._limit,
             "version": identity(self._settings),

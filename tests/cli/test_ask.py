@@ -5,6 +5,7 @@ import json
 import os
 import re
 import signal
+import socket
 import time
 from pathlib import Path
 
@@ -48,7 +49,7 @@ def test_dropping_one_question_keeps_the_answers_to_another(folder):
     prompts = "Relevant? {title}", "On search? {title}"
     for prompt in prompts:
         ask(prompt=prompt)
-    held = json.loads(askless("cache .askless-cache.db --json").stdout)["holdings"]
+    held = json.loads(askless("cache --json").stdout)["holdings"]
     assert [each["name"][:-5] for each in held] == ["on_search", "relevant"]
     askless(f"cache .askless-cache.db --drop {held[0]['name']}")
     assert ["on 30 calls" in ask(prompt=prompt).stderr for prompt in prompts] == [False, True]
@@ -108,6 +109,8 @@ def test_it_counts_and_finds(folder):
         ("--choices a", "{title}", "two or more"),
         ("--choices a,b --max-error 0.1 --min-recall c=0.9", "{title}", "not one of the choices"),
         ("--request temprature=0", "{title}", "temprature= is not"),
+        ("{title}", "in.csv", "Give the prompt first"),
+        ("--count --failures failed.csv", "{title}", "give --on-error unknown"),
         ("", "No field?", "the same for every item"),
     ],
 )
@@ -172,3 +175,38 @@ def test_after_a_reply_is_cut_off_it_resumes_with_more_tokens(folder):
 def test_a_wrong_key_is_not_blamed_on_a_record(folder):
     folder.respond = lambda prompt: 401
     assert ask().stderr.endswith("Check the key, and the model's name.\n")
+
+
+@pytest.mark.parametrize(
+    "flags", ["", "--max-error 0.05", "--choices yes,no", "--count --within 0", "--find 900"]
+)
+def test_the_first_refusal_stops_the_buying_and_its_line_and_the_bill_are_told(folder, flags):
+    def respond(prompt):
+        number = int(prompt.split()[-1])
+        return completion("yes" if number % 3 else "no", refusal="No." * (number % 20 == 19))
+
+    write(2000)
+    folder.respond = respond
+    done = ask(f"{flags} --seed 0")
+    line = int(re.search(r"askless: in.csv, line (\d+): ReplyError", done.stderr)[1])
+    assert (done.returncode, (line - 2) % 20) == (1, 19)
+    assert 0 < int(re.search(r"Spent \S+ on (\d+) calls", done.stderr)[1]) <= len(folder.requests)
+    assert len(folder.requests) < 400
+    assert "on_error" not in done.stderr
+
+
+def test_a_server_that_is_down_is_named_and_no_record_is_blamed(monkeypatch):
+    monkeypatch.setattr("askless.runtime.calls.attempts._FIRST_BACKOFF", 0)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        server = f"127.0.0.1:{closed.getsockname()[1]}"
+        done = ask(f"--base-url http://{server}/v1 --prices 1,1")
+    assert done.stderr.splitlines()[-1].startswith(f"askless: {server} cannot be reached.")
+
+
+@pytest.mark.parametrize("flags", ["--max-error 0.05", "--choices yes,no", "--count", "--find 900"])
+def test_work_that_the_cap_cuts_short_claims_no_saving(flags):
+    write(2000)
+    done = ask(f"{flags} --max-spend 0.001")
+    assert done.returncode == 3
+    assert not re.search("saving|on_cap", done.stderr)

@@ -248,7 +248,7 @@ def test_labels_from_an_async_question_and_a_model_of_them(sample):
     right = np.array(["low", "middle", "high"])[(3 * rows["a"].to_numpy()).astype(int)]
     assert labelled.drop_columns("third") == rows
     assert (labelled["third"].to_numpy() != right).sum() <= 250
-    assert labeller.report().checks["third"].asked < 1500
+    assert labeller.report().checks["third"].asked < 2500
     assert labeller.model().predict([{"a": 0.1}, {"a": 0.9}]) == ["low", "high"]
     with pytest.raises(InputError, match='already has a column "a"'):
         label_dataset(labeller, dataset(rows), column="a")

@@ -103,8 +103,10 @@ def test_a_failure_in_a_worker_stops_the_run_at_its_record():
     Path("in.jsonl").write_text(lines(range(40)) + '{"nn": 1}\n' + lines(range(40)))
     result = run("rules.py:odd in.jsonl --workers 2")
     assert (result.returncode, result.stdout) == (1, lines(range(1, 40, 2)))
-    assert result.stderr.startswith("askless: in.jsonl, line 41: KeyError: 'n' (rules.py, line 10)")
-    assert 'Did you mean "nn"?' in result.stderr
+    bill, message = result.stderr.splitlines()
+    assert bill.startswith("Spent ")
+    assert message.startswith("askless: in.jsonl, line 41: KeyError: 'n' (rules.py, line 10)")
+    assert 'Did you mean "nn"?' in message
 
 
 def test_a_dead_workers_records_are_decided_by_another():
@@ -145,7 +147,7 @@ def test_an_async_failure_stops_the_run_at_its_record():
     Path("in.jsonl").write_text(lines(range(40)) + "{}\n" + lines(range(40)))
     result = run("rules.py:mixed in.jsonl")
     assert (result.returncode, result.stdout) == (1, lines(range(1, 40, 2)))
-    [message] = result.stderr.splitlines()
+    _bill, message = result.stderr.splitlines()
     assert message.startswith("askless: in.jsonl, line 41: KeyError: 'n'")
 
 

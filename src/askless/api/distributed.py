@@ -45,7 +45,7 @@ def decide_dataset(
     goal = decide_all if is_whole else partial(decide_blocks, dataset)
     with working_with(rule, crew), on_disk(dataset.sample()) as sample:
         buyer = rule._runner.decide_table(goal, sample).buyer
-    if engine.raises and buyer.table.has(Status.FAILED):
-        raise first_failure(buyer, is_whole=is_whole)
+        if engine.raises and buyer.table.has(Status.FAILED):
+            raise first_failure(buyer, is_whole=is_whole)
     labels = [*map(buyer.question.meaning, buyer.question.known_answers)]
     return dataset.outputs(buyer, output(labels))

@@ -114,6 +114,10 @@ class Inner:
         """Its caller makes an error of the cap, so a table should count on its being raised."""
         self.rule._engine.spends_to_cap = False
 
+    def stop_at_failure(self) -> None:
+        """Its caller has no use for part of a table, so nothing should be bought after one."""
+        self.rule._engine.outlasts_failures = False
+
     def state(self) -> State:
         return self.rule._engine.state()
 

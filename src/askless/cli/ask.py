@@ -53,6 +53,8 @@ def ask(
     The answers are exact, unless you set an error budget such as --max-error. What is bought is
     kept in .askless-cache.db, or in --cache, and is never bought again.
     """
+    if "{" not in prompt and any("{" in each for each in inputs):
+        raise InputError("Give the prompt first, and then the files.")
     if choices is not None and scale is not None:
         raise InputError("Give only one of --choices and --scale.")
     if options["find"] and (choices or scale):

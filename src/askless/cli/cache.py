@@ -12,6 +12,7 @@ from askless.cli.terminal import say, show
 from askless.errors import InputError, suggest
 from askless.reports.views import Block, Grid, View
 from askless.reports.wording import counted, money
+from askless.runtime.cache import DEFAULT_CACHE
 from askless.store.results import Holding, Store
 
 
@@ -37,7 +38,9 @@ class _Contents(View):
 
 
 def cache(
-    path: Annotated[Path, Argument(metavar="FILE", help="A file that was given as a cache.")],
+    path: Annotated[
+        Path, Argument(metavar="FILE", help="A file that was given as a cache.")
+    ] = DEFAULT_CACHE,
     drop: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="Delete a check's or a resource's results. Repeatable."),

@@ -21,6 +21,7 @@ from askless.integrations.openai import judge
 from askless.jobs.joins import Side, quote_join
 from askless.jobs.loading import load_rule, split_reference
 from askless.jobs.outputs.overwrites import refuse_overwrites
+from askless.jobs.surveys import CUT_SHORT
 from askless.reports.wording import counted
 from askless.runtime.cache import DEFAULT_CACHE
 
@@ -113,7 +114,7 @@ def join(
         Console(stderr=True).print(rule.report())
         say(f"{counted(len(pairs), 'pair')} matched.")
     if cap:
-        raise cap
+        raise SpendingCapError(CUT_SHORT)
 
 
 add_flags(join, Provider, run, leaving_out=run.__annotations__.keys() - _OF_RUN)

@@ -252,7 +252,8 @@ def _show_survey(
     result, report, cap = surveyed
     if result is not None:
         write_view(result, stdout, as_json=as_json)
-    say(report.bill())
+    for line in (report.bill(), *report.notes_on_bill()):
+        say(line)
     if page:
         figures = [result.figure()] if isinstance(result, Forecast) else []
         write_page(page, "report", subject, [report if result is None else result], figures)

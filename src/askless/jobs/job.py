@@ -130,6 +130,7 @@ class Job:
                 state.unsaved if state else None,
             )
             start = Restart(rule, history)
+            start.rule.stop_at_failure()
             if stops_at_cap:
                 start.rule.expect_resuming()
             if history and not history.is_empty:
@@ -146,6 +147,7 @@ class Job:
                 start=start.number,
                 unsaved=unsaved,
             )
+            has_failed = False
             try:
                 with open_runner(start.rule, setup, journal, unsaved, observer, stdout) as runner:
                     self._follow_outputs(runner.writer.written, inputs, history)
@@ -163,8 +165,13 @@ class Job:
                         self._run_tasks(runner, tasks, progress, costs, save, observer)
                     if self.save_model:
                         start.rule.rule.model().save(self.save_model)
+            except InputError:
+                has_failed = True
+                raise
             finally:
                 report = start.finish(journal)
+                if has_failed:
+                    observer.stopped(report)
                 if isinstance(self.rule, Decider):
                     Inner(self.rule).absorb(start.rule.state(), ledgers=start.rule.summaries())
             if history and progress.counts.undecided:

@@ -3,6 +3,8 @@
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 
+from askless.reports.report import Report
+
 
 @dataclass
 class RecordCounts:
@@ -65,6 +67,11 @@ class JobObserver:
 
     def notice(self, message: str) -> None:
         """The job has resumed, started over, or stopped where it can be resumed."""
+
+    def stopped(self, report: Report) -> None:
+        """An error is about to end the job, and its owner should know what it has paid."""
+        if report.unit == "price" and report.spent:
+            self.notice(report.bill())
 
     def warning(self, message: str) -> None:
         """A record has failed or was left undecided, and the job goes on."""

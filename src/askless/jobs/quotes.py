@@ -36,8 +36,9 @@ def quote(
     if any(shard.is_stream for shard in shards):
         return None
     for shard in shards:
+        first = [*islice(_items(shard), _GLANCE)]
         try:
-            keys = fitting(question.key, islice(_items(shard), _GLANCE))
+            keys = fitting(question.key, first)
         except InputError as error:
             raise InputError(f"{shard}: {error}") from None
         if len(keys) > 1 and keys.count(keys[0]) == len(keys):

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import BinaryIO, NamedTuple, TypeVar
 
 from askless.api.rule import Rule
 from askless.errors import InputError, SpendingCapError
-from askless.jobs.deciding.streams import explained
-from askless.jobs.deciding.tables import only_found, spooled
+from askless.jobs.deciding.tables import located, only_found, spooled
 from askless.jobs.inputs.shards import find_shards
 from askless.jobs.inputs.sources import Sources
 from askless.jobs.inputs.tasks import Task
@@ -19,6 +19,11 @@ from askless.reports.report import Report
 from askless.reports.views import View
 
 Result = TypeVar("Result")
+
+CUT_SHORT = (
+    "The cap cut it short. Raise --max-spend and run it again, to pay only for what is missing."
+)
+_GOING_ON = "To pass over such records, add --on-error unknown."
 
 
 class Surveyed(NamedTuple):
@@ -39,11 +44,12 @@ class _Survey(NamedTuple):
             try:
                 return goal(items, concurrency=decider.concurrency), None
             except SpendingCapError as cap:
-                return cap.partial, cap
+                return cap.partial, SpendingCapError(CUT_SHORT)
             except InputError:
                 raise
             except Exception as error:
-                raise explained(decider.failure(error), None) from error
+                read = partial(self.runner.read, self.tasks)
+                raise located(decider.failure(error), read, _GOING_ON) from error
 
 
 def estimate(job: Job, observer: JobObserver) -> Surveyed:
@@ -54,6 +60,10 @@ def estimate(job: Job, observer: JobObserver) -> Surveyed:
 
 
 def count(job: Job, observer: JobObserver, within: float) -> Surveyed:
+    if job.outputs.failures:
+        raise InputError(
+            "--count writes no records. In place of --failures, give --on-error unknown."
+        )
     with _surveying(job, observer) as survey:
         rule = survey.runner.rule
         counts, cap = survey.ask(lambda items, **how: rule.rule.count(items, within, **how))
@@ -71,7 +81,9 @@ def find(job: Job, observer: JobObserver, n: int, stdout: BinaryIO | None) -> Su
         job.outputs.claim(stack, has_workers=False)
         layouts, progress = sources.layouts(job.outputs), Progress(len(tasks))
         found, cap = survey.ask(lambda items, **how: rule.find(items, n, **how))
-        if not (cap and any(each.path.exists() for each in job.outputs.stored)):
+        if cap and (earlier := [each.path for each in job.outputs.stored if each.path.exists()]):
+            observer.notice(f"{earlier[0]} was left as it was.")
+        else:
             with runner.writer.joined(layouts, progress.counts):
                 places = {each.tag for each in found}
                 runner.write(only_found(places, runner.read(tasks)), progress)
@@ -99,4 +111,9 @@ def _surveying(
         setup = job.setup(rule, inputs.is_single, is_table=True)
         unsaved = state.unsaved if state else None
         runner = stack.enter_context(open_runner(rule, setup, None, unsaved, observer, stdout))
-        yield _Survey(runner, [Task(shard, n) for n, shard in enumerate(inputs.shards)], sources)
+        tasks = [Task(shard, n) for n, shard in enumerate(inputs.shards)]
+        try:
+            yield _Survey(runner, tasks, sources)
+        except InputError:
+            observer.stopped(rule.report())
+            raise

@@ -22,7 +22,8 @@ class JoinReport:
     most_outside: int
     """With the rule's confidence, no more matches than this are not candidates."""
 
-    def blocks(self, calls: int) -> Iterator[Block]:
+    def blocks(self, calls: int | None) -> Iterator[Block]:
+        """`calls` is None for a join that is unfinished, and so has saved nothing yet."""
         if self.candidates == self.pairs:
             yield f"All {counted(self.pairs, 'pair')} were candidates."
             return
@@ -30,12 +31,13 @@ class JoinReport:
             f"{self.candidates:,} of {counted(self.pairs, 'pair')} were candidates, "
             "and the answers and any limits cover those alone."
         )
-        if 0 < calls < self.pairs:
+        if calls and calls < self.pairs:
             yield f"Against asking about every pair, the saving is {times(self.pairs / calls)}."
         if self.rows_without:
             yield f"{counted(self.rows_without, 'row')} had no candidate, being like no other row."
         yield (
             f"Of the others, {self.near_matches} of {self.near_sampled} near misses matched, and "
-            f"{self.sample_matches} of {self.sampled} random pairs. So small a sample can rule "
-            f"out only more than {self.most_outside:,} matches there. To cover all, give all_pairs."
+            f"{self.sample_matches} of {self.sampled} random pairs. So small a sample leaves "
+            f"room for up to {self.most_outside:,} matches there. To cover every pair, give "
+            "all_pairs=True or --all-pairs."
         )

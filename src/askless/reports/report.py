@@ -92,10 +92,10 @@ class Report(View):
 
     def blocks(self) -> Iterator[Block]:
         yield from self.lead()
-        yield from self._notes_on_bill()
+        yield from self.notes_on_bill()
         if self.join:
             calls = sum(each.asked for each in self.checks.values())
-            yield from self.join.blocks(calls)
+            yield from self.join.blocks(None if self.undecided else calls)
         if self.labels:
             are_exact = not (self.budget and self.budget.shortcuts)
             yield from label_blocks(self.labels, self.confusions, are_exact=are_exact)
@@ -196,8 +196,9 @@ class Report(View):
 
     @property
     def _shown_saving(self) -> float | None:
-        """None where it would only compare the time of free checks, beside priced ones."""
-        return self.estimated_saving if self._paid or self._is_timed else None
+        """None for unfinished work, and where it would compare only free checks' time."""
+        is_telling = (self._paid or self._is_timed) and not self.undecided
+        return self.estimated_saving if is_telling else None
 
     def _word(self, word: str) -> str:
         """As it should read for a labeller, or for a join."""
@@ -217,7 +218,7 @@ class Report(View):
             f"{items}: {', '.join(f'{n:,} {self._word(kind)}' for kind, n in kinds.items() if n)}."
         )
 
-    def _notes_on_bill(self) -> Iterator[str]:
+    def notes_on_bill(self) -> Iterator[str]:
         least, for_time = _NOTABLE_SHARE * self.spent, self.spent - self._paid - self.spent_aside
         paid = (e.cost for e in self.resources.values() if e.is_feature and _is_paid(e))
         features = self.spent_aside + sum(paid)

@@ -81,6 +81,8 @@ class Engine:
         """Whether it uses none of the extras, so that the fast paths can run it."""
         self.spends_to_cap = not raises_at_cap
         """Whether a table that the cap cannot pay for makes the most of it, or waits for more."""
+        self.outlasts_failures = True
+        """Whether a table goes on buying after one, to deliver the items that come before it."""
         self.books: Books | None = None
         self._lock = self.accounts.shared.lock
         self._compiled: list[CompiledCounts] = []

@@ -36,7 +36,7 @@ _FEWEST_FOR_AN_OUTAGE = 17
 
 
 class Outage(Exception):
-    """Every row of a round has failed, and so has the first row that is still to be answered."""
+    """A failure is going to be raised, and nothing that could still be bought would be of use."""
 
 
 class Reach(enum.Enum):
@@ -132,9 +132,13 @@ class Buyer:
         sizes = (len(rows), len(rows)) if self.is_queued else (first, 16 * CHUNK)
         for chunk in _growing(table.open_among(rows), *sizes):
             yield from self.round(chunk, reach)
-            have_failed = bool((table.status[chunk] == Status.FAILED).all())
-            self._failures = (self._failures + len(chunk)) * have_failed
-            if self.engine.raises and self._failures >= _FEWEST_FOR_AN_OUTAGE:
+            if not self.engine.raises:
+                continue
+            has_failed = table.status[chunk] == Status.FAILED
+            if has_failed.any() and not (self.delivers and self.engine.outlasts_failures):
+                raise Outage
+            self._failures = (self._failures + len(chunk)) * bool(has_failed.all())
+            if self._failures >= _FEWEST_FOR_AN_OUTAGE:
                 earliest = table.having(Status.OPEN, Status.FAILED)[:1]
                 yield from self.round(table.open_among(earliest), Reach.ANSWER)
                 if table.status[earliest] == Status.FAILED:

@@ -65,12 +65,16 @@ def finished(buyer: Buyer) -> Iterator[Evaluation]:
 
 
 def first_failure(buyer: Buyer, *, is_whole: bool = True) -> Exception:
-    """It says which row it was, if the table `is_whole` and so has the user's numbering."""
+    """It says which item it was, if the table `is_whole`: by its number, or by a job's tag."""
     row = int(buyer.table.having(Status.FAILED)[0])
     evaluation = Evaluation(buyer.engine.program, None, (trail := buyer.trails[row]).step)
     evaluation.values, evaluation.errors = trail.values, trail.errors
-    evaluation.place = int(buyer.table.first_items[row]) if is_whole else None
-    return evaluation.failure()
+    tag = item.tag if type(item := buyer.take(np.array([row]))[0]) is Tagged else None
+    evaluation.place = int(buyer.table.first_items[row]) if is_whole and not tag else None
+    error = evaluation.failure()
+    if tag:
+        vars(error)["askless_tag"] = tag
+    return error
 
 
 def count_shortcuts(buyer: Buyer) -> Given:

@@ -18,6 +18,8 @@ from askless.tables.joins.vectors import views_of
 On = Feature | Sequence[Feature] | Mapping[str, str]
 Fetch = Callable[[Resource], list[Any]]
 
+_TWO_NAMES = ' For two names, give on={"name": "title"} or --on name=title.'
+
 
 class Lists:
     """`right` is None for a list's duplicates.
@@ -64,7 +66,7 @@ class Lists:
                 fields = field_names(rows[0])
                 hint = suggest(name, map(str, fields)) if fields else "For texts, give on=str."
                 side = "the left list" if rows is lists[0] else "the right list"
-                hint += " Where the two have different names, give both." * (len(lists) > 1)
+                hint += _TWO_NAMES * (len(lists) > 1)
                 raise InputError(f'on names "{name}", but {side} has no values for it. {hint}')
         if self.shown is self.rows and isinstance(values[0], str):
             self.shown = values

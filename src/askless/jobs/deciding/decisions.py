@@ -15,11 +15,11 @@ from askless.jobs.loading import last_line_in
 from askless.redaction import redact
 from askless.reports.wording import label_cell
 from askless.runtime.alerts import FailureWarning
-from askless.runtime.calls.failures import http_status
+from askless.runtime.calls.failures import http_status, unreachable_server
 from askless.runtime.decision import Decision
 from askless.runtime.features import UnknownFieldError
 from askless.store.database import StoreError
-from askless.store.journal import PlainDecision
+from askless.store.journal import Place, PlainDecision
 from askless.workers.pool import WorkersLostError
 
 _PLAIN = str | int | float | bool | np.number | np.bool_ | None
@@ -37,6 +37,8 @@ class CheckFailure(NamedTuple):
     missing_key: str | None = None
     error: Exception | None = None
     """Set if the fault is not one record's, so that it is raised as it is."""
+    place: Place | None = None
+    """The record's, in a table, whose records are not asked in their order."""
 
 
 class RecordDecider(NamedTuple):
@@ -87,11 +89,15 @@ class RecordDecider(NamedTuple):
         if http_status(error) == 401 or getattr(error, "code", None) == "model_not_found":
             cause = f"{describe(error).rstrip('.')}. Check the key, and the model's name."
             return CheckFailure(cause, error=InputError(cause))
-        place = f" ({last_line_in(self.script, error)})" if self.script else ""
+        if server := unreachable_server(error):
+            cause = f"{server} cannot be reached. Check its address, and that it is running."
+            return CheckFailure(cause, error=InputError(cause))
+        line = f" ({last_line_in(self.script, error)})" if self.script else ""
         notes = "".join(f" {redact(note).rstrip('.')}." for note in getattr(error, "__notes__", ()))
         key = error.args[0] if isinstance(error, KeyError) and error.args else None
-        cause = f"{describe(error).rstrip('.')}{place}.{notes}"
-        return CheckFailure(cause, key if isinstance(key, str) else None)
+        cause = f"{describe(error).rstrip('.')}{line}.{notes}"
+        place = getattr(error, "askless_tag", None)
+        return CheckFailure(cause, key if isinstance(key, str) else None, place=place)
 
 
 def _is_plain(value: object, depth: int = 4) -> bool:

@@ -128,13 +128,12 @@ def reading_ahead(
         raise read_errors[0]
 
 
-def explained(failure: CheckFailure, entry: Entry | None) -> Exception:
+def explained(failure: CheckFailure, entry: Entry | None, advice: str = FAILURES_HINT) -> Exception:
     """The error that a failure stops the run with."""
     if isinstance(failure.error, UnknownFieldError) and entry:
         return InputError(f"{entry.shard.source.name}: {failure.cause}")
     if failure.error or entry is None:
         return failure.error or InputError(failure.cause)
-    advice = FAILURES_HINT
     fields = entry.shard.source.restore(entry.record.original)
     if (key := failure.missing_key) is not None and key not in fields:
         advice = f"The record has no such field. {suggest(key, fields)} {advice}"

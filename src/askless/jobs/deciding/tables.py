@@ -9,7 +9,7 @@ from askless.api.decider import Decider
 from askless.errors import InputError
 from askless.jobs.deciding.decisions import CheckFailure, RecordDecider
 from askless.jobs.deciding.streams import explained
-from askless.jobs.inputs.entries import Entry
+from askless.jobs.inputs.entries import FAILURES_HINT, Entry
 from askless.runtime.evaluation import Tagged
 from askless.runtime.items import Items, on_disk
 from askless.store.journal import Place, PlainDecision
@@ -53,13 +53,23 @@ def as_whole_table(
             if entry.decision is None:
                 checksum, decision = next(decided, (None, None))
                 if isinstance(decision, CheckFailure):
-                    raise explained(decision, entry)
+                    raise located(decision, read) if decision.place else explained(decision, entry)
                 if checksum != entry.checksum:
                     raise _changed(entry.position)
                 entry.decision = decision
             yield entry
         if next(decided, None):
             raise _changed("The input")
+
+
+def located(
+    failure: CheckFailure, read: Callable[[], Iterator[Entry]], advice: str = FAILURES_HINT
+) -> Exception:
+    """The error that a table's failure stops the run with, which names its record."""
+    entries = (
+        (each for each in read() if each.place == failure.place) if failure.place else iter(())
+    )
+    return explained(failure, next(entries, None), advice)
 
 
 def _changed(place: str) -> InputError:

@@ -132,7 +132,14 @@ def open_history(
         )
     if exists:
         drop_stray_log(path)
-    outputs = _set_aside(path, backup, observer) if exists and not resume else []
+    outputs = []
+    if exists and not resume:
+        outputs = _set_aside(path, backup)
+        observer.notice(
+            "Starting over, but nothing that is in the cache is bought again."
+            if rule.options["cache"]
+            else f"Starting over. To go on instead, stop, move {backup} to {path} and add --resume."
+        )
     if exists and resume and text_logs.is_text(path):
         text_logs.import_journal(path, lambda old: _number(old, ""), rule.spent)
 
@@ -168,7 +175,7 @@ def open_history(
         backup.unlink(missing_ok=True)
 
 
-def _set_aside(path: Path, backup: Path, observer: JobObserver) -> list[Output]:
+def _set_aside(path: Path, backup: Path) -> list[Output]:
     """Start over, in a way that can be undone. Returns what it knew of the outputs, which stay."""
     outputs = []
     with suppress(StoreError), closing(Journal(path, is_alone=True)) as old:
@@ -179,9 +186,6 @@ def _set_aside(path: Path, backup: Path, observer: JobObserver) -> list[Output]:
     else:
         path.replace(backup)
     path.with_suffix(".learned").unlink(missing_ok=True)
-    observer.notice(
-        f"Starting over. To go on instead, stop, move {backup} to {path} and add --resume."
-    )
     return outputs
 
 

@@ -50,6 +50,14 @@ def may_have_arrived(error: BaseException) -> bool:
     return is_transient(error) and not (http_status(error) or _was_never_sent(error))
 
 
+def unreachable_server(error: BaseException) -> str | None:
+    """The host and port of a model's server that took no connection, which is no item's fault."""
+    is_of_a_model = any(kind.__name__ == "APIConnectionError" for kind in type(error).__mro__)
+    if is_of_a_model and _was_never_sent(error):
+        return str(vars(error)["request"].url.netloc, "ascii")
+    return None
+
+
 def http_status(error: BaseException) -> int | None:
     """The status with which a server refused a call, if one did."""
     for holder in (error, getattr(error, "response", None)):

@@ -1,4 +1,5 @@
 import random
+import re
 
 import numpy as np
 
@@ -6,11 +7,11 @@ from askless import Rule, check
 from askless.stand_ins.hashing import split_words, text_slots
 
 
-def test_ascii_is_split_as_any_other_text_is():
-    coins, letters = random.Random(0), [chr(code).lower() for code in range(128)]
-    for _ in range(2000):
-        text = "".join(coins.choices(letters, k=coins.randrange(20)))
-        assert [*split_words(text), "é"] == split_words(f"{text} é")
+def test_texts_are_split_into_words_and_single_marks():
+    coins, letters = random.Random(0), [*map(chr, range(128)), *"éÿ\xa0\ud83d"]
+    texts = ["".join(coins.choices(letters, k=coins.randrange(20))) for _ in range(2000)]
+    found = [[word.decode(errors="surrogatepass") for word in each] for each in split_words(texts)]
+    assert found == [re.findall(r"\w+|\S", text) for text in texts]
 
 
 def test_any_number_of_texts_get_the_slots_that_each_gets_alone():

@@ -4,7 +4,7 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,8 @@ Hashes = NDArray[np.uint64]
 
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, kana and Chinese characters
 _WORD = re.compile(rf"[^\W{UNSPACED}]+|\S")
-_ASCII_MARK = re.compile(r"([^0-9a-z_ ])")
+_NOT_MARKS = bytes(byte for byte in range(256) if byte > 127 or re.match(r"[\w ]", chr(byte)))
+_BETWEEN = b"\xff"  # UTF-8 never has it.
 _MULTIPLIER = 0x9E3779B97F4A7C15
 _RUNS = np.array([[(1 << 8 * length) - 1] for length in (3, 4, 5)], np.uint64)
 _32, _SHIFT = np.array(32, np.uint64), np.array(64 - _BITS, np.uint64)
@@ -62,21 +63,24 @@ def text_slots(key: int, texts: Sequence[str], words: Slots | None = None) -> tu
     return (keys & SLOTS - 1).astype(np.int32), starts[1:] - starts[:-1]
 
 
-def split_words(text: str) -> list[str]:
-    """Those of a text in lower case. In ASCII, splitting finds the same in half the time."""
-    return " ".join(_ASCII_MARK.split(text)).split() if text.isascii() else _WORD.findall(text)
+def split_words(texts: Sequence[str]) -> list[list[bytes]]:
+    """Each text's, encoded. In ASCII, spaces around each mark find them far faster than `_WORD`."""
+    spaced = (text if text.isascii() else " ".join(_WORD.findall(text)) for text in texts)
+    data = _BETWEEN.join([text.encode(errors="surrogatepass") for text in spaced])
+    for mark in map(chr, set(data.translate(None, _NOT_MARKS))):
+        data = data.replace(mark.encode(), b" " if mark.isspace() else f" {mark} ".encode())
+    return [*map(bytes.split, data.split(_BETWEEN))]
 
 
 def _words_and_pairs(key: int, texts: Sequence[str]) -> tuple[Hashes, list[int]]:
     """The feature's key stands before each text as a word of its own."""
-    found = [*map(split_words, texts)]
-    spaced = " ".join(map(" ".join, found))
+    found = split_words(texts)
     counts = [len(words) + 1 for words in found]
     is_key = np.zeros(sum(counts), bool)
     is_key[[0, *accumulate(counts[:-1])]] = True
     hashes = np.full((2, len(is_key)), key, np.uint64)
     words, pairs = hashes
-    words[~is_key] = [*map(zlib.crc32, spaced.encode(errors="surrogatepass").split())]
+    words[~is_key] = np.fromiter(map(zlib.crc32, chain.from_iterable(found)), np.uint64)
     np.copyto(pairs[1:], words[:-1] << _32 | words[1:], where=~is_key[1:])
     return hashes, counts
 

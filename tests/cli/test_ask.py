@@ -201,7 +201,7 @@ def test_a_server_that_is_down_is_named_and_no_record_is_blamed(monkeypatch):
         closed.bind(("127.0.0.1", 0))
         server = f"127.0.0.1:{closed.getsockname()[1]}"
         done = ask(f"--base-url http://{server}/v1 --prices 1,1")
-    assert done.stderr.splitlines()[-1].startswith(f"askless: {server} cannot be reached.")
+    assert done.stderr.splitlines()[-1].startswith(f"askless: {server} cannot be reached (Connect")
 
 
 @pytest.mark.parametrize("flags", ["--max-error 0.05", "--choices yes,no", "--count", "--find 900"])

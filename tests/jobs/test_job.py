@@ -62,7 +62,7 @@ def test_the_observer_hears_of_a_stop_a_resume_and_a_failure():
     options = {"on_error": "unknown"}
     job(KEPT, resume=True, options=options).run(observer)
     assert observer.events == [
-        "notice: Spent 6 on 3 calls, or 2 per item.",
+        "notice: Spent 6 on 3 calls.",
         "notice: 2 decided so far. To go on from there, add --resume.",
         "notice: Resuming after 2 records, with 6 spent.",
         """warning: in.jsonl, line 3: "odd" failed: KeyError: 'n'""",

@@ -71,7 +71,7 @@ class JobObserver:
     def stopped(self, report: Report) -> None:
         """An error is about to end the job, and its owner should know what it has paid."""
         if report.unit == "price" and report.spent:
-            self.notice(report.bill())
+            self.notice(replace(report, items=0).bill())  # A rate for some items would mislead.
 
     def warning(self, message: str) -> None:
         """A record has failed or was left undecided, and the job goes on."""

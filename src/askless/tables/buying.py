@@ -111,6 +111,8 @@ class Buyer:
         for chunk in _growing(rows, _FIRST_CHUNK, 4 * CHUNK):
             wanted = self.need_screening(chunk, may_pay)
             if len(chunk := chunk[wanted if look_up is None else wanted | look_up[chunk]]):
+                if may_pay:
+                    self._stop_at_failure()
                 yield from self.round(self.table.open_among(chunk), reach)
 
     def need_screening(self, rows: Integers, may_pay: bool = True) -> Flags:
@@ -131,18 +133,20 @@ class Buyer:
         first = 1 if self.question.needs_a_look else max(self.asked, self.least)
         sizes = (len(rows), len(rows)) if self.is_queued else (first, 16 * CHUNK)
         for chunk in _growing(table.open_among(rows), *sizes):
+            self._stop_at_failure()
             yield from self.round(chunk, reach)
-            if not self.engine.raises:
-                continue
-            has_failed = table.status[chunk] == Status.FAILED
-            if has_failed.any() and not (self.delivers and self.engine.outlasts_failures):
-                raise Outage
-            self._failures = (self._failures + len(chunk)) * bool(has_failed.all())
-            if self._failures >= _FEWEST_FOR_AN_OUTAGE:
+            have_failed = bool((table.status[chunk] == Status.FAILED).all())
+            self._failures = (self._failures + len(chunk)) * have_failed
+            if self.engine.raises and self._failures >= _FEWEST_FOR_AN_OUTAGE:
                 earliest = table.having(Status.OPEN, Status.FAILED)[:1]
                 yield from self.round(table.open_among(earliest), Reach.ANSWER)
                 if table.status[earliest] == Status.FAILED:
                     raise Outage
+
+    def _stop_at_failure(self) -> None:
+        goes_on = not self.engine.raises or (self.delivers and self.engine.outlasts_failures)
+        if not goes_on and self.table.has(Status.FAILED):
+            raise Outage
 
     def encode(
         self, rows: Integers, encoder: Encoder, words: Slots | None = None

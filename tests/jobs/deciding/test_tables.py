@@ -48,17 +48,29 @@ def test_a_kill_costs_one_call(good):
     check_result(good)
 
 
-def test_a_failed_call_costs_one_more(good):
+@pytest.mark.parametrize("place", [5, -1])
+def test_a_failed_call_stops_the_buying_and_costs_one_more(good, place):
     run(WHOLE)
-    late = max(calls(), key=lambda call: int(call.removeprefix("judge")))
+    uninterrupted, late = len(calls()), calls()[place]
     Path("calls").write_text("")
     Path(f"fail-{late}").touch()
     assert f"line {int(late[5:]) + 1}: PermissionError" in run(WHOLE).stderr
-    before = len(calls())
+    assert len(calls()) - calls().index(late) <= 32
     Path(f"fail-{late}").unlink()
     run(f"{WHOLE} --resume")
-    assert len(calls()) == before + 1
+    assert len(calls()) == uninterrupted + 1
     check_result(good)
+
+
+def test_no_other_record_is_bought_after_a_free_check_has_failed():
+    Path("free.py").write_text(
+        "import askless\n"
+        "free = askless.check(lambda record: 1 / (record['n'] - 700) > 1, name='free')\n"
+        "keep = free | askless.check(lambda record: False, name='dear', cost=1)\n"
+    )
+    done = askless("run free.py:keep in.jsonl --whole --features text --max-error 0.05")
+    assert done.returncode == 1
+    assert done.stderr.startswith("Spent 1 on 1 call.\naskless: in.jsonl, line 701: ZeroDivision")
 
 
 def test_a_capped_table_that_is_killed_decides_as_much_as_if_it_were_not():

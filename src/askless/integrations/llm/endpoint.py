@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
+from urllib.parse import urlsplit
 
 from askless.errors import InputError
 from askless.integrations.llm.images import Image
@@ -14,7 +15,7 @@ from askless.integrations.llm.prices import Prices, Tokens, field, tokens_used
 from askless.integrations.llm.prompts import Parts, Prompt
 from askless.options import whole
 from askless.redaction import credentials_sent, is_secret_name, redact
-from askless.runtime.calls.failures import may_have_arrived
+from askless.runtime.calls.failures import failed_to_connect, may_have_arrived
 from askless.runtime.calls.invoke import charge
 from askless.runtime.checks import ResourceOptions
 from askless.runtime.limit import Limit
@@ -138,6 +139,9 @@ class Endpoint(Service):
                 is_filtered = field(getattr(error, "body", None), "code") == "content_filter"
                 charge(self._prices.of(Tokens(guess.input)) * is_filtered)  # Azure bills for that.
             hide = partial(redact, secrets=[self._api_key, *credentials_sent(error)])
+            if failed_to_connect(error):  # No item is to blame.
+                server, cause = urlsplit(self._url).netloc.rpartition("@")[2], error.__cause__
+                vars(error)["askless_outage"] = hide(f"{server} cannot be reached ({cause!r}).")
             body = vars(error).get("body")
             is_bare = body and re.fullmatch(r"Error code: \d+", str(error))  # As for Gemini's.
             if (text := hide(str(error) + f" - {body}" * bool(is_bare))) != str(error):

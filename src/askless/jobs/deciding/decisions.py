@@ -15,7 +15,7 @@ from askless.jobs.loading import last_line_in
 from askless.redaction import redact
 from askless.reports.wording import label_cell
 from askless.runtime.alerts import FailureWarning
-from askless.runtime.calls.failures import http_status, unreachable_server
+from askless.runtime.calls.failures import http_status
 from askless.runtime.decision import Decision
 from askless.runtime.features import UnknownFieldError
 from askless.store.database import StoreError
@@ -89,8 +89,8 @@ class RecordDecider(NamedTuple):
         if http_status(error) == 401 or getattr(error, "code", None) == "model_not_found":
             cause = f"{describe(error).rstrip('.')}. Check the key, and the model's name."
             return CheckFailure(cause, error=InputError(cause))
-        if server := unreachable_server(error):
-            cause = f"{server} cannot be reached. Check its address, and that it is running."
+        if outage := getattr(error, "askless_outage", None):
+            cause = f"{outage} Check its address, and that it is running."
             return CheckFailure(cause, error=InputError(cause))
         line = f" ({last_line_in(self.script, error)})" if self.script else ""
         notes = "".join(f" {redact(note).rstrip('.')}." for note in getattr(error, "__notes__", ()))

@@ -50,12 +50,8 @@ def may_have_arrived(error: BaseException) -> bool:
     return is_transient(error) and not (http_status(error) or _was_never_sent(error))
 
 
-def unreachable_server(error: BaseException) -> str | None:
-    """The host and port of a model's server that took no connection, which is no item's fault."""
-    is_of_a_model = any(kind.__name__ == "APIConnectionError" for kind in type(error).__mro__)
-    if is_of_a_model and _was_never_sent(error):
-        return str(vars(error)["request"].url.netloc, "ascii")
-    return None
+def failed_to_connect(error: BaseException) -> bool:
+    return type(error.__cause__).__name__ in ("ConnectError", "ConnectTimeout")
 
 
 def http_status(error: BaseException) -> int | None:

@@ -95,6 +95,7 @@ def at_size(folder, size):
     import ray
 
     with local_ray(megabytes=2500):
+        ray.data.DataContext.get_current().execution_options.preserve_order = True  # to repeat
         paths = sorted(map(str, Path(folder).glob("*.parquet")))[: size // SHARD]
         dataset, rule = ray.data.read_parquet(paths).materialize(), large_table.new_rule()
         kept, seconds = timed(on_ray, rule, dataset)
